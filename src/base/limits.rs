@@ -1,0 +1,31 @@
+//! Sizes past which input is refused, with [`ErrorKind::LimitExceeded`](crate::ErrorKind).
+//!
+//! Later versions may raise them.
+
+/// Rows of one file or array. Accumulators take any number of batches.
+pub const ROWS: usize = 200_000_000;
+/// Classes, columns, ensemble members or mixture components of one row.
+pub const COLUMNS: usize = 500_000;
+/// Numbers in one file or array, after decompression.
+pub const VALUES: usize = 2_000_000_000;
+/// Dimensions of a multivariate normal.
+pub const DIMENSIONS: usize = 10_000;
+/// Bins per coordinate.
+pub const BINS: usize = 1_000_000;
+/// Resamples of a test, and Monte Carlo draws per row.
+pub const DRAWS: usize = 10_000_000;
+/// Test locations of the UCME and the CME test.
+pub const LOCATIONS: usize = 1_000;
+/// Rows of the exact test, which keeps about 400 bytes for each.
+pub const EXACT_TEST_ROWS: usize = 20_000_000;
+/// Support points, quadrature nodes or draws, over all rows of one kernel estimate.
+pub const ATOMS: usize = 200_000_000;
+/// Rows times classes of the Wasserstein calibration error.
+pub const TRANSPORT: usize = 6_000;
+/// Largest magnitude of a parameter or an outcome, and the inverse of the smallest length scale.
+/// Within it, no square or product of squares overflows.
+pub const MAGNITUDE: f64 = 1e60;
+/// Largest mean of a count distribution, and the most trials of a binomial.
+pub const COUNT: f64 = 1e9;
+/// Largest ratio of variance to mean of a negative binomial.
+pub const DISPERSION: f64 = 1e6;

@@ -1,0 +1,12 @@
+//! What every other module stands on: errors, limits, randomness, threads and shared rows.
+
+pub(crate) mod check;
+pub(crate) mod column;
+pub(crate) mod embed;
+pub(crate) mod error;
+pub mod limits;
+pub(crate) mod monitor;
+pub(crate) mod number;
+pub(crate) mod parallel;
+pub(crate) mod random;
+pub(crate) mod version;

@@ -1,0 +1,92 @@
+//! Numbers in messages and in JSON.
+
+use std::fmt;
+
+/// Prints a number to a few significant digits.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Short {
+    value: f64,
+    digits: usize,
+}
+
+impl Short {
+    pub(crate) fn new(value: f64) -> Self {
+        Self { value, digits: 3 }
+    }
+
+    pub(crate) fn precise(value: f64) -> Self {
+        Self { value, digits: 9 }
+    }
+}
+
+impl fmt::Display for Short {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let rounded: f64 = format!("{:.*e}", self.digits - 1, self.value).parse().unwrap_or(self.value);
+        let text = match rounded.abs() {
+            0.0 => "0".to_owned(),
+            // Rounding away whole digits would show 12345 and 12346 as the same number.
+            size if (100.0..1e7).contains(&size) && self.digits == 3 => format!("{:.0}", self.value),
+            size if (1e-4..1e7).contains(&size) => format!("{rounded}"),
+            _ => format!("{rounded:e}"),
+        };
+        f.pad(&text)
+    }
+}
+
+/// A share as a percentage, with digits enough to tell it from 0 and 100.
+pub(crate) fn percent(share: f64) -> String {
+    let margin = share.abs().min((1.0 - share).abs());
+    let decimals = if margin < 1e-9 { 0 } else { (-margin.log10()).ceil().clamp(2.0, 7.0) as usize - 1 };
+    format!("{:.decimals$}%", 100.0 * share)
+}
+
+/// JSON has no infinity, so it is written as the string `"inf"` or `"-inf"`.
+pub(crate) mod extended {
+    use serde::{Deserialize, Deserializer, Serializer, de::Error};
+
+    pub(crate) fn serialize<S: Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::Error> {
+        if value.is_infinite() && serializer.is_human_readable() {
+            serializer.serialize_str(if *value > 0.0 { "inf" } else { "-inf" })
+        } else {
+            serializer.serialize_f64(*value)
+        }
+    }
+
+    pub(crate) fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
+        #[derive(Deserialize)]
+        #[serde(untagged)]
+        enum Stored {
+            Number(f64),
+            Text(String),
+        }
+        if !deserializer.is_human_readable() {
+            return f64::deserialize(deserializer);
+        }
+        match Stored::deserialize(deserializer)? {
+            Stored::Number(value) => Ok(value),
+            Stored::Text(text) if text == "inf" => Ok(f64::INFINITY),
+            Stored::Text(text) if text == "-inf" => Ok(f64::NEG_INFINITY),
+            Stored::Text(text) => Err(D::Error::custom(format!("{text:?} is not a number"))),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_print_short() {
+        let printed = [0.0, -0.0, 0.012345, 12345.6, 1e60, 3.1234e-7, f64::INFINITY, f64::NAN]
+            .map(|value| Short::new(value).to_string());
+        assert_eq!(printed, ["0", "0", "0.0123", "12346", "1e60", "3.12e-7", "inf", "NaN"]);
+    }
+
+    #[test]
+    fn percentages_keep_their_distance_from_the_ends() {
+        assert_eq!(
+            [0.0, 0.5, 0.9995, 0.00002, 1.0].map(percent),
+            ["0%", "50.0%", "99.950%", "0.0020%", "100%"]
+        );
+    }
+}

@@ -1,0 +1,75 @@
+//! The one place that uses threads for loops. Tasks are fixed by the problem and their results
+//! come back in order, so that no result depends on the number of threads.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::error::Result;
+use super::monitor::Scope;
+
+/// Below this many nanoseconds of work, waking a thread costs more than it saves.
+const WORTH_A_THREAD: f64 = 300_000.0;
+
+/// `task(0)`, `task(1)`, …, or the first error. `nanoseconds` guesses the total work.
+pub(crate) fn map<T: Send>(
+    tasks: usize,
+    nanoseconds: f64,
+    task: &(dyn Fn(usize) -> Result<T> + Sync),
+) -> Result<Vec<T>> {
+    if tasks == 1 {
+        return super::monitor::checkpoint().and_then(|()| Ok(vec![task(0)?]));
+    }
+    let scope = Scope::begin(tasks);
+    let run = |index| Scope::task(scope.as_ref(), || task(index));
+    if nanoseconds < WORTH_A_THREAD {
+        return (0..tasks).map(run).collect();
+    }
+    let results: Vec<Result<T>> = (0..tasks).into_par_iter().with_max_len(1).map(run).collect();
+    results.into_iter().collect()
+}
+
+/// Like [`map`], over consecutive ranges of `chunk` out of `n` items that cost `each` nanoseconds.
+pub(crate) fn chunks<T: Send>(
+    n: usize,
+    chunk: usize,
+    each: f64,
+    task: &(dyn Fn(Range<usize>) -> Result<T> + Sync),
+) -> Result<Vec<T>> {
+    map(n.div_ceil(chunk), n as f64 * each, &|index| task(index * chunk..n.min((index + 1) * chunk)))
+}
+
+/// `task` on each of `n` rows, with the row named in an error.
+pub(crate) fn rows<T: Send>(n: usize, each: f64, task: impl Fn(usize) -> Result<T> + Sync) -> Result<Vec<T>> {
+    let chunk = (200_000.0 / each).clamp(1.0, 8192.0) as usize;
+    let parts = chunks(n, chunk, each, &|rows| {
+        let mut part = Vec::with_capacity(rows.len());
+        for row in rows {
+            part.push(task(row).map_err(|error| error.at_row(row))?);
+        }
+        Ok(part)
+    })?;
+    Ok(join(parts))
+}
+
+pub(crate) fn join<T>(parts: Vec<Vec<T>>) -> Vec<T> {
+    let mut all = Vec::with_capacity(parts.iter().map(Vec::len).sum());
+    parts.into_iter().for_each(|part| all.extend(part));
+    all
+}
+
+/// Consecutive ranges of at most `step` that cover `range`.
+pub(crate) fn split(range: Range<usize>, step: usize) -> impl Iterator<Item = Range<usize>> + Clone {
+    let end = range.end;
+    range.step_by(step).map(move |start| start..end.min(start + step))
+}
+
+/// Sorts pairs by their first number, and ties by the second so that the order is unique.
+pub(crate) fn sort_pairs(pairs: &mut [(f64, f64)]) {
+    let order = |a: &(f64, f64), b: &(f64, f64)| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1));
+    if pairs.len() < 20_000 {
+        pairs.sort_unstable_by(order);
+    } else {
+        pairs.par_sort_unstable_by(order);
+    }
+}

@@ -1,0 +1,40 @@
+use super::Binning;
+use crate::{Error, Result};
+
+/// For binary predictions: the level sets of the isotonic regression of outcomes on predictions,
+/// as in the CORP approach (Dimitriadis, Gneiting and Jordan 2021). There is nothing to tune.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Isotonic;
+
+impl Binning for Isotonic {
+    fn assign(&self, points: &[&[f64]], classes: &[usize]) -> Result<Vec<usize>> {
+        if points.iter().any(|point| !matches!(point.len(), 1 | 2)) {
+            let error = Error::unsupported("isotonic bins need binary predictions");
+            return Err(error.with_hint("look through a binary lens, such as confidence"));
+        }
+        let mut rows: Vec<(f64, usize)> =
+            points.iter().map(|point| point[point.len() - 1]).zip(0..classes.len()).collect();
+        rows.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        // Pool adjacent violators; equal predictions start out pooled. Blocks are (hits, rows).
+        let mut blocks: Vec<(usize, usize)> = Vec::new();
+        for ties in rows.chunk_by(|a, b| a.0 == b.0) {
+            let mut block = (ties.iter().map(|tie| classes[tie.1]).sum::<usize>(), ties.len());
+            while let Some(last) = blocks.pop_if(|last| last.0 * block.1 >= block.0 * last.1) {
+                block = (block.0 + last.0, block.1 + last.1);
+            }
+            blocks.push(block);
+        }
+        let mut bins = vec![0; rows.len()];
+        let numbers = blocks.iter().enumerate().flat_map(|(bin, block)| std::iter::repeat_n(bin, block.1));
+        rows.iter().zip(numbers).for_each(|(row, bin)| bins[row.1] = bin);
+        Ok(bins)
+    }
+
+    fn uses_outcomes(&self) -> bool {
+        true
+    }
+
+    fn name(&self) -> String {
+        "isotonic bins".into()
+    }
+}

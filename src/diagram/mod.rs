@@ -1,0 +1,26 @@
+//! Diagrams as plain data. The `plot` feature draws them.
+
+mod null;
+mod pit;
+mod reliability;
+mod simplex;
+
+pub use null::NullDistribution;
+pub use pit::{PitDiagram, PitPoint};
+pub use reliability::{Reliability, ReliabilityBin};
+pub use simplex::{Simplex, SimplexBin};
+
+use crate::Result;
+use crate::estimator::Span;
+use crate::family::{Binomial, Univariate};
+
+/// The central 95% of the share of successes in `count` trials.
+fn binomial_band(count: usize, chance: f64) -> Result<Span> {
+    let share = if count as f64 <= crate::limits::COUNT {
+        let binomial = Binomial::new(count as u64, chance)?;
+        [0.025, 0.975].map(|level| binomial.quantile(level) / count as f64)
+    } else {
+        [-1.96, 1.96].map(|z| (chance + z * (chance * (1.0 - chance) / count as f64).sqrt()).clamp(0.0, 1.0))
+    };
+    Ok(Span { low: share[0], high: share[1] })
+}

@@ -1,0 +1,138 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::binomial_band;
+use crate::base::parallel;
+use crate::base::random::Purpose;
+use crate::binning::{Bin, Binned, Binning};
+use crate::estimator::{BinTotals, Span};
+use crate::family::Bernoulli;
+use crate::numeric::summary::{quantile, sorted};
+use crate::{Dataset, Error, Generator, Result};
+
+/// A reliability diagram: how often the event occurred, against its predicted probability.
+///
+/// For more than two classes, look through a binary lens such as
+/// [`Confidence`](crate::lens::Confidence) first.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Reliability {
+    /// The binning, in words.
+    pub binning: String,
+    /// The non-empty bins, in rising order.
+    pub bins: Vec<ReliabilityBin>,
+}
+
+/// One bin of a [`Reliability`] diagram.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ReliabilityBin {
+    /// The mean predicted probability.
+    pub mean_prediction: f64,
+    /// The share of rows in which the event occurred.
+    pub frequency: f64,
+    /// The number of rows.
+    pub count: usize,
+    /// The consistency bar (Bröcker and Smith 2007): where the frequency falls 95% of the time
+    /// under calibration. It surrounds the ideal, not the observation, and holds for each bin
+    /// alone, so about one bin in twenty falls outside by chance.
+    pub calibrated_range: Span,
+}
+
+const REDRAWS: usize = 200;
+
+fn point(bin: Bin<'_>) -> Result<ReliabilityBin> {
+    let (&[mean_prediction], &[frequency]) = (bin.prediction, bin.frequency) else {
+        return Err(Error::unsupported("a reliability diagram needs binary predictions")
+            .with_hint("look through a binary lens, such as confidence"));
+    };
+    Ok(ReliabilityBin {
+        mean_prediction,
+        frequency,
+        count: bin.count,
+        calibrated_range: binomial_band(bin.count, mean_prediction)?,
+    })
+}
+
+impl Reliability {
+    /// Bins the rows. The bars are exact binomial quantiles, except for
+    /// [isotonic](crate::binning::Isotonic) bins: these follow the outcomes, so their bars come
+    /// from refitting 200 redraws, with seed 0.
+    pub fn new(data: &Dataset<Bernoulli>, binning: impl Binning) -> Result<Self> {
+        Self::seeded(data, &binning, 0)
+    }
+
+    pub(crate) fn seeded(data: &Dataset<Bernoulli>, binning: &dyn Binning, seed: u64) -> Result<Self> {
+        let binned = Binned::of(binning, data)?;
+        let mut bins = binned.map(&data.classes(), point).into_iter().collect::<Result<Vec<_>>>()?;
+        if binning.uses_outcomes() {
+            let targets: Vec<f64> = bins.iter().map(|bin| bin.mean_prediction).collect();
+            bins.iter_mut()
+                .zip(refitted_ranges(data, binning, &targets, seed)?)
+                .for_each(|(bin, range)| bin.calibrated_range = range);
+        }
+        Ok(Self::sorted(binning, bins))
+    }
+
+    /// The diagram of an accumulator that was fed Bernoulli predictions.
+    pub fn from_totals(totals: &BinTotals) -> Result<Self> {
+        Ok(Self::sorted(totals.binning(), totals.map(point)?.into_iter().collect::<Result<_>>()?))
+    }
+
+    fn sorted(binning: &dyn Binning, mut bins: Vec<ReliabilityBin>) -> Self {
+        bins.sort_by(|a, b| a.mean_prediction.total_cmp(&b.mean_prediction));
+        Self { binning: binning.name(), bins }
+    }
+}
+
+/// The range of the fitted frequency at each of `places`, over redraws of the outcomes.
+fn refitted_ranges(
+    data: &Dataset<Bernoulli>,
+    binning: &dyn Binning,
+    places: &[f64],
+    seed: u64,
+) -> Result<Vec<Span>> {
+    let mut order: Vec<usize> = (0..data.len()).collect();
+    order.sort_by(|&a, &b| data.predictions()[a].p().total_cmp(&data.predictions()[b].p()));
+    let data = data.select(&order)?;
+    let points = data.probabilities();
+    let fits = parallel::map(REDRAWS, (50 * REDRAWS * data.len()) as f64, &|replicate| {
+        let classes = data.redrawn(&mut Generator::keyed(seed, Purpose::Range, replicate as u64)).classes();
+        let curve = Binned::new(binning, &points, &classes)?
+            .map(&classes, |bin| (bin.prediction[0], bin.frequency[0]));
+        Ok(places.iter().map(|&place| interpolate(&curve, place)).collect::<Vec<_>>())
+    })?;
+    let range = |k: usize| {
+        let values = sorted(fits.iter().map(|fit| fit[k]).collect());
+        Span { low: quantile(&values, 0.025), high: quantile(&values, 0.98) }
+    };
+    Ok((0..places.len()).map(range).collect())
+}
+
+/// The line through the points, which is how the diagram is drawn; flat beyond its ends.
+fn interpolate(curve: &[(f64, f64)], x: f64) -> f64 {
+    let next = curve.partition_point(|point| point.0 < x);
+    let (a, b) = (curve[next.saturating_sub(1)], curve[next.min(curve.len() - 1)]);
+    if a.0 < b.0 { a.1 + (b.1 - a.1) * (x - a.0) / (b.0 - a.0) } else { a.1 }
+}
+
+impl fmt::Display for Reliability {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "Reliability diagram ({})\n{:>10} {:>10} {:>9}  if calibrated (95%)",
+            self.binning, "predicted", "observed", "rows"
+        )?;
+        for bin in &self.bins {
+            let Span { low, high } = bin.calibrated_range;
+            let mark = if (low..=high).contains(&bin.frequency) { "" } else { "  outside" };
+            write!(
+                f,
+                "\n{:10.4} {:10.4} {:9}  {low:.4} to {high:.4}{mark}",
+                bin.mean_prediction, bin.frequency, bin.count
+            )?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,180 @@
+//! Calibration errors, mean scores, and accumulators that compute them batch by batch.
+//!
+//! | Estimator | For | Cost |
+//! |---|---|---|
+//! | [`Skce`] | any family | n², or n·B in blocks of B |
+//! | [`Ucme`] | any family | n × locations |
+//! | [`Ece`], [`Mce`], [`TotalVariationError`] | classes | n |
+//! | [`WassersteinError`] | classes, few rows | about (n × classes)^2.5 |
+//! | [`Classwise`] | classes | classes × its estimator |
+//! | [`MeanScore`] | where the score is defined | n |
+//!
+//! [`BinTotals`], [`ScoreTotals`] and [`BlockTotals`] take batches, merge, and serialise.
+
+mod bin_totals;
+mod binned;
+mod blocks;
+mod classwise;
+mod mean_score;
+mod skce;
+mod ucme;
+mod wasserstein;
+
+use std::fmt;
+
+pub use bin_totals::BinTotals;
+pub use binned::{Ece, Mce, TotalVariationError};
+pub use blocks::BlockTotals;
+pub use classwise::Classwise;
+pub use mean_score::{MeanScore, ScoreTotals};
+use serde::{Deserialize, Serialize};
+pub use skce::Skce;
+pub use ucme::Ucme;
+pub use wasserstein::WassersteinError;
+
+use crate::base::number::{Short, extended};
+use crate::{Dataset, PredictiveDistribution, Result};
+
+/// An estimator readied for many data sets that share their predictions. It returns an estimate
+/// for each.
+pub type Prepared<'a, D> = Box<dyn Fn(&[Dataset<D>]) -> Result<Vec<f64>> + Send + Sync + 'a>;
+
+/// A number computed from predictions and outcomes, larger for worse calibration.
+///
+/// Any estimator becomes an exact test through
+/// [`ConsistencyTest`](crate::hypothesis::ConsistencyTest).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an estimator for predictions of `{D}`",
+    note = "binned errors need classes: look through a lens first, as in `data.through(Partition::equally_likely(..)?)`"
+)]
+pub trait Estimator<D: PredictiveDistribution>: Send + Sync {
+    /// The estimate.
+    fn estimate(&self, data: &Dataset<D>) -> Result<f64>;
+
+    /// The estimator and its conventions in words, for output.
+    fn name(&self) -> String {
+        "custom estimator".into()
+    }
+
+    /// The estimate with its name and whatever is known of its precision.
+    fn summary(&self, data: &Dataset<D>) -> Result<Estimate> {
+        Ok(Estimate::new(self.name(), self.estimate(data)?, data.len()))
+    }
+
+    /// Does once what depends on the predictions of `data` alone. Override it to speed up
+    /// resampling.
+    fn prepare<'a>(&'a self, _data: &Dataset<D>) -> Result<Prepared<'a, D>>
+    where
+        D: 'a,
+    {
+        Ok(one_by_one(self))
+    }
+}
+
+fn one_by_one<'a, D: PredictiveDistribution + 'a>(
+    estimator: &'a (impl Estimator<D> + ?Sized),
+) -> Prepared<'a, D> {
+    Box::new(move |batch| batch.iter().map(|data| estimator.estimate(data)).collect())
+}
+
+macro_rules! forward {
+    ($pointer:ty) => {
+        impl<D: PredictiveDistribution, E: Estimator<D> + ?Sized> Estimator<D> for $pointer {
+            fn estimate(&self, data: &Dataset<D>) -> Result<f64> {
+                (**self).estimate(data)
+            }
+
+            fn name(&self) -> String {
+                (**self).name()
+            }
+
+            fn summary(&self, data: &Dataset<D>) -> Result<Estimate> {
+                (**self).summary(data)
+            }
+
+            fn prepare<'a>(&'a self, data: &Dataset<D>) -> Result<Prepared<'a, D>>
+            where
+                D: 'a,
+            {
+                (**self).prepare(data)
+            }
+        }
+    };
+}
+
+forward!(&E);
+forward!(Box<E>);
+
+/// A range of values, both ends included.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Span {
+    /// The lower end.
+    #[serde(with = "extended")]
+    pub low: f64,
+    /// The upper end.
+    #[serde(with = "extended")]
+    pub high: f64,
+}
+
+impl fmt::Display for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} to {}", Short::new(self.low), Short::new(self.high))
+    }
+}
+
+/// An estimate, with what is needed to read it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Estimate {
+    /// The estimator and its conventions, in words.
+    pub name: String,
+    /// The estimate.
+    #[serde(with = "extended")]
+    pub value: f64,
+    /// The number of rows used.
+    pub n: usize,
+    /// For means of independent terms: scores and block estimates.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub standard_error: Option<f64>,
+    /// How far summation (a bound) or quadrature (an estimate) may have moved the value.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub integration_error: Option<f64>,
+    /// Where 95% of estimates would fall if these same predictions were calibrated.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub calibrated_range: Option<Span>,
+    /// Rows left out, the cause of an infinite value, and the like.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+}
+
+impl Estimate {
+    /// An estimate from `n` rows, with nothing known of its precision.
+    pub fn new(name: impl Into<String>, value: f64, n: usize) -> Self {
+        Self {
+            name: name.into(),
+            value,
+            n,
+            standard_error: None,
+            integration_error: None,
+            calibrated_range: None,
+            note: None,
+        }
+    }
+}
+
+impl fmt::Display for Estimate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.name, Short::precise(self.value))?;
+        if let Some(error) = self.standard_error {
+            write!(f, "\n  standard error {}", Short::new(error))?;
+        }
+        if let Some(error) = self.integration_error {
+            write!(f, "\n  integration error up to {}", Short::new(error))?;
+        }
+        if let Some(range) = self.calibrated_range {
+            write!(f, "\n  a calibrated model would score {range}")?;
+        }
+        self.note.iter().try_for_each(|note| write!(f, "\n  {note}"))
+    }
+}

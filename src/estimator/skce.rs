@@ -1,0 +1,108 @@
+use super::{BlockTotals, Estimate, Estimator, Prepared, one_by_one};
+use crate::base::check;
+use crate::pair::PairKernel;
+use crate::{Dataset, PredictiveDistribution, Result};
+
+/// The squared kernel calibration error: the mean of the [terms](PairKernel::terms) hᵢⱼ over pairs
+/// of rows (Widmann, Lindsten and Zachariah 2019, 2021). With a characteristic kernel its true
+/// value is 0 exactly when the model is calibrated.
+///
+/// | Variant | Formula | Bias | Cost |
+/// |---|---|---|---|
+/// | default | U = 2/(n(n − 1))·Σ_{i<j} hᵢⱼ | none; can be negative | n² |
+/// | [`biased`](Skce::biased) | V = n⁻²·Σ hᵢⱼ | (E hᵢᵢ − SKCE)/n | n² |
+/// | [`block_size`](Skce::block_size) B | the mean of U over blocks | none | n·B |
+///
+/// Memory is linear in n. For Bernoulli predictions with the exponential kernel the exact value
+/// takes O(n log n).
+///
+/// ```
+/// use calibrant::prelude::*;
+///
+/// let data = Dataset::from_results([0.5, 0.5].map(Bernoulli::new), [true, true])?;
+/// let kernel = TensorProduct::new(Exponential::new(1.0)?, White);
+/// assert_eq!(Skce::new(kernel).estimate(&data)?, 0.5);
+/// # Ok::<(), calibrant::Error>(())
+/// ```
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Skce<K> {
+    pub(crate) kernel: K,
+    pub(crate) biased: bool,
+    pub(crate) block_size: Option<usize>,
+}
+
+pub(super) fn name(biased: bool, block_size: Option<usize>) -> String {
+    let blocks = block_size.map_or(String::new(), |size| format!(", blocks of {size}"));
+    format!("SKCE ({}{blocks})", if biased { "biased" } else { "unbiased" })
+}
+
+impl<K> Skce<K> {
+    /// The unbiased estimator over all pairs.
+    pub fn new(kernel: K) -> Self {
+        Self { kernel, biased: false, block_size: None }
+    }
+
+    /// Includes each row's term with itself.
+    #[must_use]
+    pub fn biased(self) -> Self {
+        Self { biased: true, ..self }
+    }
+
+    /// Uses only the pairs within blocks of consecutive rows, which takes linear time and gives a
+    /// standard error. Rows that fill no block are left out, and the summary says so. Shuffle
+    /// sorted rows first.
+    #[must_use]
+    pub fn block_size(self, block_size: usize) -> Self {
+        Self { block_size: Some(block_size), ..self }
+    }
+
+    /// The same as [`Estimator::estimate`]. It is repeated here so that a kernel that does not fit
+    /// the family gives a compile error that says why.
+    pub fn estimate<D: PredictiveDistribution>(&self, data: &Dataset<D>) -> Result<f64>
+    where
+        K: PairKernel<D>,
+    {
+        Ok(self.summary(data)?.value)
+    }
+
+    fn check_rows(&self, n: usize) -> Result<()> {
+        check::rows("the unbiased SKCE", n, if self.biased { 1 } else { 2 })
+    }
+}
+
+impl<D: PredictiveDistribution, K: PairKernel<D>> Estimator<D> for Skce<K> {
+    fn estimate(&self, data: &Dataset<D>) -> Result<f64> {
+        Self::estimate(self, data)
+    }
+
+    fn name(&self) -> String {
+        name(self.biased, self.block_size)
+    }
+
+    fn summary(&self, data: &Dataset<D>) -> Result<Estimate> {
+        self.check_rows(data.len())?;
+        let mut totals = BlockTotals::with_bias(self.block_size.unwrap_or(data.len()), self.biased);
+        totals.update(&self.kernel, data)?;
+        Ok(Estimate { name: Estimator::<D>::name(self), ..totals.estimate()? })
+    }
+
+    fn prepare<'a>(&'a self, data: &Dataset<D>) -> Result<Prepared<'a, D>>
+    where
+        D: 'a,
+    {
+        let n = data.len();
+        self.check_rows(n)?;
+        if self.block_size.is_some() || (n > 2000 && self.kernel.terms(&data.slice(0..2))?.is_chain()) {
+            return Ok(one_by_one(self));
+        }
+        Ok(Box::new(move |batch| {
+            batch.iter().try_for_each(|data| check::lengths(n, data.len()))?;
+            match self.kernel.factors(batch)? {
+                Some((shared, own)) => {
+                    shared.sums_times(&own)?.iter().map(|sums| sums.estimate(n, self.biased)).collect()
+                }
+                None => one_by_one(self)(batch),
+            }
+        }))
+    }
+}

@@ -1,0 +1,152 @@
+use std::borrow::Cow;
+
+use num_traits::ToPrimitive;
+
+use super::{Classifier, Density, Discrete, PredictiveDistribution};
+use crate::base::random::weighted_index;
+use crate::base::{check, limits};
+use crate::{Embed, Error, ErrorKind, Generator, Result};
+
+/// Rows rounded to two decimals stay within this of 1; logits and scores do not.
+const SUM_TOLERANCE: f64 = 0.02;
+
+/// Probabilities of the classes 0, 1, …, m − 1. It borrows its row or owns it.
+///
+/// A row is used as given, since renormalising would move values across bin edges; only draws
+/// treat it as weights.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Categorical<'a> {
+    probabilities: Cow<'a, [f64]>,
+    /// Kept only where a probability from logits has underflowed.
+    logarithms: Option<Box<[f64]>>,
+}
+
+/// Single-precision sums and 1 − Σp land a little outside \[0, 1\].
+pub(super) fn in_unit_interval(p: f64) -> bool {
+    (p >= -1e-6) & (p <= 1.0 + 1e-6)
+}
+
+fn widen<T: ToPrimitive>(values: &[T]) -> Result<Vec<f64>> {
+    check_classes(values.len())?;
+    Ok(values.iter().map(|value| value.to_f64().unwrap_or(f64::NAN)).collect())
+}
+
+fn check_classes(classes: usize) -> Result<usize> {
+    check::count("the number of classes", classes, 2, limits::COLUMNS)
+}
+
+impl<'a> Categorical<'a> {
+    /// From a slice or a vector of at least two probabilities that sum to 1 within 0.02.
+    pub fn new(probabilities: impl Into<Cow<'a, [f64]>>) -> Result<Self> {
+        let mut probabilities = probabilities.into();
+        check_classes(probabilities.len())?;
+        let sum = crate::numeric::simd::sum(&probabilities);
+        let inside = probabilities.iter().fold(true, |inside, &p| inside & (p >= 0.0) & (p <= 1.0));
+        if (sum - 1.0).abs() <= SUM_TOLERANCE + 1e-12
+            && (inside || probabilities.iter().all(|&p| in_unit_interval(p)))
+        {
+            if !inside {
+                probabilities.to_mut().iter_mut().for_each(|p| *p = p.clamp(0.0, 1.0));
+            }
+            return Ok(Self { probabilities, logarithms: None });
+        }
+        probabilities.iter().try_for_each(|&p| check::finite("a probability", p).map(drop))?;
+        let smallest = probabilities.iter().copied().fold(f64::INFINITY, f64::min);
+        let largest = probabilities.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+        let error = Error::from(ErrorKind::NotProbabilities { smallest, largest, sum });
+        Err(error
+            .with_hint("use `Categorical::from_logits` for logits, or `from_weights` to divide by the sum"))
+    }
+
+    /// As [`Categorical::new`], from another number type such as `f32`.
+    pub fn from_slice<T: ToPrimitive>(probabilities: &[T]) -> Result<Self> {
+        Self::new(widen(probabilities)?)
+    }
+
+    /// From non-negative weights, which are divided by their sum.
+    pub fn from_weights<T: ToPrimitive>(weights: &[T]) -> Result<Self> {
+        Ok(Self { probabilities: normalised(widen(weights)?)?.into(), logarithms: None })
+    }
+
+    /// The softmax of logits, of which some may be −∞. The logarithmic score is exact, even where
+    /// a probability underflows.
+    pub fn from_logits<T: ToPrimitive>(logits: &[T]) -> Result<Self> {
+        let mut shifted = widen(logits)?;
+        let mut largest = f64::NEG_INFINITY;
+        for &logit in shifted.iter().filter(|&&logit| logit != f64::NEG_INFINITY) {
+            largest = largest.max(check::finite("a logit", logit)?);
+        }
+        check::finite("the largest logit", largest)?;
+        shifted.iter_mut().for_each(|logit| *logit -= largest);
+        let mut logarithms =
+            shifted.iter().any(|&logit| logit < -650.0).then(|| Box::<[f64]>::from(&*shifted));
+        crate::numeric::simd::exp_in_place(&mut shifted);
+        let sum = crate::numeric::simd::sum(&shifted);
+        shifted.iter_mut().for_each(|p| *p /= sum);
+        logarithms.iter_mut().flatten().for_each(|logit| *logit -= sum.ln());
+        Ok(Self { probabilities: shifted.into(), logarithms })
+    }
+
+    /// From the sums of probabilities that a lens forms, which rounding may push past 0 or 1.
+    pub(crate) fn clamped(mut probabilities: Vec<f64>) -> Self {
+        probabilities.iter_mut().for_each(|p| *p = p.clamp(0.0, 1.0));
+        Self { probabilities: probabilities.into(), logarithms: None }
+    }
+}
+
+/// Non-negative weights divided by their sum.
+pub(super) fn normalised(mut weights: Vec<f64>) -> Result<Vec<f64>> {
+    weights.iter().try_for_each(|&weight| check::non_negative("a weight", weight).map(drop))?;
+    let sum: f64 = weights.iter().sum();
+    if sum == 0.0 {
+        return Err(Error::invalid("the sum of the weights", 0.0, "positive"));
+    }
+    weights.iter_mut().for_each(|weight| *weight /= sum);
+    Ok(weights)
+}
+
+impl PredictiveDistribution for Categorical<'_> {
+    type Target = usize;
+
+    fn sample(&self, rng: &mut Generator) -> usize {
+        weighted_index(&self.probabilities, rng)
+    }
+
+    fn check(&self, &label: &usize) -> Result<()> {
+        let classes = self.probabilities.len();
+        if label < classes { Ok(()) } else { Err(ErrorKind::LabelOutOfRange { label, classes }.into()) }
+    }
+
+    fn dimension(&self) -> usize {
+        self.probabilities.len()
+    }
+}
+
+impl Embed for Categorical<'_> {
+    fn coordinates(&self) -> Cow<'_, [f64]> {
+        Cow::Borrowed(&self.probabilities)
+    }
+}
+
+impl Classifier for Categorical<'_> {
+    fn probabilities(&self) -> &[f64] {
+        &self.probabilities
+    }
+
+    fn class(target: &usize) -> usize {
+        *target
+    }
+}
+
+impl Density for Categorical<'_> {
+    fn log_density(&self, &label: &usize) -> f64 {
+        let exact = self.logarithms.as_ref().and_then(|logarithms| logarithms.get(label));
+        exact.copied().unwrap_or_else(|| self.probability(label).ln())
+    }
+}
+
+impl Discrete for Categorical<'_> {
+    fn support(&self, _tail: f64) -> Vec<(usize, f64)> {
+        self.probabilities.iter().copied().enumerate().collect()
+    }
+}

@@ -1,0 +1,216 @@
+//! Families on 0, 1, 2, …. Outcomes are `f64` holding whole numbers, so that everything written
+//! for the real line applies to them.
+
+use std::borrow::Cow;
+
+use rand::RngExt;
+
+use super::count_table::CountTable;
+use super::{Density, Discrete, PredictiveDistribution, Univariate};
+use crate::base::{check, limits};
+use crate::numeric::special::{ln_binomial, ln_poisson};
+use crate::{Embed, Generator, Result};
+
+/// The Poisson distribution. Outcomes are whole numbers; its coordinate is the mean.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Poisson([f64; 1]);
+
+fn check_mean(mean: f64) -> Result<f64> {
+    check::within("the mean", mean, 0.0, limits::COUNT)
+}
+
+fn draw_poisson(mean: f64, rng: &mut Generator) -> f64 {
+    // rand_distr refuses a mean of 0, whose only outcome is 0.
+    rand_distr::Poisson::new(mean).map_or(0.0, |poisson| rng.sample(poisson))
+}
+
+impl Poisson {
+    /// From a mean between 0 and [`limits::COUNT`].
+    pub fn new(mean: f64) -> Result<Self> {
+        Ok(Self([check_mean(mean)?]))
+    }
+
+    /// The mean.
+    pub fn mean(&self) -> f64 {
+        self.0[0]
+    }
+
+    fn variance(&self) -> f64 {
+        self.mean()
+    }
+
+    fn table(&self) -> CountTable {
+        CountTable::new(self.mean().floor(), 0.0, |k| self.mean() / (k + 1.0))
+    }
+
+    fn draw(&self, rng: &mut Generator) -> f64 {
+        draw_poisson(self.mean(), rng)
+    }
+
+    fn log_mass(&self, k: f64) -> f64 {
+        ln_poisson(k, self.mean())
+    }
+}
+
+/// The negative binomial distribution, with variance mean + mean²/size. Outcomes are whole
+/// numbers; its coordinates are mean and size.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct NegativeBinomial([f64; 2]);
+
+impl NegativeBinomial {
+    /// From a mean up to [`limits::COUNT`] and a size above 0, which need not be whole. The
+    /// variance may be up to [`limits::DISPERSION`] times the mean.
+    pub fn new(mean: f64, size: f64) -> Result<Self> {
+        let parameters = [check_mean(mean)?, check::positive("the size", size)?];
+        check::within("the variance divided by the mean", 1.0 + mean / size, 1.0, limits::DISPERSION)?;
+        Ok(Self(parameters))
+    }
+
+    /// The mean.
+    pub fn mean(&self) -> f64 {
+        self.0[0]
+    }
+
+    /// The size, which is 1/α for the dispersion α.
+    pub fn size(&self) -> f64 {
+        self.0[1]
+    }
+
+    fn variance(&self) -> f64 {
+        self.mean() * (1.0 + self.mean() / self.size())
+    }
+
+    fn table(&self) -> CountTable {
+        let (size, q) = (self.size(), self.mean() / (self.mean() + self.size()));
+        let mode = (self.mean() * (1.0 - 1.0 / size)).max(0.0).floor();
+        CountTable::new(mode, q, |k| q * (k + size) / (k + 1.0))
+    }
+
+    fn draw(&self, rng: &mut Generator) -> f64 {
+        let rate = rand_distr::Gamma::new(self.size(), self.mean() / self.size())
+            .map_or(0.0, |gamma| rng.sample(gamma));
+        draw_poisson(rate, rng)
+    }
+
+    fn log_mass(&self, k: f64) -> f64 {
+        let [mean, size] = self.0;
+        if k == 0.0 {
+            return -size * (mean / size).ln_1p();
+        }
+        ln_binomial(size, k, size / (mean + size), mean / (mean + size)) - (k / size).ln_1p()
+    }
+}
+
+/// The number of successes in independent trials. Its coordinates are the trials and their chance.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Binomial([f64; 2]);
+
+impl Binomial {
+    /// From the number of trials, up to [`limits::COUNT`], and the chance of each.
+    pub fn new(trials: u64, p: f64) -> Result<Self> {
+        let trials = check::within("the number of trials", trials as f64, 0.0, limits::COUNT)?;
+        Ok(Self([trials, super::Bernoulli::new(p)?.p()]))
+    }
+
+    /// The number of trials.
+    pub fn trials(&self) -> u64 {
+        self.0[0] as u64
+    }
+
+    /// The chance of success in one trial.
+    pub fn p(&self) -> f64 {
+        self.0[1]
+    }
+
+    fn mean(&self) -> f64 {
+        self.0[0] * self.p()
+    }
+
+    fn variance(&self) -> f64 {
+        self.mean() * (1.0 - self.p())
+    }
+
+    fn table(&self) -> CountTable {
+        let [n, p] = self.0;
+        let ratio = |k: f64| if k < n { (n - k) * p / ((k + 1.0) * (1.0 - p)) } else { 0.0 };
+        CountTable::new(((n + 1.0) * p).floor().min(n), 0.0, ratio)
+    }
+
+    fn draw(&self, rng: &mut Generator) -> f64 {
+        rand_distr::Binomial::new(self.trials(), self.p()).map_or(0.0, |binomial| rng.sample(binomial) as f64)
+    }
+
+    fn log_mass(&self, k: f64) -> f64 {
+        let [n, p] = self.0;
+        if k > n { f64::NEG_INFINITY } else { ln_binomial(k, n - k, p, 1.0 - p) }
+    }
+}
+
+/// Connects the traits to the formulas above.
+macro_rules! count_family {
+    ($family:ty) => {
+        impl PredictiveDistribution for $family {
+            type Target = f64;
+
+            fn sample(&self, rng: &mut Generator) -> f64 {
+                self.draw(rng)
+            }
+
+            fn check(&self, target: &f64) -> Result<()> {
+                check::whole("the count", *target).map(drop)
+            }
+        }
+
+        impl Embed for $family {
+            fn coordinates(&self) -> Cow<'_, [f64]> {
+                self.0.coordinates()
+            }
+        }
+
+        impl Discrete for $family {
+            fn support(&self, tail: f64) -> Vec<(f64, f64)> {
+                self.table().support(tail)
+            }
+        }
+
+        impl Density for $family {
+            fn log_density(&self, &k: &f64) -> f64 {
+                if k >= 0.0 && k.fract() == 0.0 { self.log_mass(k) } else { f64::NEG_INFINITY }
+            }
+        }
+
+        impl Univariate for $family {
+            fn cdf(&self, y: f64) -> f64 {
+                self.table().cdf(y)
+            }
+
+            fn quantile(&self, level: f64) -> f64 {
+                self.table().quantile(level)
+            }
+
+            fn cdf_below(&self, y: f64) -> f64 {
+                self.cdf(y.ceil() - 1.0)
+            }
+
+            fn location(&self) -> f64 {
+                self.mean()
+            }
+
+            fn spread(&self) -> f64 {
+                self.variance().sqrt()
+            }
+
+            fn nodes(&self, _count: usize) -> Vec<(f64, f64)> {
+                self.support(1e-15)
+            }
+
+            fn crps(&self, y: f64) -> f64 {
+                self.table().crps(y)
+            }
+        }
+    };
+}
+
+count_family!(Poisson);
+count_family!(NegativeBinomial);
+count_family!(Binomial);

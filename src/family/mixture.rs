@@ -1,0 +1,156 @@
+use std::borrow::Cow;
+
+use super::categorical::normalised;
+use super::{Density, Discrete, PredictiveDistribution, Univariate};
+use crate::base::random::weighted_index;
+use crate::base::{check, limits};
+use crate::numeric::special::{invert, log_sum_exp};
+use crate::{Embed, Generator, Result};
+
+/// A weighted mixture of predictions of any one family, such as a deep ensemble's.
+///
+/// It has every closed form that its components have. Rows may differ in their number of
+/// components.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Mixture<D> {
+    components: Vec<D>,
+    weights: Vec<f64>,
+}
+
+impl<D: PredictiveDistribution> Mixture<D> {
+    /// From components and non-negative weights, which are divided by their sum. Components of
+    /// weight 0 are left out.
+    pub fn new(components: impl Into<Vec<D>>, weights: impl Into<Vec<f64>>) -> Result<Self> {
+        let (components, weights) = (components.into(), weights.into());
+        check::count("the number of components", components.len(), 1, limits::COLUMNS)?;
+        check::size("the number of weights", weights.len(), components.len())?;
+        for component in &components {
+            check::size("the dimension of a component", component.dimension(), components[0].dimension())?;
+        }
+        let (components, weights) =
+            components.into_iter().zip(normalised(weights)?).filter(|part| part.1 > 0.0).unzip();
+        Ok(Self { components, weights })
+    }
+
+    /// With equal weights.
+    pub fn equal(components: impl Into<Vec<D>>) -> Result<Self> {
+        let components = components.into();
+        let weights = vec![1.0; components.len()];
+        Self::new(components, weights)
+    }
+
+    /// The components.
+    pub fn components(&self) -> &[D] {
+        &self.components
+    }
+
+    /// The weights, which are positive and sum to 1.
+    pub fn weights(&self) -> &[f64] {
+        &self.weights
+    }
+
+    /// Σ πₐ·f(pₐ).
+    pub(crate) fn average(&self, f: impl Fn(&D) -> f64) -> f64 {
+        self.components.iter().zip(&self.weights).map(|(component, weight)| weight * f(component)).sum()
+    }
+
+    fn gather(&self, atoms: impl Fn(&D) -> Vec<(D::Target, f64)>) -> Vec<(D::Target, f64)> {
+        let parts = self.components.iter().zip(&self.weights);
+        parts
+            .flat_map(|(component, weight)| atoms(component).into_iter().map(move |(z, p)| (z, weight * p)))
+            .collect()
+    }
+}
+
+impl<D: PredictiveDistribution> PredictiveDistribution for Mixture<D> {
+    type Target = D::Target;
+
+    fn sample(&self, rng: &mut Generator) -> D::Target {
+        self.components[weighted_index(&self.weights, rng)].sample(rng)
+    }
+
+    fn check(&self, target: &D::Target) -> Result<()> {
+        self.components.iter().try_for_each(|component| component.check(target))
+    }
+
+    fn dimension(&self) -> usize {
+        self.components[0].dimension()
+    }
+}
+
+/// The weighted mean and standard deviation of the components' coordinates. This is a summary:
+/// different mixtures can share it, so the default kernel uses [`Lift`](crate::kernel::Lift).
+impl<D: PredictiveDistribution + Embed> Embed for Mixture<D> {
+    fn coordinates(&self) -> Cow<'_, [f64]> {
+        let points: Vec<_> = self.components.iter().map(Embed::coordinates).collect();
+        let average = |k: usize, f: &dyn Fn(f64) -> f64| -> f64 {
+            points
+                .iter()
+                .zip(&self.weights)
+                .map(|(point, weight)| weight * f(point.get(k).copied().unwrap_or(0.0)))
+                .sum()
+        };
+        let dimension = points.iter().map(|point| point.len()).max().unwrap_or(0);
+        let both = |k: usize| {
+            let mean = average(k, &|x| x);
+            [mean, average(k, &|x| (x - mean).powi(2)).sqrt()]
+        };
+        (0..dimension).flat_map(both).collect()
+    }
+}
+
+impl<D: Univariate> Univariate for Mixture<D> {
+    fn cdf(&self, y: f64) -> f64 {
+        self.average(|component| component.cdf(y)).min(1.0)
+    }
+
+    fn quantile(&self, level: f64) -> f64 {
+        // It lies between the components' quantiles.
+        let quantiles = self.components.iter().map(|component| component.quantile(level));
+        let (low, high) = quantiles.fold((f64::MAX, f64::MIN), |(low, high), q| (low.min(q), high.max(q)));
+        invert(&|y| self.cdf(y), level, low, high)
+    }
+
+    fn cdf_below(&self, y: f64) -> f64 {
+        self.average(|component| component.cdf_below(y)).min(1.0)
+    }
+
+    fn location(&self) -> f64 {
+        self.average(D::location)
+    }
+
+    fn spread(&self) -> f64 {
+        let centre = self.location();
+        self.average(|component| component.spread().powi(2) + (component.location() - centre).powi(2)).sqrt()
+    }
+
+    /// Each component's own nodes: the mixture's quantile function is steep between its modes.
+    fn nodes(&self, count: usize) -> Vec<(f64, f64)> {
+        self.gather(|component| component.nodes(count))
+    }
+
+    fn crps(&self, y: f64) -> f64 {
+        let own = self.average(|component| component.crps(y));
+        if own.is_infinite() {
+            return own;
+        }
+        let (p, w) = (&self.components, &self.weights);
+        let pairs = (0..p.len()).flat_map(|a| (0..a).map(move |b| w[a] * w[b] * p[a].cramer_distance(&p[b])));
+        own - pairs.sum::<f64>()
+    }
+}
+
+impl<D: Density> Density for Mixture<D> {
+    fn log_density(&self, y: &D::Target) -> f64 {
+        let parts = self.components.iter().zip(&self.weights);
+        log_sum_exp(
+            &parts.map(|(component, weight)| weight.ln() + component.log_density(y)).collect::<Vec<_>>(),
+        )
+    }
+}
+
+impl<D: Discrete> Discrete for Mixture<D> {
+    fn support(&self, tail: f64) -> Vec<(D::Target, f64)> {
+        self.gather(|component| component.support(tail))
+    }
+}

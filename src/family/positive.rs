@@ -1,0 +1,186 @@
+//! Families on the positive half-line.
+
+use std::borrow::Cow;
+use std::f64::consts::{SQRT_2, TAU};
+
+use rand::RngExt;
+use rand_distr::StandardNormal;
+
+use super::{Density, PredictiveDistribution, Univariate};
+use crate::base::check;
+use crate::numeric::special::{invert, ln_beta, ln_poisson, normal_cdf, normal_quantile};
+use crate::{Embed, Error, Generator, Result};
+
+/// The law of exp(X) for a normal X. Its coordinates are the mean and standard deviation of X.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct LogNormal([f64; 2]);
+
+impl LogNormal {
+    /// From the mean (within ±60) and standard deviation (above 0, up to 8) of the logarithm.
+    pub fn new(log_mean: f64, log_sd: f64) -> Result<Self> {
+        // Beyond these, ordinary draws pass `limits::MAGNITUDE`.
+        let log_mean = check::within("the mean of the logarithm", log_mean, -60.0, 60.0)?;
+        let name = "the standard deviation of the logarithm";
+        Ok(Self([log_mean, check::within(name, check::positive(name, log_sd)?, 0.0, 8.0)?]))
+    }
+
+    /// The mean of the logarithm.
+    pub fn log_mean(&self) -> f64 {
+        self.0[0]
+    }
+
+    /// The standard deviation of the logarithm.
+    pub fn log_sd(&self) -> f64 {
+        self.0[1]
+    }
+
+    fn score(&self, y: f64) -> f64 {
+        (y.max(0.0).ln() - self.log_mean()) / self.log_sd()
+    }
+}
+
+impl PredictiveDistribution for LogNormal {
+    type Target = f64;
+
+    fn sample(&self, rng: &mut Generator) -> f64 {
+        (self.log_mean() + self.log_sd() * rng.sample::<f64, _>(StandardNormal)).exp()
+    }
+
+    fn check(&self, target: &f64) -> Result<()> {
+        check::outcome(*target)
+    }
+}
+
+impl Embed for LogNormal {
+    fn coordinates(&self) -> Cow<'_, [f64]> {
+        self.0.coordinates()
+    }
+}
+
+impl Univariate for LogNormal {
+    fn cdf(&self, y: f64) -> f64 {
+        normal_cdf(self.score(y))
+    }
+
+    fn quantile(&self, level: f64) -> f64 {
+        (self.log_mean() + self.log_sd() * normal_quantile(level)).exp()
+    }
+
+    /// Baran and Lerch (2015).
+    fn crps(&self, y: f64) -> f64 {
+        let (z, sd) = (self.score(y), self.log_sd());
+        let mean = (self.log_mean() + sd * sd / 2.0).exp();
+        y * (2.0 * normal_cdf(z) - 1.0) - 2.0 * mean * (normal_cdf(z - sd) - normal_cdf(-sd / SQRT_2))
+    }
+}
+
+impl Density for LogNormal {
+    fn log_density(&self, &y: &f64) -> f64 {
+        if y <= 0.0 {
+            return f64::NEG_INFINITY;
+        }
+        -0.5 * (self.score(y).powi(2) + TAU.ln()) - y.ln() - self.log_sd().ln()
+    }
+}
+
+/// The gamma distribution, with mean shape × scale. Its coordinates are shape and scale.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Gamma {
+    parameters: [f64; 2],
+    sampler: rand_distr::Gamma<f64>,
+}
+
+/// P(G ≤ x) for a gamma variable of scale 1.
+fn standard_gamma_cdf(shape: f64, x: f64) -> f64 {
+    match x {
+        x if x <= 0.0 => 0.0,
+        // statrs returns 0 below 10⁻¹⁵, where a small shape still has much of its mass.
+        x if x < 1e-9 => ln_poisson(shape, x).exp() * (1.0 + x / (shape + 1.0)),
+        x if x < 1e12 => statrs::function::gamma::gamma_lr(shape, x),
+        _ => 1.0,
+    }
+}
+
+impl Gamma {
+    /// From a shape, between 10⁻⁶ and 10⁷, and a scale above 0 (not a rate).
+    pub fn new(shape: f64, scale: f64) -> Result<Self> {
+        let parameters =
+            [check::within("the shape", shape, 1e-6, 1e7)?, check::positive("the scale", scale)?];
+        let sampler =
+            rand_distr::Gamma::new(shape, scale).map_err(|error| Error::degenerate(error.to_string()))?;
+        Ok(Self { parameters, sampler })
+    }
+
+    /// The shape.
+    pub fn shape(&self) -> f64 {
+        self.parameters[0]
+    }
+
+    /// The scale.
+    pub fn scale(&self) -> f64 {
+        self.parameters[1]
+    }
+}
+
+impl PredictiveDistribution for Gamma {
+    type Target = f64;
+
+    fn sample(&self, rng: &mut Generator) -> f64 {
+        rng.sample(self.sampler)
+    }
+
+    fn check(&self, target: &f64) -> Result<()> {
+        check::outcome(*target)
+    }
+}
+
+impl Embed for Gamma {
+    fn coordinates(&self) -> Cow<'_, [f64]> {
+        self.parameters.coordinates()
+    }
+}
+
+impl Univariate for Gamma {
+    /// An outcome of 0 stands for all that underflow to it, which a tiny shape makes common.
+    fn cdf(&self, y: f64) -> f64 {
+        if y < 0.0 { 0.0 } else { standard_gamma_cdf(self.shape(), (y / self.scale()).max(0f64.next_up())) }
+    }
+
+    fn quantile(&self, level: f64) -> f64 {
+        let high = 2.0 * self.shape() + 200.0;
+        self.scale() * invert(&|x| standard_gamma_cdf(self.shape(), x), level, 0.0, high)
+    }
+
+    fn cdf_below(&self, y: f64) -> f64 {
+        standard_gamma_cdf(self.shape(), y / self.scale())
+    }
+
+    fn location(&self) -> f64 {
+        self.shape() * self.scale()
+    }
+
+    fn spread(&self) -> f64 {
+        self.shape().sqrt() * self.scale()
+    }
+
+    /// Scheuerer and Möller (2015).
+    fn crps(&self, y: f64) -> f64 {
+        let (shape, x) = (self.shape(), y / self.scale());
+        let signed = |shape: f64| 2.0 * standard_gamma_cdf(shape, x) - 1.0;
+        self.scale() * (x * signed(shape) - shape * signed(shape + 1.0) - (-ln_beta(0.5, shape)).exp())
+    }
+}
+
+impl Density for Gamma {
+    fn log_density(&self, &y: &f64) -> f64 {
+        let shape = self.shape();
+        if y > 0.0 {
+            return ln_poisson(shape, y / self.scale()) + shape.ln() - y.ln();
+        }
+        if y == 0.0 {
+            super::bounded::log_density_at_edge(shape, -self.scale().ln())
+        } else {
+            f64::NEG_INFINITY
+        }
+    }
+}

@@ -1,0 +1,104 @@
+use std::borrow::Cow;
+
+use rand::RngExt;
+
+use super::{Density, PredictiveDistribution, Univariate};
+use crate::base::check;
+use crate::numeric::special::{incomplete_beta, invert, ln_beta};
+use crate::{Embed, Error, Generator, Result};
+
+/// Student's t distribution, shifted and scaled. Its coordinates are location, scale and ν.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct StudentT {
+    parameters: [f64; 3],
+    sampler: rand_distr::StudentT<f64>,
+}
+
+impl StudentT {
+    /// From a location, a scale above 0 and the degrees of freedom ν, from 0.5 to 10¹².
+    pub fn new(loc: f64, scale: f64, df: f64) -> Result<Self> {
+        // With fewer degrees of freedom, ordinary draws overflow when squared.
+        let df = check::within("the number of degrees of freedom", df, 0.5, 1e12)?;
+        let parameters = [check::finite("the location", loc)?, check::positive("the scale", scale)?, df];
+        let sampler = rand_distr::StudentT::new(df).map_err(|error| Error::degenerate(error.to_string()))?;
+        Ok(Self { parameters, sampler })
+    }
+
+    /// The location.
+    pub fn loc(&self) -> f64 {
+        self.parameters[0]
+    }
+
+    /// The scale.
+    pub fn scale(&self) -> f64 {
+        self.parameters[1]
+    }
+
+    /// The degrees of freedom ν.
+    pub fn df(&self) -> f64 {
+        self.parameters[2]
+    }
+
+    /// P(T > |t|) for the unshifted, unscaled T.
+    fn tail(&self, t: f64) -> f64 {
+        let ratio = (t * t / self.df()).min(f64::MAX);
+        0.5 * incomplete_beta(self.df() / 2.0, 0.5, 1.0 / (1.0 + ratio), ratio / (1.0 + ratio))
+    }
+}
+
+impl PredictiveDistribution for StudentT {
+    type Target = f64;
+
+    fn sample(&self, rng: &mut Generator) -> f64 {
+        self.loc() + self.scale() * rng.sample(self.sampler)
+    }
+
+    fn check(&self, target: &f64) -> Result<()> {
+        check::outcome(*target)
+    }
+}
+
+impl Embed for StudentT {
+    fn coordinates(&self) -> Cow<'_, [f64]> {
+        self.parameters.coordinates()
+    }
+}
+
+impl Univariate for StudentT {
+    fn cdf(&self, y: f64) -> f64 {
+        let tail = self.tail((y - self.loc()) / self.scale());
+        if y < self.loc() { tail } else { 1.0 - tail }
+    }
+
+    fn quantile(&self, level: f64) -> f64 {
+        if level == 0.5 {
+            return self.loc();
+        }
+        let t = invert(&|t| self.tail(t), level.min(1.0 - level), -1e40, -1e-17);
+        self.loc() + self.scale() * t.copysign(level - 0.5)
+    }
+
+    fn spread(&self) -> f64 {
+        // Close to half the central 68% interval, and finite where the variance is not.
+        self.scale() * (1.0 + 0.6 / self.df())
+    }
+
+    /// Jordan, Krüger and Lerch (2019). Without a mean, ν ≤ 1, the score is taken as infinite.
+    fn crps(&self, y: f64) -> f64 {
+        let (df, t) = (self.df(), (y - self.loc()) / self.scale());
+        if df <= 1.0 {
+            return f64::INFINITY;
+        }
+        let density = self.log_density(&y).exp() * self.scale();
+        let gap = 2.0 * df.sqrt() * (ln_beta(0.5, df - 0.5) - 2.0 * ln_beta(0.5, df / 2.0)).exp();
+        self.scale()
+            * (t.abs() * (1.0 - 2.0 * self.tail(t)) + (2.0 * density * (df + t * t) - gap) / (df - 1.0))
+    }
+}
+
+impl Density for StudentT {
+    fn log_density(&self, y: &f64) -> f64 {
+        let (df, t) = (self.df(), (y - self.loc()) / self.scale());
+        -(df + 1.0) / 2.0 * (t * t / df).ln_1p() - 0.5 * df.ln() - ln_beta(0.5, df / 2.0) - self.scale().ln()
+    }
+}

@@ -1,0 +1,77 @@
+//! What predictions on the real line have in common.
+
+use rand::RngExt;
+
+use super::PredictiveDistribution;
+use crate::Generator;
+use crate::numeric::special::{normal_cdf, normal_density};
+
+/// Nodes reach this many standard normal scores to each side, which leaves out 8·10⁻¹¹.
+const REACH: f64 = 6.5;
+
+/// A prediction on the real line, counts included.
+///
+/// The two required methods give a family quadrature, the CRPS, the pinball loss, the lenses for
+/// real outcomes and the PIT diagrams. Override the others where closed forms exist.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no distribution function on the real line",
+    note = "implement `Univariate` (`cdf` and `quantile`), or use `MonteCarlo`, which needs only `sample`"
+)]
+pub trait Univariate: PredictiveDistribution<Target = f64> {
+    /// F(y) = P(Z ≤ y).
+    fn cdf(&self, y: f64) -> f64;
+
+    /// The smallest y with F(y) ≥ `level`, for a level strictly between 0 and 1.
+    fn quantile(&self, level: f64) -> f64;
+
+    /// P(Z < y). A family with point masses must override this.
+    fn cdf_below(&self, y: f64) -> f64 {
+        self.cdf(y)
+    }
+
+    /// The probability integral transform F(y), drawn uniformly from the jump if F has one at y.
+    /// It is uniform on \[0, 1\] when y is drawn from this prediction.
+    fn pit(&self, y: f64, rng: &mut Generator) -> f64 {
+        let (low, high) = (self.cdf_below(y), self.cdf(y));
+        (low + rng.random::<f64>() * (high - low)).clamp(0.0, 1.0)
+    }
+
+    /// A central value; by default the median.
+    fn location(&self) -> f64 {
+        self.quantile(0.5)
+    }
+
+    /// A width like the standard deviation; by default half the central 68% interval.
+    fn spread(&self) -> f64 {
+        (self.quantile(normal_cdf(1.0)) - self.quantile(normal_cdf(-1.0))) / 2.0
+    }
+
+    /// Outcomes and weights for E f(Z) ≈ Σ w·f(z). By default `count` quantiles at equally spaced
+    /// normal scores: a trapezoid rule, which converges exponentially for smooth f.
+    fn nodes(&self, count: usize) -> Vec<(f64, f64)> {
+        let count = count.max(3);
+        let scores = (0..count).map(|k| REACH * (2.0 * k as f64 / (count - 1) as f64 - 1.0));
+        let total: f64 = scores.clone().map(normal_density).sum();
+        scores.map(|z| (self.quantile(normal_cdf(z)), normal_density(z) / total)).collect()
+    }
+
+    /// The continuous ranked probability score ∫ (F(x) − 1{y ≤ x})² dx. By default it is
+    /// integrated numerically, as twice the pinball loss over all levels.
+    fn crps(&self, y: f64) -> f64 {
+        let kink = self.cdf(y);
+        let tolerance = 1e-12 * (self.spread() + (y - self.location()).abs());
+        let pinball = |level: f64| (f64::from(level > kink) - level) * (self.quantile(level) - y);
+        // The rule assumes a smooth integrand, so each side of the kink is integrated alone.
+        let side = |from: f64, to: f64| {
+            if from < to { quadrature::integrate(pinball, from, to, tolerance).integral } else { 0.0 }
+        };
+        2.0 * (side(0.0, kink) + side(kink, 1.0))
+    }
+
+    /// ∫ (F − G)², which the CRPS of a mixture needs. By default it is integrated numerically, as
+    /// the expected excess CRPS when outcomes follow the narrower of the two.
+    fn cramer_distance(&self, other: &Self) -> f64 {
+        let (narrow, wide) = if self.spread() <= other.spread() { (self, other) } else { (other, self) };
+        narrow.nodes(257).into_iter().map(|(y, weight)| weight * (wide.crps(y) - narrow.crps(y))).sum()
+    }
+}

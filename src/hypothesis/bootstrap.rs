@@ -1,0 +1,106 @@
+use rand::RngExt;
+
+use super::{DRAWS, TestResult};
+use crate::base::random::Purpose;
+use crate::base::{check, parallel};
+use crate::estimator::Estimate;
+use crate::gram::Sums;
+use crate::numeric::simd;
+use crate::pair::PairKernel;
+use crate::{Dataset, Generator, Gram, PredictiveDistribution, Result};
+
+/// The asymptotic test on the unbiased SKCE, with its null distribution by the bootstrap (Widmann,
+/// Lindsten and Zachariah 2019, 2021). Its statistic is n/(n − 1)·U − V.
+///
+/// It is the most powerful of the papers' tests, though with one median-scale kernel it hardly
+/// sees over- or underconfidence. It costs O(n²·draws) time and O(n) memory. Its level holds only
+/// as n grows: with few rows it rejects too rarely when there are many classes or dimensions, and
+/// too often below ten rows.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct BootstrapTest<K> {
+    kernel: K,
+    draws: usize,
+    seed: u64,
+}
+
+impl<K> BootstrapTest<K> {
+    /// With 999 draws and seed 0.
+    pub fn new(kernel: K) -> Self {
+        Self { kernel, draws: DRAWS, seed: 0 }
+    }
+
+    /// Sets the number of resamples, at least 1.
+    #[must_use]
+    pub fn draws(self, draws: usize) -> Self {
+        Self { draws, ..self }
+    }
+
+    /// Sets the seed.
+    #[must_use]
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Runs the test.
+    pub fn run<D: PredictiveDistribution>(&self, data: &Dataset<D>) -> Result<TestResult>
+    where
+        K: PairKernel<D>,
+    {
+        check::rows("the bootstrap test", data.len(), 2)?;
+        bootstrap(&self.kernel.terms(data)?, check::draws(self.draws)?, self.seed)
+    }
+}
+
+/// With counts c of the resampled rows and w = c − 1, the paper's T is (wᵀHw − Σ cᵢ·h̃ᵢᵢ)/n, where h̃
+/// is h double-centred: the weights w sum to 0, which centres the quadratic form.
+fn bootstrap(h: &Gram<'_>, draws: usize, seed: u64) -> Result<TestResult> {
+    const GROUP: usize = Gram::GROUP;
+    let (n, rows) = (h.size(), h.size() as f64);
+    let (row_sums, diagonal) = h.margins()?;
+    let trace = simd::sum(&diagonal);
+    let sums = Sums { upper: (simd::sum(&row_sums) - trace) / 2.0, diagonal: trace, squares: 0.0 };
+    let (u, v) = (sums.estimate(n, false)?, sums.estimate(n, true)?);
+    let centred: Vec<f64> = diagonal.iter().zip(&row_sums).map(|(h, sum)| h - 2.0 * sum / rows + v).collect();
+
+    let resample = |group: usize| {
+        let mut rng = Generator::keyed(seed, Purpose::Bootstrap, group as u64);
+        let mut weights = vec![[-1i8; GROUP]; n];
+        for lane in 0..GROUP {
+            for _ in 0..n {
+                let weight = &mut weights[rng.random_range(0..n)][lane];
+                *weight = weight.saturating_add(1);
+            }
+        }
+        let mut on_diagonal = [0.0; GROUP];
+        simd::vectorised(
+            #[inline(always)]
+            || {
+                for (weights, (h, centred)) in weights.iter().zip(diagonal.iter().zip(&centred)) {
+                    for (total, w) in on_diagonal.iter_mut().zip(weights.map(f64::from)) {
+                        *total += w * w * h - (w + 1.0) * centred;
+                    }
+                }
+            },
+        );
+        Ok((weights, on_diagonal))
+    };
+    // The weights of one batch take at most 64 MB.
+    let per_batch = ((64 << 20) / (GROUP * n)).clamp(1, 32);
+    let batches = parallel::chunks(draws.div_ceil(GROUP), per_batch, rows * (rows + 200.0), &|groups| {
+        let drawn =
+            parallel::map(groups.len(), (100 * n * groups.len()) as f64, &|k| resample(groups.start + k))?;
+        let (weights, on_diagonal): (Vec<_>, Vec<_>) = drawn.into_iter().unzip();
+        let forms = h.quadratic_forms(&weights)?.into_iter().zip(on_diagonal.into_flattened());
+        Ok(forms.map(|(off, on)| (off + on) / (rows * (rows - 1.0)) - v).collect::<Vec<f64>>())
+    })?;
+    let mut null = parallel::join(batches);
+    null.truncate(draws);
+
+    let statistic = rows / (rows - 1.0) * u - v;
+    let tolerance = 1e-6 * diagonal.iter().map(|h| h.abs()).sum::<f64>() / (rows * rows);
+    let estimate = Some(Estimate { integration_error: h.error(), ..Estimate::new("SKCE (unbiased)", u, n) });
+    Ok(TestResult {
+        estimate,
+        ..TestResult::resampled("asymptotic bootstrap test", statistic, null, tolerance, n, seed)
+    })
+}

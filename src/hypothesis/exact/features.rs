@@ -1,0 +1,148 @@
+//! A few features of each prediction, chosen without looking at any outcome.
+//!
+//! They are in single precision, which can cost the test a little power but never its level.
+
+use std::ops::Range;
+
+use nalgebra::DMatrix;
+
+use crate::Result;
+use crate::base::random::subsample;
+use crate::base::{check, parallel};
+use crate::kernel::{Euclidean, median_heuristic};
+use crate::numeric::aligned::Aligned;
+use crate::numeric::simd;
+use crate::numeric::summary::{Moments, quantile, sorted};
+
+const LANDMARKS: usize = 30;
+/// Length scales, as multiples of the median distance.
+pub(super) const SCALES: [f64; 3] = [0.25, 1.0, 4.0];
+/// The feature that is 1 in every row. The first coordinates of the embedding follow it.
+pub(super) const CONSTANT: usize = SCALES.len() * LANDMARKS;
+pub(super) const WIDTH: usize = 96;
+/// Rows per stored block.
+pub(super) const BLOCK: usize = 1024;
+
+pub(super) struct Features {
+    blocks: Vec<Aligned<f32>>,
+}
+
+/// The features of the kernel at one length scale.
+pub(super) fn at_scale(scale: usize) -> Range<usize> {
+    scale * LANDMARKS..(scale + 1) * LANDMARKS
+}
+
+/// K^−½ for the landmarks' kernel matrix, without the directions that rounding would swamp.
+fn whitening(kernel: DMatrix<f64>) -> Vec<[f32; 32]> {
+    let eigen = kernel.symmetric_eigen();
+    let inverse_roots = eigen.eigenvalues.map(|value| if value > 1e-6 { value.sqrt().recip() } else { 0.0 });
+    let root = &eigen.eigenvectors * DMatrix::from_diagonal(&inverse_roots) * eigen.eigenvectors.transpose();
+    root.column_iter()
+        .map(|column| std::array::from_fn(|k| column.get(k).map_or(0.0, |&value| value as f32)))
+        .collect()
+}
+
+impl Features {
+    /// Nyström features of Gaussian kernels on `embedding(row)`, which has one length for all rows.
+    pub(super) fn new(n: usize, seed: u64, embedding: &(dyn Fn(usize) -> Vec<f64> + Sync)) -> Result<Self> {
+        let pick = |most: usize| subsample(n, most, seed).into_iter().map(embedding).collect::<Vec<_>>();
+        let (landmarks, median) = (pick(LANDMARKS), median_heuristic(&Euclidean::new(), &pick(128))?);
+        let (count, rates) = (landmarks.len(), SCALES.map(|scale| -0.5 / (scale * median).powi(2)));
+        let between =
+            DMatrix::from_fn(count, count, |a, b| simd::squared_distance(&landmarks[a], &landmarks[b]));
+        let whitenings = rates.map(|rate| whitening(between.map(|square| (rate * square).exp())));
+        let blocks = parallel::chunks(n, BLOCK, 600.0 + 10.0 * landmarks[0].len() as f64, &|rows| {
+            let mut block = Aligned::<f32>::zeros(rows.len() * WIDTH);
+            for (row, out) in rows.zip(block.as_chunks_mut::<WIDTH>().0) {
+                let (point, mut kernel) = (embedding(row), [0.0; WIDTH]);
+                for (k, landmark) in landmarks.iter().enumerate() {
+                    let square = simd::squared_distance(&point, landmark);
+                    // Stopping at e^−40 keeps single precision clear of slow subnormal numbers.
+                    (0..SCALES.len())
+                        .for_each(|scale| kernel[scale * LANDMARKS + k] = (rates[scale] * square).max(-40.0));
+                }
+                simd::exp_in_place(&mut kernel);
+                simd::vectorised(
+                    #[inline(always)]
+                    || {
+                        for (scale, whitening) in whitenings.iter().enumerate() {
+                            let mut features = [0.0f32; 32];
+                            for (column, &value) in whitening.iter().zip(&kernel[at_scale(scale)]) {
+                                (0..32).for_each(|k| features[k] += column[k] * value as f32);
+                            }
+                            let flushed =
+                                features.map(|feature| if feature.abs() < 1e-12 { 0.0 } else { feature });
+                            out[at_scale(scale)].copy_from_slice(&flushed[..LANDMARKS]);
+                        }
+                    },
+                );
+                out[CONSTANT] = 1.0;
+                out[CONSTANT + 1..]
+                    .iter_mut()
+                    .zip(point)
+                    .for_each(|(out, x)| *out = if x.abs() < 1e-12 { 0.0 } else { x as f32 });
+            }
+            Ok(block)
+        })?;
+        Ok(Self { blocks })
+    }
+
+    /// As `new`, with each coordinate standardised over the rows so that units do not matter.
+    pub(super) fn standardised(points: &[Vec<f64>], seed: u64) -> Result<Self> {
+        for (row, point) in points.iter().enumerate() {
+            point
+                .iter()
+                .try_for_each(|&x| check::computed("a coordinate", x * 0.0).map(drop))
+                .map_err(|error| error.at_row(row))?;
+        }
+        let coordinate = |row: usize, k: usize| points[row].get(k).copied().unwrap_or(0.0);
+        let standard = |k: usize| {
+            let moments = Moments::of(&(0..points.len()).map(|row| coordinate(row, k)).collect::<Vec<_>>());
+            let (mean, sd) = (moments.mean(), moments.variance().sqrt());
+            // A coordinate that varies by rounding alone must not become a feature.
+            (mean, if sd > 1e-12 * mean.abs() && sd.is_normal() { sd.recip() } else { 0.0 })
+        };
+        let standards: Vec<(f64, f64)> =
+            (0..points.iter().map(Vec::len).max().unwrap_or(0)).map(standard).collect();
+        let embedding = |row: usize| {
+            standards
+                .iter()
+                .enumerate()
+                .map(|(k, (mean, factor))| (coordinate(row, k) - mean) * factor)
+                .collect()
+        };
+        Self::new(points.len(), seed, &embedding)
+    }
+
+    /// The features of rows that lie within one block.
+    pub(super) fn rows(&self, rows: Range<usize>) -> &[[f32; WIDTH]] {
+        &self.blocks[rows.start / BLOCK].as_chunks().0[rows.start % BLOCK..][..rows.len()]
+    }
+
+    /// The fifth of the rows where the witness function Σ φ_f·totals_f is highest, and the fifth
+    /// where it is lowest; each with the most extreme row first, and with the mean witness there.
+    pub(super) fn extremes(&self, scale: usize, totals: &[f64]) -> [(Vec<usize>, f64); 2] {
+        let rows = self.blocks.iter().flat_map(|block| block.as_chunks::<WIDTH>().0);
+        let witness: Vec<f64> =
+            rows.map(|row| at_scale(scale).map(|f| f64::from(row[f]) * totals[f]).sum()).collect();
+        let mut order: Vec<usize> = (0..witness.len()).collect();
+        order.sort_unstable_by(|&a, &b| witness[b].total_cmp(&witness[a]).then(a.cmp(&b)));
+        let fifth = order.len().div_ceil(5);
+        let with_mean = |rows: Vec<usize>| {
+            let mean = rows.iter().map(|&row| witness[row]).sum::<f64>() / fifth as f64;
+            (rows, mean)
+        };
+        [with_mean(order[..fifth].to_vec()), with_mean(order.iter().rev().take(fifth).copied().collect())]
+    }
+}
+
+/// The squared norm of one residual's totals over the features of one length scale.
+pub(super) fn norm(totals: &[f64], scale: usize) -> f64 {
+    totals[at_scale(scale)].iter().map(|total| total * total).sum()
+}
+
+/// The range that holds the central 80% of `value` over these rows.
+pub(super) fn bulk(rows: &[usize], value: impl Fn(usize) -> f64) -> (f64, f64) {
+    let values = sorted(rows.iter().map(|&row| value(row)).collect());
+    (quantile(&values, 0.1), quantile(&values, 0.9))
+}

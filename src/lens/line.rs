@@ -1,0 +1,171 @@
+//! Lenses on real outcomes and counts.
+
+use rand::RngExt;
+
+use super::CalibrationLens;
+use crate::base::random::subsample;
+use crate::base::{check, limits};
+use crate::family::{Bernoulli, Categorical, Ensemble, Mixture, Uniform, Univariate};
+use crate::{Error, Generator, Result};
+
+/// Is low < y ≤ high? Predicted as Bernoulli(F(high) − F(low)).
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Interval {
+    low: f64,
+    high: f64,
+}
+
+impl Interval {
+    /// For `low` < `high`, of which either may be infinite.
+    pub fn new(low: f64, high: f64) -> Result<Self> {
+        if low < high {
+            Ok(Self { low, high })
+        } else {
+            Err(Error::invalid("the interval's lower end", low, format!("below its upper end, {high}")))
+        }
+    }
+
+    /// Is y ≤ `threshold`?
+    pub fn at_most(threshold: f64) -> Result<Self> {
+        Self::new(f64::NEG_INFINITY, check::finite("the threshold", threshold)?)
+    }
+}
+
+impl<D: Univariate> CalibrationLens<D> for Interval {
+    type Induced = Bernoulli;
+
+    fn prediction(&self, p: &D) -> Result<Bernoulli> {
+        let cdf = |y: f64| if y.is_finite() { p.cdf(y) } else { f64::from(y > 0.0) };
+        Bernoulli::new(cdf(self.high) - cdf(self.low))
+    }
+
+    fn target(&self, _: &D, &y: &f64, _: &mut Generator) -> Result<bool> {
+        Ok(self.low < y && y <= self.high)
+    }
+}
+
+/// Is the outcome at or below the predicted τ-quantile? Predicted as Bernoulli(τ).
+///
+/// Where the prediction has a point mass at that quantile, as counts do, an outcome on it counts
+/// as below with just the chance that makes τ exact.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Quantile(f64);
+
+impl Quantile {
+    /// For a level τ strictly between 0 and 1.
+    pub fn new(level: f64) -> Result<Self> {
+        check::level("the quantile's level", level).map(Self)
+    }
+}
+
+impl<D: Univariate> CalibrationLens<D> for Quantile {
+    type Induced = Bernoulli;
+
+    fn prediction(&self, _: &D) -> Result<Bernoulli> {
+        Bernoulli::new(self.0)
+    }
+
+    fn target(&self, p: &D, &y: &f64, rng: &mut Generator) -> Result<bool> {
+        Ok(p.pit(y, rng) <= self.0)
+    }
+}
+
+/// The probability integral transform F(y), [randomised](Univariate::pit) for counts. Predicted
+/// as uniform.
+///
+/// Uniform PIT values mean that all quantiles are right on average, which is weaker than
+/// calibration. For ensembles use [`Rank`].
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Pit;
+
+impl<D: Univariate> CalibrationLens<D> for Pit {
+    type Induced = Uniform;
+
+    fn prediction(&self, _: &D) -> Result<Uniform> {
+        Ok(Uniform::STANDARD)
+    }
+
+    fn target(&self, p: &D, &y: &f64, rng: &mut Generator) -> Result<f64> {
+        Ok(p.pit(y, rng))
+    }
+}
+
+/// The outcome's rank among an ensemble's M members, spread evenly over its share 1/(M + 1) of
+/// \[0, 1\]. Predicted as uniform, which it is when the outcome is exchangeable with the members.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Rank;
+
+impl Rank {
+    /// The randomised rank of `y` among sorted values, to which `added` copies of it are added.
+    pub(crate) fn among(sorted: &[f64], y: f64, added: usize, rng: &mut Generator) -> f64 {
+        let below = sorted.partition_point(|&value| value < y);
+        let equal = sorted[below..].partition_point(|&value| value <= y) + added;
+        (below as f64 + rng.random::<f64>() * equal as f64) / (sorted.len() + added) as f64
+    }
+}
+
+impl CalibrationLens<Ensemble<f64>> for Rank {
+    type Induced = Uniform;
+
+    fn prediction(&self, _: &Ensemble<f64>) -> Result<Uniform> {
+        Ok(Uniform::STANDARD)
+    }
+
+    fn target(&self, p: &Ensemble<f64>, &y: &f64, rng: &mut Generator) -> Result<f64> {
+        Ok(Self::among(p.members(), y, 1, rng))
+    }
+}
+
+/// The cell (a, b] of the line that holds the outcome. Predicted by each cell's probability.
+///
+/// This gives counts and real outcomes the binned errors and diagrams of classification.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Partition {
+    edges: Vec<f64>,
+}
+
+impl Partition {
+    /// From at least one edge, in strictly rising order. There is one more cell than edges.
+    pub fn new(edges: impl Into<Vec<f64>>) -> Result<Self> {
+        let edges = edges.into();
+        check::count("the number of edges", edges.len(), 1, limits::COLUMNS - 1)?;
+        edges.iter().try_for_each(|&edge| check::finite("an edge", edge).map(drop))?;
+        match edges.windows(2).find(|pair| pair[0] >= pair[1]) {
+            Some(pair) => Err(Error::invalid("an edge", pair[1], "above the edge before it")),
+            None => Ok(Self { edges }),
+        }
+    }
+
+    /// Up to `cells` cells, from 2 to 1000, that the predictions find about equally likely on
+    /// average. The edges come from at most 256 rows; counts can make some coincide.
+    pub fn equally_likely<D: Univariate>(predictions: &[D], cells: usize) -> Result<Self> {
+        check::count("the number of cells", cells, 2, 1000)?;
+        let rows = subsample(predictions.len(), 256, 0);
+        let average =
+            Mixture::equal(rows.into_iter().map(|row| predictions[row].clone()).collect::<Vec<_>>())?;
+        let mut edges: Vec<f64> =
+            (1..cells).map(|cell| average.quantile(cell as f64 / cells as f64)).collect();
+        edges.dedup();
+        Self::new(edges)
+    }
+
+    /// The edges between the cells.
+    pub fn edges(&self) -> &[f64] {
+        &self.edges
+    }
+}
+
+impl<D: Univariate> CalibrationLens<D> for Partition {
+    type Induced = Categorical<'static>;
+
+    fn prediction(&self, p: &D) -> Result<Categorical<'static>> {
+        let cumulative = self.edges.iter().map(|&edge| p.cdf(edge)).chain([1.0]);
+        Categorical::new(
+            cumulative.scan(0.0, |last, cdf| Some(cdf - std::mem::replace(last, cdf))).collect::<Vec<_>>(),
+        )
+    }
+
+    fn target(&self, _: &D, &y: &f64, _: &mut Generator) -> Result<usize> {
+        Ok(self.edges.partition_point(|&edge| edge < y))
+    }
+}

@@ -1,0 +1,104 @@
+//! Calibration lenses: one aspect of a prediction, as a prediction of its own.
+//!
+//! A lens ψ turns the outcome into ψ(y, p) and the prediction into the law of ψ(Z, p), Z ~ p
+//! (Vaicenavicius et al. 2019). [`Dataset::through`] applies it, and every estimator, test and
+//! diagram takes the result. A calibrated model is calibrated through every lens; passing under
+//! one lens says nothing about the rest.
+//!
+//! | Lens | Takes | Gives |
+//! |---|---|---|
+//! | [`Confidence`], [`OneVsRest`] | classes | Bernoulli |
+//! | [`TopK`], [`Groups`] | classes | categorical |
+//! | [`Interval`], [`Quantile`] | the real line | Bernoulli |
+//! | [`Partition`] | the real line | categorical |
+//! | [`Pit`] | the real line | uniform |
+//! | [`Rank`] | ensembles | uniform |
+//! | [`Projection`] | vectors | the same family on the line |
+//! | [`Compose`] | what its first lens takes | what its second gives |
+//! | [`FromFn`] | anything | a [`Pushforward`] |
+
+mod classes;
+mod closure;
+mod line;
+mod projection;
+
+pub use classes::{Confidence, Groups, OneVsRest, TopK};
+pub use closure::{FromFn, Pushforward};
+pub use line::{Interval, Partition, Pit, Quantile, Rank};
+pub use projection::Projection;
+
+use crate::base::random::Purpose;
+use crate::{Dataset, Generator, PredictiveDistribution, Result};
+
+/// The outcome type of a lens's induced prediction.
+type Induced<L, D> = <<L as CalibrationLens<D>>::Induced as PredictiveDistribution>::Target;
+
+/// A map ψ(y, p) of outcomes, with the prediction that it induces.
+///
+/// The two methods must agree: if y is drawn from p, `target(p, y)` must have the law
+/// `prediction(p)`. [`FromFn`] guarantees that by sampling.
+#[diagnostic::on_unimplemented(
+    message = "the lens `{Self}` does not apply to predictions of `{D}`",
+    note = "the table in `calibrant::lens` lists what each lens takes; `FromFn` takes any family"
+)]
+pub trait CalibrationLens<D: PredictiveDistribution>: Send + Sync {
+    /// The family of the induced predictions.
+    type Induced: PredictiveDistribution;
+
+    /// The law of ψ(Z, p) for Z ~ p, or an error if the lens does not fit this prediction.
+    fn prediction(&self, prediction: &D) -> Result<Self::Induced>;
+
+    /// ψ(y, p), for a prediction that [`prediction`](Self::prediction) accepted. A randomised lens
+    /// draws from `rng`.
+    fn target(&self, prediction: &D, target: &D::Target, rng: &mut Generator) -> Result<Induced<Self, D>>;
+}
+
+impl<D: PredictiveDistribution, L: CalibrationLens<D>> CalibrationLens<D> for &L {
+    type Induced = L::Induced;
+
+    fn prediction(&self, prediction: &D) -> Result<L::Induced> {
+        (**self).prediction(prediction)
+    }
+
+    fn target(&self, prediction: &D, target: &D::Target, rng: &mut Generator) -> Result<Induced<L, D>> {
+        (**self).target(prediction, target, rng)
+    }
+}
+
+/// One lens after another.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Compose<A, B>(A, B);
+
+impl<A, B> Compose<A, B> {
+    /// Applies `first`, then `second` to its result.
+    pub fn new(first: A, second: B) -> Self {
+        Self(first, second)
+    }
+}
+
+impl<D: PredictiveDistribution, A: CalibrationLens<D>, B: CalibrationLens<A::Induced>> CalibrationLens<D>
+    for Compose<A, B>
+{
+    type Induced = B::Induced;
+
+    fn prediction(&self, prediction: &D) -> Result<B::Induced> {
+        self.1.prediction(&self.0.prediction(prediction)?)
+    }
+
+    fn target(&self, prediction: &D, target: &D::Target, rng: &mut Generator) -> Result<Induced<Self, D>> {
+        self.1.target(&self.0.prediction(prediction)?, &self.0.target(prediction, target, rng)?, rng)
+    }
+}
+
+impl<D: PredictiveDistribution> Dataset<D> {
+    /// These rows as seen through a lens. A randomised lens gets the seed 0.
+    pub fn through<L: CalibrationLens<D>>(&self, lens: L) -> Result<Dataset<L::Induced>> {
+        self.through_seeded(lens, 0)
+    }
+
+    /// As [`Dataset::through`], with a seed for a randomised lens such as [`Pit`] on counts.
+    pub fn through_seeded<L: CalibrationLens<D>>(&self, lens: L, seed: u64) -> Result<Dataset<L::Induced>> {
+        let predictions = self.map(100.0, |prediction, _| lens.prediction(prediction))?;
+        Dataset::new(predictions, self.map_random(seed, Purpose::Lens, |p, y, rng| lens.target(p, y, rng))?)
+    }
+}

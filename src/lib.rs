@@ -1,0 +1,101 @@
+//! Calibrant tells whether a probabilistic model's predictions can be taken at face value, and
+//! where not. A model is calibrated when, among the cases that it gives the prediction P, the
+//! outcomes really follow P: law(Y | P_X) = P_X.
+//!
+//! ```
+//! use calibrant::prelude::*;
+//!
+//! let probabilities = [[0.7, 0.2, 0.1], [0.1, 0.8, 0.1], [0.3, 0.3, 0.4], [0.9, 0.05, 0.05]];
+//! let data = Dataset::from_results(probabilities.iter().map(Categorical::new), [0, 1, 0, 0])?;
+//!
+//! let ece = Ece::new(UniformBins::new(10)).estimate(&data.through(Confidence)?)?;
+//! let skce = Skce::new(TensorProduct::for_data(&data)?).estimate(&data)?;
+//! let test = ExactTest::new().run(&data)?;
+//! println!("ECE {ece:.3}, SKCE {skce:.4}\n{test}");
+//! # Ok::<(), calibrant::Error>(())
+//! ```
+//!
+//! # Finding your way
+//!
+//! | To | See |
+//! |---|---|
+//! | get a verdict | [`Report`], [`hypothesis::ExactTest`] |
+//! | describe predictions | [`family`], [`Dataset`] |
+//! | look at one aspect of them | [`lens`] |
+//! | measure miscalibration | [`estimator`], with [`binning`], [`kernel`], [`pair`] and [`marginal`] |
+//! | score predictions | [`score`] |
+//! | test calibration | [`hypothesis`] |
+//! | draw it | [`diagram`] |
+//! | choose family and method at run time, by name | [`analysis`] |
+//! | add your own | [`PredictiveDistribution`], [`Kernel`], [`CalibrationLens`], [`Estimator`] |
+//!
+//! Everything random takes a seed, which is 0 by default. Work runs on rayon's current thread pool,
+//! and results do not depend on its size.
+//!
+//! # Features
+//!
+//! None is on by default. `io` reads CSV, TSV, `.npy` and `.npz`; `parquet` adds Parquet; `plot`
+//! draws diagrams as SVG and PNG, and reports as HTML.
+//!
+//! # Dependencies in the API
+//!
+//! [`Generator`] implements the traits of [`rand`], matrices are those of [`nalgebra`], and numbers
+//! are widened through [`num_traits`]. Use these re-exports, and [`rand_distr`], to get matching
+//! versions. Results implement serde's traits.
+
+#![forbid(unsafe_code)]
+#![warn(missing_docs, missing_debug_implementations)]
+
+mod base;
+pub mod binning;
+mod dataset;
+pub mod diagram;
+pub mod estimator;
+pub mod family;
+mod gram;
+pub mod hypothesis;
+pub mod kernel;
+pub mod lens;
+pub mod marginal;
+mod numeric;
+pub mod pair;
+pub mod score;
+
+pub use base::column::Column;
+pub use base::embed::Embed;
+pub use base::error::{Error, ErrorKind, Result};
+pub use base::limits;
+pub use base::monitor::Monitor;
+pub use base::random::Generator;
+pub use base::version::FORMAT_VERSION;
+pub use dataset::Dataset;
+#[doc(no_inline)]
+pub use estimator::Estimator;
+#[doc(no_inline)]
+pub use family::PredictiveDistribution;
+pub use gram::Gram;
+#[doc(no_inline)]
+pub use kernel::Kernel;
+#[doc(no_inline)]
+pub use lens::CalibrationLens;
+pub use {nalgebra, num_traits, rand, rand_distr};
+
+/// The traits, and the types that most programs need.
+pub mod prelude {
+    #[doc(no_inline)]
+    pub use crate::{
+        CalibrationLens, Dataset, Embed, Estimator, Generator, Kernel, PredictiveDistribution,
+        binning::{EqualMass, MedianVariance, UniformBins},
+        estimator::{Ece, Mce, MeanScore, Skce},
+        family::{
+            Bernoulli, Categorical, Classifier, Ensemble, Laplace, Mixture, MvNormal, Normal, Poisson,
+            Univariate,
+        },
+        hypothesis::{BlockTest, BootstrapTest, ConsistencyTest, ExactTest, Testable},
+        kernel::{Euclidean, Exponential, Gaussian, TotalVariation, Wasserstein, White},
+        lens::{Confidence, Pit},
+        marginal::{Analytic, MonteCarlo, Quadrature, Summation},
+        pair::TensorProduct,
+        score::{Brier, Crps, Logarithmic},
+    };
+}

@@ -1,0 +1,113 @@
+//! Each family's best way to integrate a given kernel.
+
+use super::closed_form::binary_gram;
+use super::{Analytic, ClosedForm, Marginaliser, MonteCarlo, Quadrature, Residuals, Summation};
+use crate::family::{
+    Bernoulli, Beta, Binomial, Categorical, Ensemble, Gamma, Laplace, LogNormal, Mixture, MvNormal,
+    NegativeBinomial, Normal, Poisson, StudentT, Uniform,
+};
+use crate::kernel::Standard;
+use crate::{Dataset, Embed, Kernel, PredictiveDistribution, Result};
+
+/// A family that knows its best marginaliser, for [`Automatic`] to use.
+///
+/// An empty `impl Integrate for MyFamily {}` chooses [`MonteCarlo`].
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no default way to integrate out Z",
+    note = "choose one, as in `TensorProduct::new(..).integrate(MonteCarlo::new())`",
+    note = "or add `impl Integrate for {Self} {{}}`, which makes Monte Carlo its default"
+)]
+pub trait Integrate: PredictiveDistribution {
+    /// The residuals of these rows under any kernel.
+    fn residuals<'a, K: Kernel<Self::Target>>(
+        kernel: &'a K,
+        data: &Dataset<Self>,
+    ) -> Result<Residuals<'a, Self::Target>>
+    where
+        Self: 'a,
+    {
+        MonteCarlo::new().residuals(kernel, data)
+    }
+}
+
+/// The default marginaliser: a closed form if the family has one for the kernel, else summation
+/// if it is discrete, else quadrature if it is on the line, else Monte Carlo with seed 0.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Automatic;
+
+impl<D: Integrate, K: Kernel<D::Target>> Marginaliser<D, K> for Automatic {
+    fn residuals<'a>(&self, kernel: &'a K, data: &Dataset<D>) -> Result<Residuals<'a, D::Target>>
+    where
+        D: 'a,
+    {
+        D::residuals(kernel, data)
+    }
+}
+
+/// Lists the kernels for which a family has a closed form, and its marginaliser for all others.
+macro_rules! integrate {
+    ($family:ty: [$($standard:pat => $closed:expr),*] else $fallback:ty) => {
+        impl Integrate for $family {
+            fn residuals<'a, K: Kernel<Self::Target>>(kernel: &'a K, data: &Dataset<Self>) -> Result<Residuals<'a, Self::Target>>
+            where
+                Self: 'a,
+            {
+                $(if let Some($standard) = kernel.standard() {
+                    return Ok(Analytic::owning($closed, data));
+                })*
+                <$fallback>::new().residuals(kernel, data)
+            }
+        }
+    };
+}
+
+integrate!(Categorical<'_>: [Standard::White => crate::kernel::White] else Summation);
+integrate!(Normal: [Standard::Gaussian(k) => k, Standard::Exponential(k) => k] else Quadrature);
+integrate!(Laplace: [Standard::Exponential(k) => k] else Quadrature);
+integrate!(MvNormal: [Standard::Gaussian(k) => k] else MonteCarlo);
+integrate!(StudentT: [] else Quadrature);
+integrate!(LogNormal: [] else Quadrature);
+integrate!(Gamma: [] else Quadrature);
+integrate!(Beta: [] else Quadrature);
+integrate!(Uniform: [] else Quadrature);
+integrate!(Poisson: [] else Summation);
+integrate!(NegativeBinomial: [] else Summation);
+integrate!(Binomial: [] else Summation);
+
+impl Integrate for Bernoulli {
+    fn residuals<'a, K: Kernel<bool>>(kernel: &'a K, data: &Dataset<Self>) -> Result<Residuals<'a, bool>>
+    where
+        Self: 'a,
+    {
+        let (rows, data) = (data.clone(), data.clone());
+        let at = move |row: usize, t: &bool| {
+            kernel.eval(&data.targets()[row], t) - data.predictions()[row].expect(kernel, t)
+        };
+        Ok(Residuals::new(Analytic::METHOD, move || binary_gram(kernel, &rows), at))
+    }
+}
+
+impl<T: Embed + Clone + PartialOrd> Integrate for Ensemble<T> {
+    fn residuals<'a, K: Kernel<T>>(kernel: &'a K, data: &Dataset<Self>) -> Result<Residuals<'a, T>>
+    where
+        Self: 'a,
+    {
+        Summation::new().tail(0.0).residuals(kernel, data)
+    }
+}
+
+impl<D: Integrate> Integrate for Mixture<D> {
+    fn residuals<'a, K: Kernel<D::Target>>(
+        kernel: &'a K,
+        data: &Dataset<Self>,
+    ) -> Result<Residuals<'a, D::Target>>
+    where
+        Self: 'a,
+    {
+        let (components, weights) = data.components();
+        let (Residuals { method, gram, at }, shares) = (D::residuals(kernel, &components)?, weights.clone());
+        let pooled =
+            move |row: usize, t: &D::Target| shares.atoms(row).map(|a| shares.values()[a] * at(a, t)).sum();
+        Ok(Residuals::new(method, move || gram().pool(weights), pooled))
+    }
+}

@@ -1,0 +1,8 @@
+//! Numerical tools that know nothing of calibration.
+
+pub(crate) mod aligned;
+pub(crate) mod product;
+pub(crate) mod simd;
+pub(crate) mod special;
+pub(crate) mod summary;
+pub(crate) mod transport;

@@ -1,0 +1,184 @@
+//! Special functions, and the inversion of a distribution function.
+
+use std::f64::consts::{FRAC_1_SQRT_2, PI, SQRT_2, TAU};
+
+/// Φ, accurate in the lower tail; the upper tail is Φ(−z).
+pub(crate) fn normal_cdf(z: f64) -> f64 {
+    0.5 * libm::erfc(-z * FRAC_1_SQRT_2)
+}
+
+pub(crate) fn normal_density(z: f64) -> f64 {
+    (-0.5 * z * z).exp() / TAU.sqrt()
+}
+
+pub(crate) fn normal_quantile(level: f64) -> f64 {
+    -SQRT_2 * statrs::function::erf::erfc_inv(2.0 * level)
+}
+
+/// e^(x²)·erfc(x) for x ≥ 0.
+pub(crate) fn scaled_erfc(x: f64) -> f64 {
+    if x < 10.0 {
+        return (x * x).exp() * libm::erfc(x);
+    }
+    // Laplace's continued fraction.
+    1.0 / (PI.sqrt() * (1..=16).rev().fold(x, |tail, k| x + f64::from(k) / 2.0 / tail))
+}
+
+/// P(χ² ≥ x).
+pub(crate) fn chi_squared_survival(degrees: usize, x: f64) -> f64 {
+    match x {
+        f64::INFINITY => 0.0,
+        x if x > 0.0 => statrs::function::gamma::gamma_ur(degrees as f64 / 2.0, x / 2.0),
+        _ => 1.0,
+    }
+}
+
+pub(crate) fn ln_beta(a: f64, b: f64) -> f64 {
+    let (small, large) = (a.min(b), a.max(b));
+    libm::lgamma(small) - ln_gamma_ratio(large, small)
+}
+
+/// ln Γ(x + step) − ln Γ(x), without the cancellation of the two terms at large x.
+pub(crate) fn ln_gamma_ratio(x: f64, step: f64) -> f64 {
+    if x < 15.0 {
+        return libm::lgamma(x + step) - libm::lgamma(x);
+    }
+    (x - 0.5) * (step / x).ln_1p() + step * ((x + step).ln() - 1.0) + stirling_error(x + step)
+        - stirling_error(x)
+}
+
+/// The regularised incomplete beta function I_x(a, b), given both x and 1 − x.
+///
+/// statrs stops after 140 terms, too few when a and b are in the tens of thousands.
+pub(crate) fn incomplete_beta(a: f64, b: f64, x: f64, complement: f64) -> f64 {
+    if x <= 0.0 || complement <= 0.0 {
+        return f64::from(x > 0.0);
+    }
+    if x * (b + 1.0) > complement * (a + 1.0) {
+        return 1.0 - incomplete_beta(b, a, complement, x);
+    }
+    // DLMF 8.17.22, evaluated forward by Lentz's method.
+    let away_from_zero = |value: f64| if value.abs() < 1e-300 { 1e-300 } else { value };
+    let (mut fraction, mut c, mut d) = (1.0, 1.0, 0.0);
+    for term in 1..200_000 {
+        let m = f64::from(term / 2);
+        let numerator = if term % 2 == 0 {
+            m * (b - m) * x / ((a + 2.0 * m - 1.0) * (a + 2.0 * m))
+        } else {
+            -(a + m) * (a + b + m) * x / ((a + 2.0 * m) * (a + 2.0 * m + 1.0))
+        };
+        d = 1.0 / away_from_zero(1.0 + numerator * d);
+        c = away_from_zero(1.0 + numerator / c);
+        fraction *= c * d;
+        if term % 2 == 1 && (c * d - 1.0).abs() < 1e-15 {
+            break;
+        }
+    }
+    (ln_binomial(a, b, x, complement).exp() * b / (a + b) / fraction).clamp(0.0, 1.0)
+}
+
+/// ln x! − ln(√(2πx)·(x/e)^x).
+fn stirling_error(x: f64) -> f64 {
+    if x < 15.0 {
+        return libm::lgamma(x + 1.0) - (x + 0.5) * x.ln() + x - 0.5 * TAU.ln();
+    }
+    let s = 1.0 / (x * x);
+    (1.0 / 12.0 - s * (1.0 / 360.0 - s * (1.0 / 1260.0 - s * (1.0 / 1680.0 - s / 1188.0)))) / x
+}
+
+/// x·ln(x/mean) + mean − x, which is small when x is near the mean.
+fn deviance(x: f64, mean: f64) -> f64 {
+    let excess = x - mean;
+    if excess.abs() < 0.5 * mean {
+        x * (excess / mean).ln_1p() - excess
+    } else {
+        x * (x.ln() - mean.ln()) - excess
+    }
+}
+
+/// ln of mean^x·e^−mean/x!, in the saddle-point form of Loader (2000), which keeps its digits at
+/// large counts. `x` need not be whole.
+pub(crate) fn ln_poisson(x: f64, mean: f64) -> f64 {
+    if x == 0.0 {
+        return -mean;
+    }
+    -stirling_error(x) - deviance(x, mean) - 0.5 * (TAU * x).ln()
+}
+
+/// ln of the binomial probability of `hits` and `misses`, at chances p and q = 1 − p.
+pub(crate) fn ln_binomial(hits: f64, misses: f64, p: f64, q: f64) -> f64 {
+    let n = hits + misses;
+    ln_poisson(hits, n * p) + ln_poisson(misses, n * q) - ln_poisson(n, n)
+}
+
+/// ln Σ e^x.
+pub(crate) fn log_sum_exp(values: &[f64]) -> f64 {
+    let largest = values.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    if largest.is_infinite() {
+        return largest;
+    }
+    largest + values.iter().map(|value| (value - largest).exp()).sum::<f64>().ln()
+}
+
+/// The smallest x in \[low, high\] with cdf(x) ≥ level, to about 14 digits.
+pub(crate) fn invert(cdf: &dyn Fn(f64) -> f64, level: f64, mut low: f64, mut high: f64) -> f64 {
+    // Floats in order as integers: halving this range finds the exponent as fast as the digits.
+    let flip = |bits: i64| if bits < 0 { bits ^ i64::MAX } else { bits };
+    let rank = |x: f64| flip(x.to_bits() as i64);
+    let (mut below, mut above) = (cdf(low) - level, cdf(high) - level);
+    if below >= 0.0 {
+        return low;
+    }
+    let mut last_was_above = None;
+    for step in 0.. {
+        let gap = rank(high).abs_diff(rank(low));
+        if gap <= 1 || above < 0.0 {
+            break;
+        }
+        // Illinois steps once both ends share a magnitude; every fourth step still halves.
+        let secant = low - below * (high - low) / (above - below);
+        let x = if gap < 1 << 52 && step % 4 != 3 && secant.is_finite() {
+            secant.clamp(low.next_up(), high.next_down())
+        } else {
+            f64::from_bits(flip(rank(low).midpoint(rank(high))) as u64)
+        };
+        let excess = cdf(x) - level;
+        let is_above = excess >= 0.0;
+        let damping = if last_was_above == Some(is_above) { 0.5 } else { 1.0 };
+        if is_above {
+            (high, above, below) = (x, excess, below * damping);
+        } else {
+            (low, below, above) = (x, excess, above * damping);
+        }
+        last_was_above = Some(is_above);
+    }
+    high
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn incomplete_beta_agrees_with_statrs_and_with_the_normal_limit() {
+        for (a, b, x) in [(0.1, 0.9, 0.3), (2.0, 5.0, 0.9), (30.0, 0.5, 0.97), (1.0, 1.0, 0.25)] {
+            let expected = statrs::function::beta::beta_reg(a, b, x);
+            assert!((incomplete_beta(a, b, x, 1.0 - x) - expected).abs() < 1e-13);
+        }
+        let x = 0.5 + 0.1 * (0.25 / 2e8f64).sqrt();
+        assert!((incomplete_beta(1e8, 1e8, x, 1.0 - x) - normal_cdf(0.1)).abs() < 1e-8);
+    }
+
+    #[test]
+    fn scaled_erfc_is_continuous_where_it_changes_method() {
+        assert!((scaled_erfc(10.0) / scaled_erfc(10f64.next_down()) - 1.0).abs() < 1e-13);
+    }
+
+    #[test]
+    fn inversion_finds_tails_and_steps() {
+        for level in [1e-200, 1e-9, 0.3, 0.5, 0.99] {
+            assert!((invert(&normal_cdf, level, -1e60, 1e60) - normal_quantile(level)).abs() < 1e-12);
+        }
+        assert_eq!(invert(&|x: f64| x.floor() / 10.0, 0.25, 0.0, 10.0), 3.0);
+    }
+}

@@ -1,0 +1,172 @@
+//! Proper scoring rules, as losses: lower is better.
+//!
+//! [`MeanScore`](crate::estimator::MeanScore) averages one over a data set, and [`Decomposition`]
+//! splits that average into calibration, resolution and uncertainty.
+
+mod decomposition;
+mod energy;
+
+pub use decomposition::Decomposition;
+pub use energy::Energy;
+
+use crate::base::check;
+use crate::family::{Classifier, Density, Univariate};
+use crate::{Dataset, Error, PredictiveDistribution, Result};
+
+/// A loss for a prediction once its outcome is known.
+#[diagnostic::on_unimplemented(
+    message = "the score `{Self}` is not defined for predictions of `{D}`",
+    note = "`Brier` and `Spherical` take classes, `Crps` and `Pinball` the real line, `Energy` vectors too, and `Logarithmic` any `Density`"
+)]
+pub trait Score<D: PredictiveDistribution>: Send + Sync {
+    /// The loss, which may be +∞.
+    fn loss(&self, prediction: &D, target: &D::Target) -> f64;
+
+    /// The score and its convention in words, for output.
+    fn name(&self) -> String {
+        "custom score".into()
+    }
+
+    /// What makes this loss infinite, completing "the score is infinite in 3 rows, where …".
+    fn why_infinite(&self) -> String {
+        "the prediction has no mean".into()
+    }
+}
+
+impl<D: PredictiveDistribution, S: Score<D> + ?Sized> Score<D> for Box<S> {
+    fn loss(&self, prediction: &D, target: &D::Target) -> f64 {
+        (**self).loss(prediction, target)
+    }
+
+    fn name(&self) -> String {
+        (**self).name()
+    }
+
+    fn why_infinite(&self) -> String {
+        (**self).why_infinite()
+    }
+}
+
+/// Each row's loss. NaN and −∞ are errors, since no mean could hold them.
+pub(crate) fn losses<D: PredictiveDistribution>(score: &dyn Score<D>, data: &Dataset<D>) -> Result<Vec<f64>> {
+    data.map(100.0, |prediction, target| match score.loss(prediction, target) {
+        f64::NEG_INFINITY => {
+            Err(Error::degenerate("the density at the outcome is infinite, so the score is not defined"))
+        }
+        loss => check::computed("the score", loss),
+    })
+}
+
+/// ‖e_y − p‖², summed over the classes; (y − p)² for a Bernoulli prediction.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Brier;
+
+impl<D: Classifier> Score<D> for Brier {
+    fn loss(&self, p: &D, y: &D::Target) -> f64 {
+        match p.probabilities() {
+            [p] => (D::class(y) as f64 - p).powi(2),
+            all => {
+                all.iter().enumerate().map(|(class, p)| (f64::from(class == D::class(y)) - p).powi(2)).sum()
+            }
+        }
+    }
+
+    fn name(&self) -> String {
+        "Brier score".into()
+    }
+}
+
+/// −ln p(y), in nats and without clipping.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Logarithmic;
+
+impl<D: Density> Score<D> for Logarithmic {
+    fn loss(&self, p: &D, y: &D::Target) -> f64 {
+        0.0 - p.log_density(y)
+    }
+
+    fn name(&self) -> String {
+        "log loss".into()
+    }
+
+    fn why_infinite(&self) -> String {
+        "the outcome had predicted probability 0; rounding often causes that".into()
+    }
+}
+
+/// −p_y/‖p‖, over all classes, from −1 to 0.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Spherical;
+
+impl<D: Classifier> Score<D> for Spherical {
+    fn loss(&self, p: &D, y: &D::Target) -> f64 {
+        -p.probability(D::class(y))
+            / (0..p.classes()).map(|class| p.probability(class).powi(2)).sum::<f64>().sqrt()
+    }
+
+    fn name(&self) -> String {
+        "spherical score".into()
+    }
+}
+
+/// The continuous ranked probability score ∫ (F(x) − 1{y ≤ x})² dx, in the outcome's units.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Crps;
+
+impl<D: Univariate> Score<D> for Crps {
+    fn loss(&self, p: &D, y: &f64) -> f64 {
+        p.crps(*y)
+    }
+
+    fn name(&self) -> String {
+        "CRPS".into()
+    }
+}
+
+/// (τ − 1{y < q_τ})·(y − q_τ) for the predicted quantile q_τ, averaged over levels τ.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Pinball {
+    levels: Vec<f64>,
+}
+
+/// The levels 0.05, 0.10, …, 0.95.
+impl Default for Pinball {
+    fn default() -> Self {
+        Self { levels: (1..20).map(|k| f64::from(k) / 20.0).collect() }
+    }
+}
+
+impl Pinball {
+    /// At these levels, each strictly between 0 and 1.
+    pub fn new(levels: &[f64]) -> Result<Self> {
+        check::count("the number of levels", levels.len(), 1, crate::limits::COLUMNS)?;
+        Ok(Self {
+            levels: levels
+                .iter()
+                .map(|&level| check::level("a quantile's level", level))
+                .collect::<Result<_>>()?,
+        })
+    }
+}
+
+impl<D: Univariate> Score<D> for Pinball {
+    fn loss(&self, p: &D, y: &f64) -> f64 {
+        let loss = |&level: &f64| {
+            let excess = y - p.quantile(level);
+            (level - f64::from(excess < 0.0)) * excess
+        };
+        self.levels.iter().map(loss).sum::<f64>() / self.levels.len() as f64
+    }
+
+    fn name(&self) -> String {
+        match self.levels[..] {
+            [level] => format!("pinball loss at level {level}"),
+            ref levels => format!(
+                "pinball loss over {} levels from {} to {}",
+                levels.len(),
+                levels[0],
+                levels[levels.len() - 1]
+            ),
+        }
+    }
+}
