@@ -46,6 +46,7 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs, missing_debug_implementations)]
 
+pub mod analysis;
 mod base;
 pub mod binning;
 mod dataset;
@@ -54,11 +55,16 @@ pub mod estimator;
 pub mod family;
 mod gram;
 pub mod hypothesis;
+#[cfg(feature = "io")]
+pub mod io;
 pub mod kernel;
 pub mod lens;
 pub mod marginal;
 mod numeric;
 pub mod pair;
+#[cfg(feature = "plot")]
+pub mod plot;
+pub mod report;
 pub mod score;
 
 pub use base::column::Column;
@@ -78,6 +84,8 @@ pub use gram::Gram;
 pub use kernel::Kernel;
 #[doc(no_inline)]
 pub use lens::CalibrationLens;
+#[doc(no_inline)]
+pub use report::Report;
 pub use {nalgebra, num_traits, rand, rand_distr};
 
 /// The traits, and the types that most programs need.

@@ -1,1 +1,145 @@
-fn main(){}
+//! The `calibrant` program: arguments in, the library's answer out.
+
+mod arguments;
+mod output;
+mod progress;
+
+use std::error::Error;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use calibrant::analysis::{Analysis, Figure, Options};
+use calibrant::diagram::NullDistribution;
+use calibrant::plot::Plot;
+use clap::ArgMatches;
+use output::{Destination, print, tell};
+use serde::Serialize;
+
+type Failure = Box<dyn Error + Send + Sync>;
+
+const REJECTED: u8 = 1;
+const BAD_INPUT: u8 = 2;
+
+/// What a command has to say once its progress bar is gone.
+struct Outcome {
+    text: String,
+    warnings: Vec<String>,
+    p_value: Option<f64>,
+}
+
+impl Outcome {
+    fn new(
+        result: &(impl Display + Serialize),
+        warnings: &[String],
+        p_value: Option<f64>,
+        matches: &ArgMatches,
+    ) -> Result<Self, Failure> {
+        let text =
+            if matches.get_flag("json") { serde_json::to_string_pretty(result)? } else { result.to_string() };
+        Ok(Self { text, warnings: warnings.to_vec(), p_value })
+    }
+}
+
+/// The value of an argument that only some commands have.
+fn optional<'m, T: Clone + Send + Sync + 'static>(matches: &'m ArgMatches, name: &str) -> Option<&'m T> {
+    matches.try_get_one(name).ok().flatten()
+}
+
+fn draw(figure: &Figure, destination: &Destination, matches: &ArgMatches) -> Result<(), Failure> {
+    let mut plot = Plot::figure(figure);
+    if optional(matches, "deviation") == Some(&true) {
+        plot = plot.deviation();
+    }
+    if optional(matches, "stretch") == Some(&true) {
+        plot = plot.stretched();
+    }
+    if let Some(title) = optional::<String>(matches, "title") {
+        plot = plot.title(title);
+    }
+    destination.write(&if destination.is_png() { plot.png()? } else { plot.svg().into_bytes() })
+}
+
+fn execute(command: &str, matches: &ArgMatches, options: &Options) -> Result<Outcome, Failure> {
+    let file = optional::<PathBuf>(matches, "file").ok_or("a file is needed")?;
+    let inputs: Vec<&Path> = ["targets-file", "locations"]
+        .iter()
+        .filter_map(|name| options.get(name))
+        .map(Path::new)
+        .chain([file.as_path()])
+        .collect();
+    // Checked first, so that a bad path does not cost the user a long computation.
+    let destination = ["html", "out"]
+        .iter()
+        .find_map(|name| optional::<PathBuf>(matches, name))
+        .map(|path| Destination::new(path, &inputs))
+        .transpose()?;
+    let input = calibrant::io::read(file, options)?;
+    let analysis = Analysis::new(&input, options)?;
+    let name = optional::<String>(matches, "name").map_or("", String::as_str);
+    match command {
+        "estimate" => {
+            let answer = analysis.estimate(name, options)?;
+            Outcome::new(&answer, &answer.warnings, None, matches)
+        }
+        "test" => {
+            let answer = analysis.test(name, options)?;
+            destination
+                .iter()
+                .try_for_each(|to| draw(&NullDistribution::new(&answer.result)?.into(), to, matches))?;
+            Outcome::new(&answer, &answer.warnings, Some(answer.result.p_value), matches)
+        }
+        "diagram" => {
+            let answer = analysis.diagram(options)?;
+            destination.iter().try_for_each(|to| draw(&answer.result, to, matches))?;
+            Outcome::new(&answer, &answer.warnings, None, matches)
+        }
+        _ => {
+            let report = analysis.report(options)?;
+            destination.iter().try_for_each(|to| to.write(report.html().as_bytes()))?;
+            Outcome::new(&report, &report.warnings, Some(report.p_value), matches)
+        }
+    }
+}
+
+fn run(command: &str, matches: &ArgMatches) -> Result<ExitCode, Failure> {
+    if let Some(&shell) = optional::<clap_complete::Shell>(matches, "shell") {
+        let mut script = Vec::new();
+        clap_complete::generate(shell, &mut arguments::command(), "calibrant", &mut script);
+        return print(&String::from_utf8_lossy(&script)).map(|()| ExitCode::SUCCESS);
+    }
+    if let Some(&threads) = optional::<u16>(matches, "threads") {
+        rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global()?;
+    }
+    let (options, alpha) = (arguments::options(matches)?, optional::<f64>(matches, "fail-below").copied());
+    let resamples = command == "report"
+        || optional::<String>(matches, "name")
+            .is_some_and(|name| ["exact", "consistency", "bootstrap"].contains(&name.as_str()));
+    let draws = options.get("draws").and_then(|draws| draws.trim().parse().ok()).unwrap_or(999.0);
+    if let Some(alpha) = alpha.filter(|&alpha| resamples && 1.0 / (draws + 1.0) >= alpha) {
+        return Err(format!(
+            "with {draws} draws no p-value is below {alpha}, so this could never fail; give --draws {:.0}",
+            (10.0 / alpha).ceil()
+        )
+        .into());
+    }
+    let outcome = progress::shown(|| execute(command, matches, &options))?;
+    outcome.warnings.iter().for_each(|warning| tell(&format!("warning: {warning}")));
+    print(&outcome.text)?;
+    Ok(if outcome.p_value.zip(alpha).is_some_and(|(p, alpha)| p < alpha) {
+        ExitCode::from(REJECTED)
+    } else {
+        ExitCode::SUCCESS
+    })
+}
+
+fn main() -> ExitCode {
+    let matches = arguments::command().get_matches();
+    let result = matches
+        .subcommand()
+        .map_or(Err("a command is needed".into()), |(command, matches)| run(command, matches));
+    result.unwrap_or_else(|failure| {
+        tell(&format!("error: {failure}"));
+        ExitCode::from(BAD_INPUT)
+    })
+}

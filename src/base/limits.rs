@@ -8,12 +8,16 @@ pub const ROWS: usize = 200_000_000;
 pub const COLUMNS: usize = 500_000;
 /// Numbers in one file or array, after decompression.
 pub const VALUES: usize = 2_000_000_000;
+/// Bytes of a text or Parquet file, or of standard input.
+pub const BYTES: usize = u32::MAX as usize;
 /// Dimensions of a multivariate normal.
 pub const DIMENSIONS: usize = 10_000;
 /// Bins per coordinate.
 pub const BINS: usize = 1_000_000;
 /// Resamples of a test, and Monte Carlo draws per row.
 pub const DRAWS: usize = 10_000_000;
+/// Subgroups of a report.
+pub const SUBGROUPS: usize = 200;
 /// Test locations of the UCME and the CME test.
 pub const LOCATIONS: usize = 1_000;
 /// Rows of the exact test, which keeps about 400 bytes for each.

@@ -17,7 +17,7 @@ use crate::{Dataset, Result};
 #[non_exhaustive]
 pub struct PitDiagram {
     /// The bins of equal width, empty ones included. Each `level` is a bin's upper edge.
-    pub histogram: Vec<PitPoint>,
+    pub bins: Vec<PitPoint>,
     /// The share of outcomes at or below the predicted quantile, at the levels 0.01, 0.02, …, 1.
     pub curve: Vec<PitPoint>,
 }
@@ -56,7 +56,7 @@ impl PitDiagram {
             })
         };
         Ok(Self {
-            histogram: (1..=bins).map(|bin| point(bin, bins, bin - 1)).collect::<Result<_>>()?,
+            bins: (1..=bins).map(|bin| point(bin, bins, bin - 1)).collect::<Result<_>>()?,
             curve: (1..=100).map(|step| point(step, 100, 0)).collect::<Result<_>>()?,
         })
     }
@@ -65,7 +65,7 @@ impl PitDiagram {
 impl fmt::Display for PitDiagram {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "PIT histogram\n{:>10} {:>10} {:>9}  if calibrated (95%)", "PIT up to", "share", "rows")?;
-        for bin in &self.histogram {
+        for bin in &self.bins {
             let Span { low, high } = bin.calibrated_range;
             let mark = if (low..=high).contains(&bin.frequency) { "" } else { "  outside" };
             write!(

@@ -1,0 +1,161 @@
+//! The commands and their help. Options that the library knows come from its catalogue.
+
+use std::path::PathBuf;
+
+use calibrant::analysis::{ESTIMATES, OPTIONS, OptionInfo, Options, Section, TESTS};
+use clap::builder::PossibleValuesParser;
+use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint, value_parser};
+
+const OUTPUT: &str = "Output";
+
+fn from_catalogue(info: &OptionInfo) -> Arg {
+    let heading = match info.section {
+        Section::Files | Section::Input => "Input",
+        Section::Parameters => "Columns that hold the family's parameters",
+        Section::Kernels => "Kernels",
+        Section::Bins => "Bins",
+        _ => "Method",
+    };
+    let arg = Arg::new(info.name).long(info.name).help(info.help).help_heading(heading);
+    let arg = if info.name == "normalise" { arg.alias("normalize") } else { arg };
+    match (info.placeholder, info.choices) {
+        ("", _) => arg.action(ArgAction::SetTrue),
+        ("FILE", _) => arg.value_name("FILE").value_hint(ValueHint::FilePath),
+        ("LENS", _) => arg.value_name("LENS").action(ArgAction::Append),
+        (placeholder, []) => arg.value_name(placeholder).allow_negative_numbers(true),
+        (placeholder, choices) => {
+            arg.value_name(placeholder).value_parser(PossibleValuesParser::new(choices))
+        }
+    }
+}
+
+fn output(name: &'static str, help: &'static str) -> Arg {
+    Arg::new(name).long(name).help(help).help_heading(OUTPUT)
+}
+
+fn picture(help: &'static str) -> [Arg; 2] {
+    let parse = |text: &str| match PathBuf::from(text) {
+        path if path
+            .extension()
+            .is_some_and(|kind| kind.eq_ignore_ascii_case("svg") || kind.eq_ignore_ascii_case("png")) =>
+        {
+            Ok(path)
+        }
+        _ => Err("the name must end in .svg or .png"),
+    };
+    [
+        output("out", help).value_name("OUT").value_parser(parse),
+        output("title", "The picture's title").value_name("TEXT").requires("out"),
+    ]
+}
+
+fn gate() -> Arg {
+    let parse = |text: &str| {
+        text.parse::<f64>()
+            .ok()
+            .filter(|&alpha| alpha > 0.0 && alpha < 1.0)
+            .ok_or("it must be a number above 0 and below 1")
+    };
+    output("fail-below", "Exit with status 1 if the p-value is below ALPHA")
+        .value_name("ALPHA")
+        .value_parser(parse)
+}
+
+fn on_a_file(
+    name: &'static str,
+    about: &'static str,
+    names: &'static [&'static str],
+    examples: &'static str,
+) -> Command {
+    let which = (!names.is_empty()).then(|| {
+        Arg::new("name").value_name("NAME").required(true).value_parser(PossibleValuesParser::new(names))
+    });
+    let file = Arg::new("file").value_name("FILE").required(true).value_parser(value_parser!(PathBuf));
+    let threads =
+        Arg::new("threads").long("threads").value_name("N").value_parser(value_parser!(u16).range(1..=1024));
+    Command::new(name)
+        .about(about)
+        .after_help(examples)
+        .args(which)
+        .arg(file.help("CSV, TSV, .npy, .npz or Parquet; - for standard input"))
+        .arg(output("json", "Print one JSON object").action(ArgAction::SetTrue))
+        .args(OPTIONS.iter().map(from_catalogue))
+        .arg(
+            threads
+                .help("The number of threads, which no result depends on [default: all cores]")
+                .help_heading("Method"),
+        )
+}
+
+pub fn command() -> Command {
+    let report = on_a_file(
+        "report",
+        "Is it calibrated, how far off, and where",
+        &[],
+        "Examples:
+  calibrant report predictions.csv --target species --html report.html
+  calibrant report forecasts.csv --family normal --mean mu --sd sigma --target y --by region",
+    );
+    let estimate = on_a_file(
+        "estimate",
+        "A calibration error or a mean score",
+        ESTIMATES,
+        "Examples:
+  calibrant estimate ece predictions.csv --target species --lens confidence --bins 15
+  calibrant estimate skce model.npz --logits logits --target labels --block-size 256",
+    );
+    let test = on_a_file(
+        "test",
+        "A test of calibration; exact is the one to start with",
+        TESTS,
+        "Examples:
+  calibrant test exact predictions.csv --target species --fail-below 0.05
+  calibrant test bootstrap predictions.csv --target species --out null.svg",
+    );
+    let diagram = on_a_file(
+        "diagram",
+        "A reliability, simplex or PIT diagram",
+        &[],
+        "Examples:
+  calibrant diagram predictions.csv --target species --binning equal-mass --deviation --out diagram.svg
+  calibrant diagram predictions.csv --target species --kind simplex --out simplex.png",
+    );
+    let completions = Command::new("completions")
+        .about("Print a shell's completion script")
+        .after_help(
+            "Example:\n  calibrant completions bash > ~/.local/share/bash-completion/completions/calibrant",
+        )
+        .arg(
+            Arg::new("shell")
+                .value_name("SHELL")
+                .required(true)
+                .value_parser(value_parser!(clap_complete::Shell)),
+        );
+    let style =
+        [("deviation", "Draw observed minus predicted"), ("stretch", "Spread out probabilities near 1")];
+    Command::new("calibrant")
+        .version(env!("CARGO_PKG_VERSION"))
+        .about("Tells whether a probabilistic model's predictions can be taken at face value, and where not")
+        .after_help("Example:\n  calibrant report predictions.csv --target species\n\nExit status: 0 done, 1 rejected under --fail-below, 2 bad input or usage.")
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+        .max_term_width(110)
+        .subcommand(report.arg(output("html", "Also write the report as one HTML page").value_name("OUT").value_parser(value_parser!(PathBuf))).arg(gate()))
+        .subcommand(estimate)
+        .subcommand(test.args(picture("Draw the null distribution, as OUT.svg or OUT.png")).arg(gate()))
+        .subcommand(diagram.args(picture("Draw it, as OUT.svg or OUT.png")).args(style.map(|(name, help)| output(name, help).action(ArgAction::SetTrue))))
+        .subcommand(completions)
+}
+
+/// The arguments that are the library's options.
+pub fn options(matches: &ArgMatches) -> calibrant::Result<Options> {
+    OPTIONS.iter().try_fold(Options::new(), |options, info| {
+        if info.placeholder.is_empty() {
+            return options.with(info.name, matches.get_flag(info.name));
+        }
+        match matches.get_many::<String>(info.name) {
+            Some(values) => options.with(info.name, values.map(String::as_str).collect::<Vec<_>>().join("|")),
+            None => Ok(options),
+        }
+    })
+}

@@ -1,0 +1,253 @@
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::data::{Data, Family, on_any, on_classes};
+use super::{Analysis, Answer, Context, Diagram, Figure, Input, Options, Value, View, kernels, methods};
+use crate::base::version::FormatVersion;
+use crate::diagram::Reliability;
+use crate::estimator::{BinTotals, BlockTotals, ScoreTotals};
+use crate::hypothesis::TestResult;
+use crate::{Dataset, Embed, Error, Result};
+
+/// Takes predictions in batches, merges with others of its kind, and serialises: for training
+/// loops, files larger than memory, and clusters.
+///
+/// It keeps the totals of the quantities that it was asked for. `ece`, `mce` and `diagram` take
+/// uniform bins. `skce`, which also gives the block test, takes `block-size` (64 by default) and a
+/// kernel whose length scales are numbers. Scores are named as in [`ESTIMATES`](super::ESTIMATES).
+/// A batch that fails leaves it as it was.
+///
+/// For families of your own, use [`BinTotals`], [`ScoreTotals`] and [`BlockTotals`].
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Accumulator {
+    format_version: FormatVersion,
+    options: Options,
+    rows: usize,
+    /// The names of the first batch's classes, which later batches must share.
+    classes: Vec<String>,
+    bins: Option<BinTotals>,
+    scores: BTreeMap<String, ScoreTotals>,
+    blocks: Option<BlockTotals>,
+    assumptions: Vec<String>,
+    warnings: Vec<String>,
+}
+
+const SCORES: [&str; 6] = ["brier", "log-loss", "spherical", "crps", "energy", "pinball"];
+
+fn not_kept(name: &str) -> Error {
+    Error::unsupported(format!("this accumulator does not keep {name}"))
+        .with_hint("name it when you create the accumulator")
+}
+
+fn extend_once(list: &mut Vec<String>, more: &[String]) {
+    for text in more {
+        // Notes that count rows differ from batch to batch, and must not grow without end.
+        if list.len() < 20 && !list.contains(text) {
+            list.push(text.clone());
+        }
+    }
+}
+
+impl Accumulator {
+    /// For these quantities, with options that then stay fixed.
+    pub fn new(quantities: &[impl AsRef<str>], options: &Options) -> Result<Self> {
+        let context = Context::new(options, &[], &[])?;
+        let (rows, classes, bins, scores, blocks, assumptions, warnings) = Default::default();
+        let mut this = Self {
+            format_version: FormatVersion,
+            options: options.clone(),
+            rows,
+            classes,
+            bins,
+            scores,
+            blocks,
+            assumptions,
+            warnings,
+        };
+        let fixed = |name: &str, allowed: &[&str]| match options
+            .get(name)
+            .filter(|value| !allowed.contains(value))
+        {
+            Some(value) => Err(Error::unsupported(format!("an accumulator cannot take --{name} {value}"))),
+            None => Ok(()),
+        };
+        if options.get("lens").is_some_and(|lens| {
+            lens.split('|').any(|lens| lens.trim().starts_with("cells") || lens.trim() == "classwise")
+        }) {
+            fixed("lens", &[])?;
+        }
+        for name in quantities.iter().map(AsRef::as_ref) {
+            match name {
+                "ece" | "mce" | "diagram" => {
+                    this.bins = Some(BinTotals::new(
+                        fixed("binning", &["uniform"]).and(methods::uniform_bins(&context))?,
+                    ))
+                }
+                "skce" => {
+                    this.blocks = Some(BlockTotals::new(
+                        fixed("biased", &[]).and(context.count("block-size"))?.unwrap_or(64),
+                    ))
+                }
+                _ => {
+                    super::catalogue::choose(
+                        "an accumulator's quantity",
+                        name,
+                        &[&["ece", "mce", "diagram", "skce"][..], &SCORES].concat(),
+                    )?;
+                    this.scores.insert(name.into(), ScoreTotals::new());
+                }
+            }
+        }
+        Ok(this)
+    }
+
+    fn empty(&self) -> Result<Self> {
+        let kept =
+            [self.bins.as_ref().map(|_| "ece"), self.blocks.as_ref().map(|_| "skce")].into_iter().flatten();
+        Self::new(&kept.chain(self.scores.keys().map(String::as_str)).collect::<Vec<_>>(), &self.options)
+    }
+
+    fn check_kernel_is_fixed(&self, data: &Data<'_>) -> Result<()> {
+        let is_fixed = |name: &str| self.options.get(name).is_some_and(|value| !value.contains("median"));
+        let is_white =
+            self.options.get("target-kernel").map_or(data.classes().is_some(), |kernel| kernel == "white");
+        let needs = [
+            ("length-scale", true),
+            ("target-length-scale", !is_white),
+            ("metric", data.has_adaptive_metric()),
+        ];
+        match needs.iter().find(|(name, needed)| *needed && !is_fixed(name)) {
+            Some((name, _)) => {
+                Err(Error::unsupported("an accumulator's kernel cannot be taken from the data")
+                    .with_hint(format!("fix it with --{name}")))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn add<'a, D: Family<'a>>(
+        &mut self,
+        view: &View<'a>,
+        data: &Dataset<D>,
+        context: &Context<'_>,
+    ) -> Result<()> {
+        for (name, totals) in &mut self.scores {
+            totals.update(&methods::score(view, name, context)?, data)?;
+        }
+        if let Some(blocks) = &mut self.blocks {
+            methods::warn_of_ensembles(view, context);
+            blocks.update(&kernels::choose(view, data, "auto", context)?, data)?;
+        }
+        Ok(())
+    }
+
+    /// Adds a batch. One without rows changes nothing.
+    pub fn update(&mut self, input: &Input<'_>) -> Result<()> {
+        let rows = input.targets.as_ref().map(super::input::Targets::rows);
+        if let Some(rows) =
+            rows.filter(|&rows| input.parameters.iter().all(|(_, array)| array.rows() == rows))
+            && (rows == 0
+                || self.options.has("drop-missing") && (0..rows).all(|row| input.missing(row).is_some()))
+        {
+            return Ok(());
+        }
+        let (analysis, mut batch) = (Analysis::new(input, &self.options)?, self.empty()?);
+        // Each batch needs random numbers of its own, whichever accumulator it goes to.
+        let seed = on_any!(&analysis.view.data, data => fingerprint(data))
+            ^ Context::new(&self.options, &[], &[])?.seed;
+        let answer = analysis.answer(&self.options.clone().with("seed", seed)?, |view, context| {
+            if batch.blocks.is_some() {
+                self.check_kernel_is_fixed(&view.data)?;
+                context.accept("block-size");
+            }
+            if let Some(bins) = &mut batch.bins {
+                ["binning", "bins", "closed", "distance"].into_iter().for_each(|name| context.accept(name));
+                on_classes!(&view.data, data => bins.update(data)?,
+                    else return Err(view.refuse("binning in batches").with_hint("fix the cells, as with --lens partition:0,10")));
+            }
+            on_any!(&view.data, data => batch.add(view, data, context))
+        })?;
+        (batch.rows, batch.classes) = (analysis.view.data.len(), analysis.view.names);
+        (batch.assumptions, batch.warnings) = (answer.assumptions, answer.warnings);
+        self.merge(&batch)
+    }
+
+    /// Adds the rows of another accumulator with the same quantities and options.
+    pub fn merge(&mut self, other: &Self) -> Result<()> {
+        if self.empty()? != other.empty()? {
+            return Err(Error::unsupported(
+                "accumulators with different quantities or options cannot be merged",
+            ));
+        }
+        if self.rows > 0 && other.rows > 0 && self.classes != other.classes {
+            let [ours, theirs] = [&self.classes, &other.classes].map(|names| super::labels::listed(names));
+            let error = Error::input(format!(
+                "the classes of this batch were read as {theirs}, but earlier ones as {ours}"
+            ));
+            return Err(
+                error.with_hint("give the columns in one order, and numeric labels with --first-label")
+            );
+        }
+        self.bins.iter_mut().zip(&other.bins).try_for_each(|(ours, theirs)| ours.merge(theirs))?;
+        self.blocks.iter_mut().zip(&other.blocks).try_for_each(|(ours, theirs)| ours.merge(theirs))?;
+        self.scores
+            .values_mut()
+            .zip(other.scores.values())
+            .try_for_each(|(ours, theirs)| ours.merge(theirs))?;
+        if self.rows == 0 {
+            self.classes.clone_from(&other.classes);
+        }
+        self.rows = self.rows.saturating_add(other.rows);
+        extend_once(&mut self.assumptions, &other.assumptions);
+        extend_once(&mut self.warnings, &other.warnings);
+        Ok(())
+    }
+
+    /// The number of rows so far.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The number of rows that the SKCE leaves out, because they filled no block of their batch.
+    pub fn left_over(&self) -> usize {
+        self.blocks.as_ref().map_or(0, BlockTotals::left_over)
+    }
+
+    fn answer<T>(&self, result: T) -> Answer<T> {
+        Answer::new(result, self.assumptions.clone(), self.warnings.clone())
+    }
+
+    /// `ece`, `mce`, `skce` or a score, of all rows so far.
+    pub fn estimate(&self, name: &str) -> Result<Answer<Value>> {
+        let divergence = methods::divergence(&Context::new(&self.options, &[], &[])?);
+        let estimate = match name {
+            "ece" => self.bins.as_ref().map(|bins| bins.ece(divergence)),
+            "mce" => self.bins.as_ref().map(|bins| bins.mce(divergence)),
+            "skce" => self.blocks.as_ref().map(BlockTotals::estimate),
+            _ => self.scores.get(name).map(ScoreTotals::estimate),
+        };
+        Ok(self.answer(Value::Estimate(estimate.ok_or_else(|| not_kept(name))??)))
+    }
+
+    /// The block test on all blocks so far.
+    pub fn test(&self) -> Result<Answer<TestResult>> {
+        Ok(self.answer(self.blocks.as_ref().ok_or_else(|| not_kept("skce"))?.test()?))
+    }
+
+    /// The reliability diagram of all rows so far, which must be binary after the lens.
+    pub fn diagram(&self) -> Result<Answer<Figure>> {
+        let diagram = Diagram::Reliability(Reliability::from_totals(
+            self.bins.as_ref().ok_or_else(|| not_kept("diagram"))?,
+        )?);
+        Ok(self.answer(Figure { title: "Reliability".into(), diagram }))
+    }
+}
+
+/// FNV-1a over the first rows.
+fn fingerprint<'a, D: Family<'a>>(data: &Dataset<D>) -> u64 {
+    let values = data.iter().take(64).flat_map(|(p, y)| [&*p.coordinates(), &*y.coordinates()].concat());
+    values
+        .flat_map(f64::to_le_bytes)
+        .fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+}

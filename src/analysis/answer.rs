@@ -1,0 +1,111 @@
+//! What the run-time layer returns.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::version::FormatVersion;
+use crate::diagram::{NullDistribution, PitDiagram, Reliability, Simplex};
+use crate::estimator::Estimate;
+use crate::score::Decomposition;
+
+/// A result with what was assumed on the way. In JSON the result's fields stand at the top level,
+/// beside `format_version`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Answer<T> {
+    format_version: FormatVersion,
+    /// The result.
+    #[serde(flatten)]
+    pub result: T,
+    /// How the input was read, and the defaults that were taken.
+    pub assumptions: Vec<String>,
+    /// What may not be as the user meant it. `Display` leaves these out.
+    pub warnings: Vec<String>,
+}
+
+impl<T> Answer<T> {
+    pub(super) fn new(result: T, assumptions: Vec<String>, warnings: Vec<String>) -> Self {
+        Self { format_version: FormatVersion, result, assumptions, warnings }
+    }
+}
+
+impl<T: fmt::Display> fmt::Display for Answer<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.result)?;
+        self.assumptions.iter().try_for_each(|assumption| write!(f, "\n  {assumption}"))
+    }
+}
+
+/// The result of [`Analysis::estimate`](super::Analysis::estimate).
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+#[non_exhaustive]
+pub enum Value {
+    /// A score with its parts.
+    Decomposition(Decomposition),
+    /// A calibration error or a mean score.
+    Estimate(Estimate),
+}
+
+impl Value {
+    /// The estimate, or the decomposed score.
+    pub fn value(&self) -> f64 {
+        match self {
+            Self::Decomposition(parts) => parts.value,
+            Self::Estimate(estimate) => estimate.value,
+        }
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Decomposition(parts) => parts.fmt(f),
+            Self::Estimate(estimate) => estimate.fmt(f),
+        }
+    }
+}
+
+/// Any of the [diagrams](crate::diagram). In JSON the field `kind` tells which.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Diagram {
+    /// For binary predictions.
+    Reliability(Reliability),
+    /// For three classes.
+    Simplex(Simplex),
+    /// For the real line.
+    Pit(PitDiagram),
+    /// For a resampling test.
+    Null(NullDistribution),
+}
+
+/// A diagram with a title that says what it shows.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Figure {
+    /// The title.
+    pub title: String,
+    /// The data.
+    #[serde(flatten)]
+    pub diagram: Diagram,
+}
+
+impl From<NullDistribution> for Figure {
+    fn from(null: NullDistribution) -> Self {
+        Self { title: format!("Null distribution of the {}", null.name), diagram: Diagram::Null(null) }
+    }
+}
+
+impl fmt::Display for Figure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.diagram {
+            Diagram::Reliability(diagram) => diagram.fmt(f),
+            Diagram::Simplex(diagram) => diagram.fmt(f),
+            Diagram::Pit(diagram) => diagram.fmt(f),
+            Diagram::Null(diagram) => diagram.fmt(f),
+        }
+    }
+}

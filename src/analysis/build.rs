@@ -1,0 +1,365 @@
+//! From raw arrays to a checked data set.
+
+use nalgebra::DMatrix;
+
+use super::catalogue::FAMILIES;
+use super::data::Data;
+use super::input::{Array, Input, Targets};
+use super::labels::{self, listed};
+use super::{Analysis, Context, Options, View};
+use crate::base::{check, limits, parallel};
+use crate::family::{
+    Bernoulli, Beta, Binomial, Categorical, Ensemble, Gamma, Laplace, LogNormal, Mixture, MvNormal,
+    NegativeBinomial, Normal, Poisson, StudentT, Uniform,
+};
+use crate::{Dataset, Error, ErrorKind, PredictiveDistribution, Result};
+
+/// Where the rows of a data set came from.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Origin<'a> {
+    /// The input's rows that were kept, if some were dropped.
+    kept: Option<Vec<usize>>,
+    lines: &'a [usize],
+}
+
+impl Origin<'_> {
+    fn row(&self, row: usize) -> usize {
+        self.kept.as_ref().and_then(|kept| kept.get(row)).copied().unwrap_or(row)
+    }
+
+    pub(super) fn locate(&self, error: Error) -> Error {
+        match error.row().map(|row| self.row(row)) {
+            Some(row) => error.at_row(row).at_line(self.lines.get(row).copied()),
+            None => error,
+        }
+    }
+}
+
+fn check_parameters(family: &str, input: &Input<'_>) -> Result<()> {
+    let wanted = FAMILIES.iter().find(|entry| entry.0 == family).map_or(&[][..], |entry| entry.1);
+    let names = |group: &'static str| group.trim_end_matches('?').split('|');
+    let takes = |groups: &[&'static str], name: &str| {
+        groups.iter().any(|group| names(group).any(|other| other == name))
+    };
+    let usage: Vec<String> = wanted
+        .iter()
+        .map(|group| format!("--{}", group.replace('|', " or --").replace('?', " (optional)")))
+        .collect();
+    if let Some((name, _)) = input.parameters.iter().find(|(name, _)| !takes(wanted, name)) {
+        let fitting: Vec<&str> = FAMILIES
+            .iter()
+            .filter(|entry| input.parameters.iter().all(|(name, _)| takes(entry.1, name)))
+            .map(|entry| entry.0)
+            .collect();
+        let error = Error::input(format!("the {family} family takes {}, not --{name}", usage.join(", ")));
+        return Err(if fitting.is_empty() {
+            error
+        } else {
+            error.with_hint(format!("give --family {}", fitting.join(" or ")))
+        });
+    }
+    for (group, usage) in wanted.iter().zip(usage) {
+        match names(group).filter(|name| input.get(name).is_some()).count() {
+            0 if !group.ends_with('?') => {
+                return Err(Error::input(format!("the {family} family needs {usage}")));
+            }
+            2.. => return Err(Error::input(format!("give {usage}, not both"))),
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+struct Builder<'a, 'b> {
+    input: &'a Input<'a>,
+    targets: &'a Targets<'a>,
+    origin: &'b Origin<'a>,
+    n: usize,
+    options: &'b Options,
+}
+
+impl<'a> Builder<'a, '_> {
+    fn array(&self, name: &str) -> Result<&'a Array<'a>> {
+        self.input.get(name).ok_or_else(|| Error::input(format!("--{name} is needed")))
+    }
+
+    /// An array whose rows must have one of these widths.
+    fn shaped(&self, name: &str, widths: &[usize]) -> Result<&'a Array<'a>> {
+        let array = self.array(name)?;
+        if !widths.contains(&array.width()) {
+            check::size(&format!("the number of columns of --{name}"), array.width(), widths[0])?;
+        }
+        Ok(array)
+    }
+
+    fn sources(&self) -> impl Iterator<Item = usize> {
+        (0..self.n).map(|row| self.origin.row(row))
+    }
+
+    fn each<T: Send>(&self, width: usize, make: impl Fn(usize) -> Result<T> + Sync) -> Result<Vec<T>> {
+        let origin = self.origin;
+        if width == 1 {
+            // Joining the threads' parts would cost more than it saves.
+            let mut all = Vec::with_capacity(self.n);
+            for row in 0..self.n {
+                all.push(make(origin.row(row)).map_err(|error| error.at_row(row))?);
+            }
+            return Ok(all);
+        }
+        parallel::rows(self.n, 10.0 + width as f64, |row| make(origin.row(row)))
+    }
+
+    fn numbers(&self) -> Result<&'a Array<'a>> {
+        match self.targets {
+            Targets::Numbers(array) => Ok(array),
+            Targets::Labels(..) => Err(Error::input(format!(
+                "the outcomes of the {} family must be numbers",
+                self.options.family()
+            ))),
+        }
+    }
+
+    fn with_values<D: PredictiveDistribution<Target = f64>>(
+        &self,
+        predictions: Vec<D>,
+    ) -> Result<Dataset<D>> {
+        let targets = self.numbers()?;
+        check::size("the number of columns of outcomes", targets.width(), 1)?;
+        Dataset::new(predictions, self.sources().map(|row| targets.values()[row]))
+    }
+
+    fn with_vectors<D: PredictiveDistribution<Target = Vec<f64>>>(
+        &self,
+        predictions: Vec<D>,
+    ) -> Result<Dataset<D>> {
+        let targets = self.numbers()?;
+        Dataset::new(predictions, self.sources().map(|row| targets.row(row).to_vec()))
+    }
+
+    fn scalar<D: PredictiveDistribution<Target = f64>, const N: usize>(
+        &self,
+        names: [&str; N],
+        make: impl Fn([f64; N]) -> Result<D> + Sync,
+    ) -> Result<Data<'a>>
+    where
+        Dataset<D>: Into<Data<'a>>,
+    {
+        let columns =
+            names.iter().map(|name| Ok(self.shaped(name, &[1])?.values())).collect::<Result<Vec<_>>>()?;
+        Ok(self.with_values(self.each(1, |row| make(std::array::from_fn(|k| columns[k][row])))?)?.into())
+    }
+
+    fn categorical(&self, context: &Context<'_>) -> Result<View<'a>> {
+        let (logits, normalise) = (self.input.get("logits"), self.options.has("normalise"));
+        let array = logits.map_or_else(|| self.array("probs"), Ok)?;
+        let taken = if array.names.is_empty() {
+            format!("{} columns", array.width())
+        } else {
+            format!("the columns {}", listed(&array.names))
+        };
+        if array.width() == 1 {
+            let error =
+                Error::input("categorical predictions need a column for each class, but there is only one");
+            return Err(
+                error.with_hint("for the probability of one event, give --family bernoulli and --probs")
+            );
+        }
+        let make = |row: usize| match (logits, normalise) {
+            (Some(_), _) => Categorical::from_logits(array.row(row)),
+            (None, true) => Categorical::from_weights(array.row(row)),
+            (None, false) => Categorical::new(array.row(row)),
+        };
+        let predictions = self.each(array.width(), make).map_err(|error| {
+            let others = if self.input.columns_by_default {
+                format!("{taken} were taken as probabilities: choose others with --probs, or ")
+            } else {
+                String::new()
+            };
+            match error.kind() {
+                ErrorKind::NotProbabilities { .. } => error.with_hint(format!(
+                    "{others}give logits with --logits, or divide each row by its sum with --normalise"
+                )),
+                _ => error,
+            }
+        })?;
+        if logits.is_some() && array.values().chunks(array.width()).all(|row| Categorical::new(row).is_ok()) {
+            context.warn("the logits look like probabilities; if they are, give them with --probs");
+        }
+        if normalise && logits.is_none() {
+            context.assume(format!("each row of {taken} is divided by its sum"));
+        }
+        let (labels, names) =
+            labels::classes(self.targets, &mut self.sources(), array, self.options, context)?;
+        Ok(View::new(Dataset::new(predictions, labels)?.into()).named(names))
+    }
+
+    fn bernoulli(&self, context: &Context<'_>) -> Result<View<'a>> {
+        let is_logit = self.input.get("logits").is_some();
+        let values = self
+            .shaped(if is_logit { "logits" } else { "probs" }, &[1])
+            .map_err(|error| error.with_hint("with a column for each class, give --family categorical"))?
+            .values();
+        let predictions = self.each(1, |row| {
+            if is_logit { Bernoulli::from_logit(values[row]) } else { Bernoulli::new(values[row]) }
+        });
+        let predictions = predictions
+            .map_err(|error| error.with_hint("give logits with --logits, and percentages divided by 100"))?;
+        let (events, names) = labels::events(self.targets, &mut self.sources(), self.options, context)?;
+        Ok(View::new(Dataset::new(predictions, events)?.into()).named(names))
+    }
+
+    fn mvnormal(&self) -> Result<Data<'a>> {
+        let mean = self.array("mean")?;
+        let d = check::at_most("the dimension", mean.width(), limits::DIMENSIONS)?;
+        let predictions = if self.input.get("cov").is_some() {
+            let cov = self.shaped("cov", &[d * d])?;
+            self.each(100 * d * d, |row| {
+                MvNormal::full(mean.row(row), &DMatrix::from_row_slice(d, d, cov.row(row)))
+            })?
+        } else {
+            let sd = self.shaped("sd", &[d, 1])?;
+            self.each(20 * d, |row| MvNormal::diagonal(mean.row(row), &sd.row(row).repeat(d / sd.width())))?
+        };
+        Ok(self.with_vectors(predictions)?.into())
+    }
+
+    fn mixture(&self) -> Result<Data<'a>> {
+        let mean = self.array("mean")?;
+        let sd = self.shaped("sd", &[mean.width(), 1])?;
+        let weights =
+            self.input.get("weights").map(|_| self.shaped("weights", &[mean.width()])).transpose()?;
+        let make = |row: usize| {
+            let components = mean
+                .row(row)
+                .iter()
+                .zip(sd.row(row).iter().cycle())
+                .map(|(&mean, &sd)| Normal::new(mean, sd));
+            let components = components.collect::<Result<Vec<_>>>()?;
+            match weights {
+                Some(weights) => Mixture::new(components, weights.row(row)),
+                None => Mixture::equal(components),
+            }
+        };
+        Ok(self.with_values(self.each(20 * mean.width(), make)?)?.into())
+    }
+
+    fn ensemble(&self) -> Result<Data<'a>> {
+        let (members, d) = (self.array("members")?, self.numbers()?.width());
+        check::size(
+            "the number of columns of --members",
+            members.width(),
+            members.width().next_multiple_of(d),
+        )?;
+        let cost = 30 * members.width();
+        if d == 1 {
+            return Ok(self.with_values(self.each(cost, |row| Ensemble::new(members.row(row)))?)?.into());
+        }
+        let make =
+            |row: usize| Ensemble::new(members.row(row).chunks(d).map(<[f64]>::to_vec).collect::<Vec<_>>());
+        Ok(self.with_vectors(self.each(cost, make)?)?.into())
+    }
+
+    fn build(&self, context: &Context<'_>) -> Result<View<'a>> {
+        let data = match self.options.family() {
+            "bernoulli" => return self.bernoulli(context),
+            "normal" => self.scalar(["mean", "sd"], |[mean, sd]| Normal::new(mean, sd)),
+            "laplace" => self.scalar(["loc", "scale"], |[loc, scale]| Laplace::new(loc, scale)),
+            "student-t" => {
+                self.scalar(["loc", "scale", "df"], |[loc, scale, df]| StudentT::new(loc, scale, df))
+            }
+            "log-normal" => self.scalar(["log-mean", "log-sd"], |[mean, sd]| LogNormal::new(mean, sd)),
+            "gamma" => self.scalar(["shape", "scale"], |[shape, scale]| Gamma::new(shape, scale)),
+            "beta" => self.scalar(["a", "b"], |[a, b]| Beta::new(a, b)),
+            "uniform" => self.scalar(["low", "high"], |[low, high]| Uniform::new(low, high)),
+            "poisson" => self.scalar(["mean"], |[mean]| Poisson::new(mean)),
+            "negative-binomial" if self.input.get("size").is_some() => {
+                self.scalar(["mean", "size"], |[mean, size]| NegativeBinomial::new(mean, size))
+            }
+            // A dispersion of 0 is the Poisson limit.
+            "negative-binomial" => self.scalar(["mean", "alpha"], |[mean, alpha]| {
+                NegativeBinomial::new(mean, 1.0 / check::non_negative("alpha", alpha)?.max(1e-30))
+            }),
+            "binomial" => self.scalar(["trials", "probs"], |[trials, p]| {
+                Binomial::new(check::whole("the number of trials", trials)? as u64, p)
+            }),
+            "mvnormal" => self.mvnormal(),
+            "normal-mixture" => self.mixture(),
+            "ensemble" => self.ensemble(),
+            _ => return self.categorical(context),
+        };
+        data.map(View::new)
+    }
+}
+
+fn build<'a>(
+    input: &'a Input<'a>,
+    options: &Options,
+    context: &Context<'_>,
+) -> Result<(View<'a>, Origin<'a>)> {
+    check_parameters(options.family(), input)?;
+    let targets = input.targets.as_ref().ok_or_else(|| Error::input("the outcomes are missing"))?;
+    let rows = check::at_most("the number of rows", targets.rows(), limits::ROWS)?;
+    input.parameters.iter().try_for_each(|(_, array)| check::lengths(array.rows(), rows))?;
+    let kept: Option<Vec<usize>> =
+        options.has("drop-missing").then(|| (0..rows).filter(|&row| input.missing(row).is_none()).collect());
+    let n = kept.as_ref().map_or(rows, Vec::len);
+    if n < rows {
+        context.warn(format!(
+            "{} of {rows} rows were dropped for a missing value; results number the rows that are left",
+            rows - n
+        ));
+    }
+    check::rows(if n < rows { "what is left after dropping" } else { "a data set" }, n, 1)?;
+    let origin = Origin { kept, lines: &input.lines };
+    let view = Builder { input, targets, origin: &origin, n, options }.build(context).map_err(|error| {
+        // Every family refuses NaN, so only a failure needs the search for it.
+        let missing = error.row().and_then(|row| Some((row, input.missing(origin.row(row))?)));
+        origin.locate(missing.map_or(error, |(row, column)| {
+            Error::input(format!("a value is missing (empty or NaN) in {column}"))
+                .at_row(row)
+                .with_hint("leave such rows out with --drop-missing")
+        }))
+    })?;
+    Ok((view, origin))
+}
+
+impl<'a> Analysis<'a> {
+    /// Checks the arrays as the options `family`, `first-label`, `positive`, `normalise` and
+    /// `drop-missing` describe them. Class probabilities are borrowed, not copied.
+    pub fn new(input: &'a Input<'a>, options: &Options) -> Result<Self> {
+        let defaults = Options::new();
+        let context = Context::new(&defaults, &input.assumptions, &input.warnings)?;
+        for (name, family) in
+            [("first-label", "categorical"), ("normalise", "categorical"), ("positive", "bernoulli")]
+        {
+            if options.has(name) && options.family() != family {
+                return Err(Error::input(format!(
+                    "--{name} is for --family {family}, not {}",
+                    options.family()
+                )));
+            }
+        }
+        let (mut view, origin) = build(input, options, &context)?;
+        if let Some(locations) = &input.locations {
+            let built = build(locations, options, &Context::new(&defaults, &[], &[])?);
+            view.locations =
+                Some(built.map_err(|error| Error::input(format!("in the locations: {error}")))?.0.data);
+        }
+        let groups = match &input.groups {
+            Some((name, groups)) => {
+                check::size(
+                    "the number of rows of subgroups",
+                    groups.len(),
+                    input.targets.as_ref().map_or(0, Targets::rows),
+                )?;
+                Some((
+                    name.clone(),
+                    (0..view.data.len()).map(|row| groups[origin.row(row)].trim().to_owned()).collect(),
+                ))
+            }
+            None => None,
+        };
+        let told = context.finish(());
+        Ok(Self { view, groups, origin, assumptions: told.assumptions, warnings: told.warnings })
+    }
+}

@@ -1,0 +1,187 @@
+//! Every name that the run-time layer knows. The program's help is generated from this.
+
+use crate::{Error, Result};
+
+/// What [`Analysis::estimate`](super::Analysis::estimate) computes.
+pub const ESTIMATES: &[&str] = &[
+    "skce",
+    "ucme",
+    "ece",
+    "mce",
+    "total-variation",
+    "wasserstein",
+    "brier",
+    "log-loss",
+    "spherical",
+    "crps",
+    "energy",
+    "pinball",
+    "decomposition",
+];
+
+/// What [`Analysis::test`](super::Analysis::test) runs.
+pub const TESTS: &[&str] = &["exact", "consistency", "bootstrap", "block", "bound", "cme"];
+
+/// Each family with its parameters. Of names joined by `|` exactly one is needed, and `?` marks
+/// one that may be left out.
+pub(super) const FAMILIES: &[(&str, &[&str])] = &[
+    ("categorical", &["probs|logits"]),
+    ("bernoulli", &["probs|logits"]),
+    ("normal", &["mean", "sd"]),
+    ("laplace", &["loc", "scale"]),
+    ("student-t", &["loc", "scale", "df"]),
+    ("log-normal", &["log-mean", "log-sd"]),
+    ("gamma", &["shape", "scale"]),
+    ("beta", &["a", "b"]),
+    ("uniform", &["low", "high"]),
+    ("poisson", &["mean"]),
+    ("negative-binomial", &["mean", "size|alpha"]),
+    ("binomial", &["trials", "probs"]),
+    ("mvnormal", &["mean", "sd|cov"]),
+    ("normal-mixture", &["mean", "sd", "weights?"]),
+    ("ensemble", &["members"]),
+];
+
+const FAMILY_NAMES: [&str; FAMILIES.len()] = {
+    let (mut names, mut k) = ([""; FAMILIES.len()], 0);
+    while k < names.len() {
+        names[k] = FAMILIES[k].0;
+        k += 1;
+    }
+    names
+};
+
+/// What an option is about.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Section {
+    /// How files are read.
+    Files,
+    /// Which columns of a file hold a parameter of the family.
+    Parameters,
+    /// How arrays become predictions and outcomes.
+    Input,
+    /// The lens, the seed and the resampling.
+    Method,
+    /// Kernels and kernel estimators.
+    Kernels,
+    /// Bins, and what is computed on them.
+    Bins,
+}
+
+/// The description of one option.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct OptionInfo {
+    /// Its name, as on the command line but without the dashes.
+    pub name: &'static str,
+    /// A word for its value in help texts; empty for a switch, whose value is `true` or `false`.
+    pub placeholder: &'static str,
+    /// The values that it takes, if they can be listed.
+    pub choices: &'static [&'static str],
+    /// What it does.
+    pub help: &'static str,
+    /// What it is about.
+    pub section: Section,
+}
+
+const fn option(
+    section: Section,
+    name: &'static str,
+    placeholder: &'static str,
+    help: &'static str,
+) -> OptionInfo {
+    OptionInfo { name, placeholder, choices: &[], help, section }
+}
+
+const fn choice(
+    section: Section,
+    name: &'static str,
+    choices: &'static [&'static str],
+    help: &'static str,
+) -> OptionInfo {
+    OptionInfo { name, placeholder: "NAME", choices, help, section }
+}
+
+const fn parameter(name: &'static str, help: &'static str) -> OptionInfo {
+    option(Section::Parameters, name, "COLS", help)
+}
+
+use Section::{Bins, Files, Input, Kernels, Method};
+
+/// All options.
+#[rustfmt::skip]
+pub const OPTIONS: &[OptionInfo] = &[
+    option(Files, "target", "COLS", "The outcomes: column or array names, separated by commas, with * as a wildcard"),
+    option(Files, "targets-file", "FILE", "A file of its own that holds the outcomes"),
+    option(Files, "no-header", "", "The text files have no header row; their columns are called 1, 2, ..."),
+    choice(Files, "decimal", &["point", "comma"], "The decimal mark, where numbers such as 1,234 leave it open"),
+    option(Files, "by", "COL", "For the report: also judge each subgroup that this column defines"),
+    option(Files, "locations", "FILE", "Test locations for ucme and cme, laid out like the predictions"),
+    choice(Input, "family", &FAMILY_NAMES, "The kind of prediction [default: categorical]"),
+    option(Input, "first-label", "N", "Labels are column positions, counted from N"),
+    option(Input, "positive", "LABEL", "For bernoulli: the label whose probability is given, unless outcomes are 0/1 or true/false"),
+    option(Input, "normalise", "", "Divide each row of class probabilities by its sum"),
+    option(Input, "drop-missing", "", "Leave out rows with a missing value, and say how many"),
+    parameter("probs", "categorical, bernoulli, binomial: probabilities [categorical default: all other numeric columns]"),
+    parameter("logits", "categorical, bernoulli: logits or log probabilities"),
+    parameter("mean", "normal, poisson, negative-binomial, mvnormal, normal-mixture"),
+    parameter("sd", "normal, mvnormal, normal-mixture: standard deviations, not variances"),
+    parameter("cov", "mvnormal: the covariance, row after row"),
+    parameter("weights", "normal-mixture [default: equal]"),
+    parameter("members", "ensemble; for vector outcomes, one whole member after another"),
+    parameter("loc", "laplace, student-t"),
+    parameter("scale", "laplace, student-t, gamma"),
+    parameter("df", "student-t: degrees of freedom, or one number for all rows"),
+    parameter("log-mean", "log-normal: the mean of the logarithm"),
+    parameter("log-sd", "log-normal: the standard deviation of the logarithm"),
+    parameter("shape", "gamma"),
+    parameter("a", "beta: the first shape"),
+    parameter("b", "beta: the second shape"),
+    parameter("low", "uniform"),
+    parameter("high", "uniform"),
+    parameter("size", "negative-binomial: variance = mean + mean^2/size"),
+    parameter("alpha", "negative-binomial: 1/size"),
+    parameter("trials", "binomial"),
+    option(Method, "lens", "LENS", "confidence, top-K, class:NAME, classwise, groups:A+B,C, threshold:X, interval:A,B, quantile:TAU, pit, \
+        cells:N, partition:X,Y, coordinate:K or projection:V,W; join several with |"),
+    option(Method, "seed", "N", "The seed of everything random [default: 0]"),
+    option(Method, "draws", "N", "Resamples [default: 999]; an estimate then comes with its range under calibration"),
+    choice(Method, "estimator", ESTIMATES.split_at(ESTIMATES.len() - 1).0, "For the consistency test [default: ece for classes, else skce]"),
+    option(Method, "resample-predictions", "", "For the consistency test: the published variant, whose level fails with sparse bins"),
+    option(Method, "levels", "TAUS", "For pinball: quantile levels, separated by commas [default: 0.05 to 0.95]"),
+    choice(Method, "kind", &["reliability", "simplex", "pit"], "For diagram [default: the one that suits the family]"),
+    choice(Kernels, "kernel", &["exponential", "gaussian", "matern-1.5", "matern-2.5", "inverse-multiquadric"],
+        "The kernel on predictions [default: exponential]"),
+    option(Kernels, "exponent", "NU", "Makes the exponential kernel exp(-(d/l)^NU), with 0 < NU <= 2"),
+    choice(Kernels, "metric", &["euclidean", "parameters", "total-variation", "wasserstein"],
+        "The distance between predictions [default: a positive definite one in the data's units]"),
+    option(Kernels, "length-scale", "L", "A number, median (robust and quick; the default) or exact-median (as published)"),
+    choice(Kernels, "target-kernel", &["white", "gaussian", "exponential", "matern-1.5", "matern-2.5", "inverse-multiquadric"],
+        "The kernel on outcomes [default: white for classes, exponential for laplace, else gaussian]"),
+    option(Kernels, "target-length-scale", "L", "A number, one for each dimension, or median (the default)"),
+    choice(Kernels, "integration", &["auto", "closed-form", "summation", "quadrature", "monte-carlo"],
+        "How outcomes drawn from a prediction are integrated out [default: auto, the first that applies]"),
+    option(Kernels, "samples", "N", "Monte Carlo draws per row [default: 8]"),
+    option(Kernels, "biased", "", "The biased SKCE"),
+    option(Kernels, "block-size", "B", "The SKCE in blocks of B rows, in linear time [default for the block test: the root of the rows]"),
+    choice(Kernels, "block-variance", &["blocks", "pairs"], "How the block test estimates its variance [default: blocks]"),
+    option(Kernels, "location-count", "J", "How many test locations to sample, if none are given [default: up to 10]"),
+    option(Kernels, "allow-slow", "", "Run even a job that is expected to take more than an hour"),
+    choice(Bins, "binning", &["uniform", "equal-mass", "median-variance", "isotonic"], "[default: uniform]"),
+    option(Bins, "bins", "N", "Bins per coordinate [default: 10]; for median-variance, the most bins in all"),
+    option(Bins, "min-size", "N", "For median-variance: the fewest rows in a bin [default: 10]"),
+    choice(Bins, "closed", &["right", "left"], "Which edge belongs to a bin [default: right]"),
+    choice(Bins, "distance", &["total-variation", "cityblock", "euclidean", "squared-euclidean", "kl", "wasserstein"],
+        "Between a bin's frequencies and its mean prediction [default: total-variation]"),
+    choice(Bins, "score", &["brier", "log", "spherical"], "For decomposition [default: brier]"),
+];
+
+pub(super) fn choose(what: &str, name: &str, choices: &[&str]) -> Result<()> {
+    if choices.contains(&name) {
+        Ok(())
+    } else {
+        Err(Error::unsupported(format!("{what} cannot be {name:?}"))
+            .with_hint(format!("choose from {}", choices.join(", "))))
+    }
+}

@@ -1,0 +1,81 @@
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+use super::catalogue::{OPTIONS, Section};
+use super::options::parse;
+use super::{Answer, Options};
+use crate::Result;
+
+/// One run's options, and what it has to tell the user. It records which options were read, so
+/// that one without effect is never ignored in silence.
+#[derive(Debug)]
+pub(crate) struct Context<'o> {
+    options: &'o Options,
+    pub(crate) seed: u64,
+    read: RefCell<BTreeSet<&'static str>>,
+    assumptions: RefCell<Vec<String>>,
+    warnings: RefCell<Vec<String>>,
+}
+
+fn add_once(list: &RefCell<Vec<String>>, text: String) {
+    if !list.borrow().contains(&text) {
+        list.borrow_mut().push(text);
+    }
+}
+
+impl<'o> Context<'o> {
+    pub(crate) fn new(options: &'o Options, assumptions: &[String], warnings: &[String]) -> Result<Self> {
+        let seed =
+            options.get("seed").map_or(Ok(0), |text| parse("seed", text, "a whole number, 0 or more"))?;
+        let (assumptions, warnings) = (assumptions.to_vec().into(), warnings.to_vec().into());
+        Ok(Self { options, seed, read: BTreeSet::from(["seed", "allow-slow"]).into(), assumptions, warnings })
+    }
+
+    /// The same options, for a step whose assumptions are not worth telling.
+    pub(crate) fn silent(&self) -> Self {
+        let (read, assumptions, warnings) = Default::default();
+        Self { options: self.options, seed: self.seed, read, assumptions, warnings }
+    }
+
+    /// Counts an option as used, though it was read elsewhere.
+    pub(crate) fn accept(&self, name: &'static str) {
+        self.read.borrow_mut().insert(name);
+    }
+
+    pub(crate) fn text(&self, name: &'static str) -> Option<&'o str> {
+        self.accept(name);
+        self.options.get(name)
+    }
+
+    /// Looks at an option without counting it as used.
+    pub(crate) fn is_set(&self, name: &str) -> bool {
+        self.options.has(name)
+    }
+
+    pub(crate) fn switch(&self, name: &'static str) -> bool {
+        self.text(name).is_some()
+    }
+
+    pub(crate) fn count(&self, name: &'static str) -> Result<Option<usize>> {
+        self.text(name).map(|text| parse(name, text, "a whole number, 0 or more")).transpose()
+    }
+
+    pub(crate) fn assume(&self, text: impl Into<String>) {
+        add_once(&self.assumptions, text.into());
+    }
+
+    pub(crate) fn warn(&self, text: impl Into<String>) {
+        add_once(&self.warnings, text.into());
+    }
+
+    pub(super) fn finish<T>(self, result: T) -> Answer<T> {
+        for info in OPTIONS {
+            let chooses_method = matches!(info.section, Section::Method | Section::Kernels | Section::Bins)
+                || ["by", "locations"].contains(&info.name);
+            if chooses_method && self.options.has(info.name) && !self.read.borrow().contains(info.name) {
+                self.warn(format!("--{} has no effect here", info.name));
+            }
+        }
+        Answer::new(result, self.assumptions.into_inner(), self.warnings.into_inner())
+    }
+}

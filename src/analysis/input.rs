@@ -1,0 +1,156 @@
+//! Predictions and outcomes as raw arrays, before any check.
+
+use std::borrow::Cow;
+
+use crate::Result;
+use crate::base::{check, limits};
+
+/// Numbers in rows of equal width, borrowed or owned. NaN marks a missing value.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Array<'a> {
+    values: Cow<'a, [f64]>,
+    width: usize,
+    /// One for each column, or none.
+    pub(crate) names: Vec<String>,
+}
+
+impl<'a> Array<'a> {
+    /// From the values row after row. A matrix for each row is flattened the same way.
+    pub fn new(values: impl Into<Cow<'a, [f64]>>, width: usize) -> Result<Self> {
+        let values = values.into();
+        check::count("the number of columns", width, 1, limits::VALUES)?;
+        check::size("the number of values", values.len(), values.len().next_multiple_of(width))?;
+        Ok(Self { values, width, names: Vec::new() })
+    }
+
+    /// With one value for each row.
+    pub fn column(values: impl Into<Cow<'a, [f64]>>) -> Self {
+        Self { values: values.into(), width: 1, names: Vec::new() }
+    }
+
+    /// Names the columns. Labels are matched with the names of class probabilities, and errors
+    /// cite them.
+    pub fn named(self, names: impl IntoIterator<Item = impl Into<String>>) -> Result<Self> {
+        let names: Vec<String> = names.into_iter().map(Into::into).collect();
+        check::size("the number of column names", names.len(), self.width)?;
+        Ok(Self { names, ..self })
+    }
+
+    pub(crate) fn rows(&self) -> usize {
+        self.values.len() / self.width
+    }
+
+    pub(crate) fn width(&self) -> usize {
+        self.width
+    }
+
+    pub(crate) fn values(&self) -> &[f64] {
+        &self.values
+    }
+
+    pub(crate) fn row(&self, row: usize) -> &[f64] {
+        &self.values[row * self.width..][..self.width]
+    }
+
+    /// Names the first column that is missing in this row. `what` stands for the whole array.
+    pub(super) fn missing(&self, row: usize, what: &str) -> Option<String> {
+        let column = self.row(row).iter().position(|value| value.is_nan())?;
+        Some(match self.names.get(column) {
+            Some(name) => format!("column {name:?}"),
+            None if self.width == 1 => what.into(),
+            None => format!("column {} of {what}", column + 1),
+        })
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Targets<'a> {
+    Numbers(Array<'a>),
+    /// With the name of their column, in words. An empty label is missing.
+    Labels(Vec<String>, String),
+}
+
+impl Targets<'_> {
+    pub(super) fn rows(&self) -> usize {
+        match self {
+            Self::Numbers(array) => array.rows(),
+            Self::Labels(labels, _) => labels.len(),
+        }
+    }
+}
+
+/// The arrays that an [`Analysis`](super::Analysis) is built from. The `io` feature reads one from
+/// a file.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Input<'a> {
+    pub(crate) parameters: Vec<(String, Array<'a>)>,
+    pub(crate) targets: Option<Targets<'a>>,
+    pub(crate) groups: Option<(String, Vec<String>)>,
+    pub(crate) locations: Option<Box<Input<'a>>>,
+    /// The line of each row, in a text file.
+    pub(crate) lines: Vec<usize>,
+    /// Whether the reader chose the columns of probabilities.
+    pub(crate) columns_by_default: bool,
+    pub(crate) assumptions: Vec<String>,
+    pub(crate) warnings: Vec<String>,
+}
+
+impl<'a> Input<'a> {
+    /// Without any arrays yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets a parameter of the family, such as `probs`, `mean` or `sd`. They are named as in
+    /// [`OPTIONS`](super::OPTIONS).
+    #[must_use]
+    pub fn parameter(mut self, name: &str, values: Array<'a>) -> Self {
+        self.parameters.retain(|(other, _)| other != name);
+        self.parameters.push((name.into(), values));
+        self
+    }
+
+    /// Sets the outcomes as numbers: values, class numbers or one-hot rows.
+    #[must_use]
+    pub fn targets(self, targets: Array<'a>) -> Self {
+        Self { targets: Some(Targets::Numbers(targets)), ..self }
+    }
+
+    /// Sets the outcomes as class labels. An empty label is a missing value.
+    #[must_use]
+    pub fn labels(self, labels: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self {
+            targets: Some(Targets::Labels(
+                labels.into_iter().map(Into::into).collect(),
+                "the outcomes".into(),
+            )),
+            ..self
+        }
+    }
+
+    /// Sets each row's subgroup for the report, and a name for what the subgroups are.
+    #[must_use]
+    pub fn by(self, name: impl Into<String>, groups: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { groups: Some((name.into(), groups.into_iter().map(Into::into).collect())), ..self }
+    }
+
+    /// Sets the test locations of the UCME and the CME test, in the same family.
+    #[must_use]
+    pub fn locations(self, locations: Self) -> Self {
+        Self { locations: Some(Box::new(locations)), ..self }
+    }
+
+    pub(super) fn get(&self, name: &str) -> Option<&Array<'a>> {
+        self.parameters.iter().find(|(other, _)| other == name).map(|(_, array)| array)
+    }
+
+    /// Names the first column that is missing in this row.
+    pub(super) fn missing(&self, row: usize) -> Option<String> {
+        self.parameters.iter().find_map(|(name, array)| array.missing(row, name)).or_else(|| {
+            match self.targets.as_ref()? {
+                Targets::Numbers(array) => array.missing(row, "the outcomes"),
+                Targets::Labels(labels, name) => labels[row].trim().is_empty().then(|| name.clone()),
+            }
+        })
+    }
+}

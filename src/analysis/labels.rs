@@ -1,0 +1,268 @@
+//! From labels as people write them to class positions. One reading serves all rows.
+
+use std::collections::HashMap;
+
+use super::input::{Array, Targets};
+use super::options::parse;
+use super::{Context, Options};
+use crate::{Error, Result};
+
+/// A few of many names, for a message.
+pub(crate) fn listed(names: &[impl AsRef<str>]) -> String {
+    let shown: Vec<String> = names
+        .iter()
+        .take(12)
+        .map(|name| name.as_ref().chars().take(40).collect::<String>().escape_debug().to_string())
+        .collect();
+    let more = if names.len() > shown.len() {
+        format!(" and {} more", names.len() - shown.len())
+    } else {
+        String::new()
+    };
+    shown.join(", ") + &more
+}
+
+/// The form in which labels are compared when they are not spelt alike: 1, 1.0 and TRUE are one.
+pub(super) fn canonical(label: &str) -> String {
+    let label = label.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
+    match (label.as_str(), label.replace(',', ".").parse::<f64>()) {
+        ("true", _) => "1".into(),
+        ("false", _) => "0".into(),
+        (_, Ok(number)) if number.abs() < 1e15 => (number + 0.0).to_string(),
+        _ => label,
+    }
+}
+
+/// The distinct labels, each with the first row that has it, and each row's place among them.
+struct Distinct {
+    labels: Vec<String>,
+    first_rows: Vec<usize>,
+    places: Vec<usize>,
+}
+
+impl Distinct {
+    fn new(targets: &Targets<'_>, rows: &mut dyn Iterator<Item = usize>) -> Result<Self> {
+        fn gather<K: std::hash::Hash + Eq>(
+            keys: impl Iterator<Item = K>,
+            text: impl Fn(&K) -> String,
+        ) -> Result<Distinct> {
+            let (mut seen, mut distinct) =
+                (HashMap::new(), Distinct { labels: Vec::new(), first_rows: Vec::new(), places: Vec::new() });
+            for (row, key) in keys.enumerate() {
+                let place = *seen.entry(key).or_insert_with_key(|key| {
+                    distinct.labels.push(text(key));
+                    distinct.first_rows.push(row);
+                    distinct.labels.len() - 1
+                });
+                if distinct.labels[place].is_empty() {
+                    return Err(Error::input("the label is missing").at_row(row));
+                }
+                distinct.places.push(place);
+            }
+            Ok(distinct)
+        }
+        match targets {
+            Targets::Labels(labels, _) => {
+                gather(rows.map(|row| labels[row].trim()), |label| (*label).to_owned())
+            }
+            Targets::Numbers(array) => gather(rows.map(|row| array.row(row)[0].to_bits()), |&bits| {
+                Some(f64::from_bits(bits))
+                    .filter(|number| !number.is_nan())
+                    .map_or(String::new(), |number| number.to_string())
+            }),
+        }
+    }
+
+    fn spread<T: Copy>(&self, values: &[T]) -> Vec<T> {
+        self.places.iter().map(|&place| values[place]).collect()
+    }
+}
+
+/// The position of each label among the names; exact spelling wins, and an ambiguous match is none.
+pub(super) fn positions_by_name(labels: &[String], names: &[String]) -> Vec<Option<usize>> {
+    let index = |form: fn(&str) -> String| {
+        let mut positions = HashMap::new();
+        for (position, name) in names.iter().enumerate() {
+            positions.entry(form(name)).and_modify(|known| *known = None).or_insert(Some(position));
+        }
+        positions
+    };
+    let (exact, loose) = (index(|name| name.trim().to_owned()), index(canonical));
+    labels.iter().map(|label| *exact.get(label).or_else(|| loose.get(&canonical(label)))?).collect()
+}
+
+/// The names as they are, then without each prefix that all share, then without each such suffix.
+fn spellings(names: &[String]) -> impl Iterator<Item = Vec<String>> {
+    let first = names.first().map_or("", String::as_str);
+    let cuts = || first.char_indices().map(|(cut, _)| cut).skip(1).take(200);
+    let strip = |strip: &dyn Fn(&str) -> Option<&str>| -> Option<Vec<String>> {
+        names.iter().map(|name| strip(name).filter(|rest| !rest.is_empty()).map(str::to_owned)).collect()
+    };
+    let prefixes = cuts().filter_map(move |cut| strip(&|name| name.strip_prefix(&first[..cut])));
+    let suffixes = cuts().filter_map(move |cut| strip(&|name| name.strip_suffix(&first[cut..])));
+    std::iter::once(names.to_vec()).chain(prefixes).chain(suffixes)
+}
+
+fn positions_from(first: i64, labels: &[String], classes: usize) -> Vec<Option<usize>> {
+    let position =
+        |label: &String| usize::try_from(canonical(label).parse::<i64>().ok()?.checked_sub(first)?).ok();
+    labels.iter().map(|label| position(label).filter(|&position| position < classes)).collect()
+}
+
+fn all(positions: &[Option<usize>]) -> Option<Vec<usize>> {
+    positions.iter().copied().collect()
+}
+
+/// Each row's class, and the classes' names.
+pub(super) fn classes(
+    targets: &Targets<'_>,
+    rows: &mut dyn Iterator<Item = usize>,
+    probabilities: &Array<'_>,
+    options: &Options,
+    context: &Context<'_>,
+) -> Result<(Vec<usize>, Vec<String>)> {
+    let (names, count) = (&probabilities.names, probabilities.width());
+    let named_or = |first: i64| {
+        if names.is_empty() {
+            (0..count as i64).map(|k| first.saturating_add(k).to_string()).collect()
+        } else {
+            names.clone()
+        }
+    };
+    if let Targets::Numbers(array) = targets
+        && array.width() > 1
+    {
+        return Ok((one_hot(array, rows, probabilities, context)?, named_or(0)));
+    }
+    let distinct = Distinct::new(targets, rows)?;
+    let labels = &distinct.labels;
+    let refuse = |attempt: &[Option<usize>], problem: &str| {
+        let place = attempt.iter().position(Option::is_none).unwrap_or(0);
+        Error::input(format!("the label {:?} {problem}", labels[place])).at_row(distinct.first_rows[place])
+    };
+    if let Some(text) = options.get("first-label") {
+        let first: i64 = parse("first-label", text, "a whole number")?;
+        let attempt = positions_from(first, labels, count);
+        let positions = all(&attempt).ok_or_else(|| {
+            refuse(&attempt, &format!("is not a position among {count} columns counted from {first}"))
+        })?;
+        context.assume(format!("labels are column positions, counted from {first}"));
+        return Ok((distinct.spread(&positions), named_or(first)));
+    }
+    let mut attempts = Vec::new();
+    for spelling in spellings(names).filter(|spelling| !spelling.is_empty()) {
+        let attempt = positions_by_name(labels, &spelling);
+        if let Some(positions) = all(&attempt) {
+            context.assume(format!("labels are matched by name with the classes {}", listed(&spelling)));
+            return Ok((distinct.spread(&positions), spelling));
+        }
+        attempts.push(attempt);
+    }
+    let (from_zero, fits_from_one) =
+        (positions_from(0, labels, count), all(&positions_from(1, labels, count)).is_some());
+    if let Some(positions) = all(&from_zero) {
+        if fits_from_one {
+            context.warn("labels are read as positions from 0, but none is 0; if they count from 1, give --first-label 1");
+        }
+        context.assume("labels are column positions, counted from 0");
+        return Ok((distinct.spread(&positions), named_or(0)));
+    }
+    attempts.push(from_zero);
+    let closest =
+        attempts.iter().min_by_key(|attempt| attempt.iter().filter(|position| position.is_none()).count());
+    let known =
+        if names.is_empty() { String::new() } else { format!("one of the columns ({}) or ", listed(names)) };
+    let error = refuse(
+        closest.map_or(&[], Vec::as_slice),
+        &format!("is not {known}a position from 0 to {}", count - 1),
+    );
+    Err(if fits_from_one {
+        error.with_hint("if the labels count from 1, give --first-label 1")
+    } else {
+        error
+    })
+}
+
+fn one_hot(
+    targets: &Array<'_>,
+    rows: &mut dyn Iterator<Item = usize>,
+    probabilities: &Array<'_>,
+    context: &Context<'_>,
+) -> Result<Vec<usize>> {
+    crate::base::check::size(
+        "the number of columns of one-hot outcomes",
+        targets.width(),
+        probabilities.width(),
+    )?;
+    let is_permutation = |order: &Vec<usize>| {
+        order.len() == targets.width()
+            && order.iter().collect::<std::collections::HashSet<_>>().len() == order.len()
+    };
+    let by_name = spellings(&targets.names).find_map(|ours| {
+        spellings(&probabilities.names)
+            .find_map(|theirs| all(&positions_by_name(&ours, &theirs)).filter(is_permutation))
+    });
+    context.assume(format!(
+        "outcomes are one-hot rows, matched with the classes by {}",
+        if by_name.is_some() { "name" } else { "position" }
+    ));
+    let class = |(row, source): (usize, usize)| {
+        let values = targets.row(source);
+        let hot = values
+            .iter()
+            .position(|&value| value == 1.0)
+            .filter(|_| values.iter().filter(|&&value| value != 0.0).count() == 1);
+        let hot = hot.ok_or_else(|| {
+            Error::input("the outcome has several columns, but is not one 1 among zeros").at_row(row)
+        })?;
+        Ok(by_name.as_ref().map_or(hot, |order| order[hot]))
+    };
+    rows.enumerate().map(class).collect()
+}
+
+/// Whether each row's event occurred, and the names of the two outcomes.
+pub(super) fn events(
+    targets: &Targets<'_>,
+    rows: &mut dyn Iterator<Item = usize>,
+    options: &Options,
+    context: &Context<'_>,
+) -> Result<(Vec<bool>, Vec<String>)> {
+    if let Targets::Numbers(array) = targets {
+        crate::base::check::size("the number of columns of outcomes", array.width(), 1)?;
+        if !options.has("positive") && array.values().iter().all(|&y| y == 0.0 || y == 1.0) {
+            return Ok((rows.map(|row| array.values()[row] == 1.0).collect(), vec!["0".into(), "1".into()]));
+        }
+    }
+    let distinct = Distinct::new(targets, rows)?;
+    let forms: Vec<String> = distinct.labels.iter().map(|label| canonical(label)).collect();
+    let positive = options.get("positive").unwrap_or("1");
+    let is_positive: Vec<bool> = forms.iter().map(|form| *form == canonical(positive)).collect();
+    let others: std::collections::HashSet<&String> =
+        forms.iter().zip(&is_positive).filter(|pair| !pair.1).map(|pair| pair.0).collect();
+    let seen = listed(&distinct.labels);
+    if !options.has("positive") {
+        if let Some(place) = forms.iter().position(|form| form != "0" && form != "1") {
+            let error =
+                Error::input(format!("the outcome {:?} is not 0, 1, true or false", distinct.labels[place]));
+            return Err(error.at_row(distinct.first_rows[place]).with_hint(format!(
+                "name the label whose probability is given with --positive; the labels are {seen}"
+            )));
+        }
+        return Ok((distinct.spread(&is_positive), vec!["0".into(), "1".into()]));
+    }
+    match (is_positive.contains(&true), others.len()) {
+        (false, 2..) => {
+            return Err(Error::input(format!(
+                "the positive label {positive:?} never occurs; the labels are {seen}"
+            )));
+        }
+        (false, _) => {
+            context.warn(format!("the positive label {positive:?} never occurs; the only label is {seen}"))
+        }
+        (true, 2..) => context
+            .warn(format!("there are more than two labels ({seen}); all but {positive:?} count as negative")),
+        (true, _) => {}
+    }
+    context.assume(format!("the probabilities are those of the label {positive}"));
+    Ok((distinct.spread(&is_positive), vec![format!("not {positive}"), positive.into()]))
+}

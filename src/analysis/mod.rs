@@ -1,0 +1,91 @@
+//! The built-in families and methods, chosen by name at run time.
+//!
+//! The command line and the Python package are thin layers over this module, and share its
+//! [`Options`]. Messages spell an option as the command line does: `--first-label`.
+//!
+//! ```
+//! use calibrant::analysis::{Analysis, Array, Input, Options};
+//!
+//! let options = Options::new().with("family", "bernoulli")?.with("bins", 2)?;
+//! let input = Input::new()
+//!     .parameter("probs", Array::column(vec![0.25, 0.75]))
+//!     .targets(Array::column(vec![0.0, 1.0]));
+//! let answer = Analysis::new(&input, &options)?.estimate("ece", &options)?;
+//! assert_eq!(answer.result.value(), 0.25);
+//! # Ok::<(), calibrant::Error>(())
+//! ```
+
+mod accumulator;
+mod answer;
+mod build;
+mod catalogue;
+mod context;
+pub(crate) mod data;
+mod diagrams;
+mod input;
+pub(crate) mod kernels;
+pub(crate) mod labels;
+mod lenses;
+pub(crate) mod methods;
+mod options;
+
+pub use accumulator::Accumulator;
+pub use answer::{Answer, Diagram, Figure, Value};
+pub use catalogue::{ESTIMATES, OPTIONS, OptionInfo, Section, TESTS};
+pub(crate) use context::Context;
+use data::Data;
+#[cfg(feature = "io")]
+pub(crate) use input::Targets;
+pub use input::{Array, Input};
+pub(crate) use lenses::View;
+pub use options::Options;
+
+use crate::Result;
+use crate::hypothesis::TestResult;
+
+/// Checked predictions and outcomes of a built-in family, ready for any method.
+///
+/// It is built from an [`Input`], or converted from a reference to a [`Dataset`](crate::Dataset).
+#[derive(Debug, Clone)]
+pub struct Analysis<'a> {
+    pub(crate) view: View<'a>,
+    pub(crate) groups: Option<(String, Vec<String>)>,
+    origin: build::Origin<'a>,
+    assumptions: Vec<String>,
+    warnings: Vec<String>,
+}
+
+impl<'a> Analysis<'a> {
+    fn of(data: Data<'a>) -> Self {
+        let (groups, origin, assumptions, warnings) = Default::default();
+        Self { view: View::new(data), groups, origin, assumptions, warnings }
+    }
+
+    /// Runs `work` on the data as seen through the lens that the options name.
+    pub(crate) fn answer<T>(
+        &self,
+        options: &Options,
+        work: impl FnOnce(&View<'a>, &Context<'_>) -> Result<T>,
+    ) -> Result<Answer<T>> {
+        let context = Context::new(options, &self.assumptions, &self.warnings)?;
+        let result = self.view.through_option(&context).and_then(|view| work(&view, &context));
+        Ok(context.finish(result.map_err(|error| self.origin.locate(error))?))
+    }
+
+    /// One of the [`ESTIMATES`].
+    pub fn estimate(&self, name: &str, options: &Options) -> Result<Answer<Value>> {
+        catalogue::choose("the estimate", name, ESTIMATES)?;
+        self.answer(options, |view, context| methods::estimate(view, name, context))
+    }
+
+    /// One of the [`TESTS`].
+    pub fn test(&self, name: &str, options: &Options) -> Result<Answer<TestResult>> {
+        catalogue::choose("the test", name, TESTS)?;
+        self.answer(options, |view, context| methods::test(view, name, context))
+    }
+
+    /// The diagram that the option `kind` names, or else the one that suits the family.
+    pub fn diagram(&self, options: &Options) -> Result<Answer<Figure>> {
+        self.answer(options, |view, context| view.figure(context.text("kind"), context))
+    }
+}

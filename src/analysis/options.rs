@@ -1,0 +1,66 @@
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use super::catalogue::{OPTIONS, choose};
+use crate::{Error, Result};
+
+/// Settings by name, as text. [`OPTIONS`] lists them; any that is not set has its default.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "BTreeMap<String, String>")]
+pub struct Options(BTreeMap<String, String>);
+
+impl TryFrom<BTreeMap<String, String>> for Options {
+    type Error = Error;
+
+    fn try_from(values: BTreeMap<String, String>) -> Result<Self> {
+        values.iter().try_fold(Self::new(), |options, (name, value)| options.with(name, value))
+    }
+}
+
+impl Options {
+    /// All defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets an option. An unknown name or choice is an error; numbers are checked when used.
+    pub fn with(mut self, name: &str, value: impl Display) -> Result<Self> {
+        let info = OPTIONS.iter().find(|info| info.name == name);
+        let info = info.ok_or_else(|| Error::unsupported(format!("there is no option --{name}")))?;
+        let (value, is_switch) = (value.to_string(), info.placeholder.is_empty());
+        if is_switch || !info.choices.is_empty() {
+            choose(&format!("--{name}"), &value, if is_switch { &["true", "false"] } else { info.choices })?;
+        }
+        if is_switch && value == "false" {
+            self.0.remove(name);
+        } else {
+            self.0.insert(name.into(), value);
+        }
+        Ok(self)
+    }
+
+    /// The value of an option, if it is set.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(String::as_str)
+    }
+
+    pub(crate) fn has(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+
+    pub(crate) fn family(&self) -> &str {
+        self.get("family").unwrap_or("categorical")
+    }
+}
+
+/// Reads an option's value, which `expected` describes.
+pub(super) fn parse<T: FromStr>(name: &str, text: &str, expected: &str) -> Result<T> {
+    text.trim().parse().map_err(|_| Error::input(format!("--{name} takes {expected}, not {text:?}")))
+}
+
+pub(super) fn parse_numbers(name: &str, text: &str) -> Result<Vec<f64>> {
+    text.split(',').map(|part| parse(name, part, "numbers")).collect()
+}

@@ -1,0 +1,132 @@
+//! The report as one self-contained page. maud escapes everything but the pictures.
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use super::Plot;
+use crate::Report;
+use crate::analysis::{Diagram, Figure};
+use crate::base::number::Short;
+use crate::estimator::Estimate;
+use crate::hypothesis::Finding;
+
+const STYLE: &str = include_str!("report.css");
+
+fn rows(estimates: &[Estimate]) -> Markup {
+    html! {
+        @for estimate in estimates {
+            @let conventions = estimate.name[estimate.short_name().len()..].trim().trim_start_matches('(').trim_end_matches(')');
+            tr {
+                th scope="row" { (estimate.short_name()) @if !conventions.is_empty() { small { (conventions) } } }
+                td.number { (Short::new(estimate.value)) }
+                td { (estimate.comparison()) }
+            }
+        }
+    }
+}
+
+fn findings(findings: &[Finding]) -> Markup {
+    html! {
+        @for finding in findings {
+            li { (finding.text) " " span.p { "p = " (Short::new(finding.p_value)) } }
+        }
+    }
+}
+
+fn figure(figure: &Figure) -> Markup {
+    let caption = match &figure.diagram {
+        Diagram::Reliability(_) => {
+            "Below the diagonal, the event occurs less often than predicted. About one bin in twenty leaves its bar by chance."
+        }
+        Diagram::Simplex(_) => {
+            "Arrows toward the corners mean underconfidence, and arrows away from them overconfidence."
+        }
+        Diagram::Pit(_) => {
+            "A U-shaped histogram means predictions that are too narrow, a hump too wide, and a slope biased."
+        }
+        Diagram::Null(_) => "The test statistic of calibrated redraws, beside the observed one.",
+    };
+    html! {
+        figure {
+            div role="img" aria-label=(figure.title) { (PreEscaped(Plot::figure(figure).svg())) }
+            figcaption { (caption) }
+        }
+    }
+}
+
+impl Report {
+    /// The report as one HTML page that loads nothing else and runs no script. Needs the `plot`
+    /// feature.
+    pub fn html(&self) -> String {
+        let page = html! {
+            (DOCTYPE)
+            html lang="en" {
+                head {
+                    meta charset="utf-8";
+                    meta name="viewport" content="width=device-width, initial-scale=1";
+                    title { "Calibration report" }
+                    // An empty icon keeps browsers from asking for one.
+                    link rel="icon" href="data:,";
+                    style { (PreEscaped(STYLE)) }
+                }
+                body { main.calibrant { (self.body()) } }
+            }
+        };
+        page.into_string()
+    }
+
+    fn body(&self) -> Markup {
+        html! {
+            header.rejected[self.is_rejected()] {
+                p.kicker { "Calibration report · " (self.n) " " (self.family) " predictions" }
+                h1 { (self.verdict) }
+                p { (self.summary) }
+            }
+            @for warning in &self.warnings { p.warning { "Warning: " (warning) "." } }
+            div.columns {
+                section {
+                    h2 { "How far off" }
+                    table { (rows(&self.errors)) (rows(&self.scores)) }
+                    @for text in self.decomposition_in_words().iter().chain(&self.coverage_in_words()) { p { (text) } }
+                    p.hint { "Lower is better for all of these. Even a calibrated model has a binned error above 0." }
+                }
+                section {
+                    h2 { "Where" }
+                    @if self.findings.is_empty() { p { "No single fault stands out from chance." } }
+                    ul {
+                        (findings(&self.findings))
+                        @if let Some(text) = self.zero_probability_in_words() { li { (text) } }
+                    }
+                    p.hint { "Each p-value is adjusted for all that was looked at: a calibrated model shows any finding at most 5% of the time." }
+                }
+            }
+            @if let Some(by) = &self.by {
+                section {
+                    h2 { "By " (by) }
+                    table {
+                        tr { th { "Subgroup" } th.number { "Rows" } th.number { "Adjusted p" } th { "Error and findings" } }
+                        @for group in &self.groups {
+                            tr {
+                                th scope="row" { (group.name) }
+                                td.number { (group.n) }
+                                td.number { (Short::new(group.p_value)) }
+                                td { (group.error.short_name()) " " (Short::new(group.error.value)) " (" (group.error.comparison()) ")" ul { (findings(&group.findings)) } }
+                            }
+                        }
+                    }
+                }
+            }
+            section {
+                h2 { "Diagrams" }
+                div.figures { @for each in &self.figures { (figure(each)) } }
+            }
+            section {
+                h2 { "Read and assumed" }
+                ul.hint {
+                    li { (self.provenance()) }
+                    @for assumption in &self.assumptions { li { (assumption) } }
+                    @if let Some(parts) = &self.decomposition { li { "decomposition: " (parts.name) } }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,107 @@
+use std::sync::Arc;
+
+use kuva::render::layout::{Layout, TickFormat};
+use kuva::render::plots::Plot as Series;
+
+use super::panel::{ALERT, BAND, FILL, IDEAL, Key, OBSERVED, Sheet, axes, line, step};
+use crate::diagram::{Reliability, ReliabilityBin};
+
+/// Labels a stretched axis with the probabilities that its ticks stand for.
+fn stretched_ticks() -> TickFormat {
+    TickFormat::Custom(Arc::new(|place| {
+        let rest = (1.0 - place).powi(3);
+        let decimals =
+            if (1e-9..1.0 - 1e-9).contains(&rest) { (-rest.log10()).ceil().max(2.0) as usize } else { 0 };
+        format!("{:.decimals$}", (1.0 - rest).abs())
+    }))
+}
+
+pub(super) fn draw(sheet: &mut Sheet, diagram: &Reliability, deviation: bool, stretched: bool) {
+    let bins = &diagram.bins;
+    let across = |p: f64| if stretched { 1.0 - (1.0 - p).cbrt() } else { p };
+    let up = |bin: &ReliabilityBin, share: f64| {
+        if deviation { share - bin.mean_prediction } else { across(share) }
+    };
+    let heights = || {
+        bins.iter().flat_map(|bin| {
+            [bin.frequency, bin.calibrated_range.low, bin.calibrated_range.high].map(|share| up(bin, share))
+        })
+    };
+
+    // Rare events would crowd into a corner of the unit square.
+    let largest = bins
+        .iter()
+        .flat_map(|bin| [bin.mean_prediction, bin.frequency, bin.calibrated_range.high])
+        .fold(1e-6, f64::max);
+    let x_step = if stretched || largest > 0.5 { 0.2 } else { step(largest, 5.0) };
+    let right = if stretched || largest > 0.5 { 1.0 } else { (largest / x_step).ceil() * x_step };
+    let (y_range, y_step) = if deviation {
+        let (low, high) = (heights().fold(-1e-6, f64::min), heights().fold(1e-6, f64::max));
+        let y_step = step(high - low, 6.0);
+        (((low / y_step - 0.1).floor() * y_step, (high / y_step + 0.1).ceil() * y_step), y_step)
+    } else {
+        ((0.0, right), x_step)
+    };
+    let horizontal = |layout: Layout| {
+        if stretched { layout.with_x_tick_format(stretched_ticks()) } else { layout }.with_x_tick_step(x_step)
+    };
+
+    let is_inside = |bin: &ReliabilityBin| {
+        (bin.calibrated_range.low..=bin.calibrated_range.high).contains(&bin.frequency)
+    };
+    let mut keys = vec![
+        (Key::Dot(OBSERVED), "observed"),
+        (Key::Line(IDEAL, true), "ideal"),
+        (Key::Block(BAND), "95% if calibrated"),
+    ];
+    keys.extend((!bins.iter().all(is_inside)).then_some((Key::Diamond(ALERT), "outside")));
+    sheet.legend(&keys);
+
+    let (place, thickness) =
+        (|bin: &ReliabilityBin| across(bin.mean_prediction), (120.0 / bins.len() as f64).clamp(1.0, 6.0));
+    let bar = |bin: &ReliabilityBin| {
+        line(
+            [bin.calibrated_range.low, bin.calibrated_range.high].map(|end| (place(bin), up(bin, end))),
+            BAND,
+            thickness,
+        )
+    };
+    let ideal = line([(0.0, 0.0), (right, if deviation { 0.0 } else { right })], IDEAL, 1.0).with_dashed();
+    let curve = line(bins.iter().map(|bin| (place(bin), up(bin, bin.frequency))), OBSERVED, 1.4);
+    let series = bins.iter().map(bar).chain([ideal, curve]).map(Series::Line).collect();
+    let label = if deviation { "Observed − predicted" } else { "Observed frequency" };
+    let mut layout = horizontal(axes((0.0, right), y_range, "", label)).with_y_tick_step(y_step);
+    if stretched && !deviation {
+        layout = layout.with_y_tick_format(stretched_ticks());
+    }
+    let to_sheet = sheet.panel(series, layout, if deviation { 290.0 } else { 350.0 });
+    for bin in bins {
+        let point = to_sheet(place(bin), up(bin, bin.frequency));
+        if is_inside(bin) { sheet.dot(point, 3.5, OBSERVED) } else { sheet.diamond(point, ALERT) }
+    }
+
+    // Counts often span decades, and a bin of three rows must not look empty.
+    let (fewest, most) =
+        bins.iter().fold((usize::MAX, 1), |(fewest, most), bin| (bin.count.min(fewest), bin.count.max(most)));
+    let is_logarithmic = most > 30 * fewest.min(most);
+    let height = |count: usize| if is_logarithmic { (count as f64).log10() + 1.0 } else { count as f64 };
+    let count_step = step(height(most), 3.0).max(1.0);
+    let counts = bins
+        .iter()
+        .map(|bin| Series::Line(line([(place(bin), 0.0), (place(bin), height(bin.count))], FILL, thickness)))
+        .collect();
+    let x_label =
+        if stretched { "Predicted probability (stretched near 1)" } else { "Predicted probability" };
+    let ticks = TickFormat::Custom(Arc::new(move |value| match value {
+        value if is_logarithmic && value > 0.5 => format!("{:.0}", 10f64.powf(value - 1.0)),
+        value => format!("{value:.0}"),
+    }));
+    let layout = horizontal(axes(
+        (0.0, right),
+        (0.0, (height(most) / count_step).ceil() * count_step),
+        x_label,
+        "Rows",
+    ));
+    let _ = sheet.panel(counts, layout.with_y_tick_step(count_step).with_y_tick_format(ticks), 125.0);
+    sheet.note(&diagram.binning);
+}
