@@ -24,6 +24,8 @@ pub struct Accumulator {
     format_version: FormatVersion,
     options: Options,
     rows: usize,
+    /// The first batch's family, which later batches must share.
+    family: String,
     /// The names of the first batch's classes, which later batches must share.
     classes: Vec<String>,
     bins: Option<BinTotals>,
@@ -53,11 +55,11 @@ impl Accumulator {
     /// For these quantities, with options that then stay fixed.
     pub fn new(quantities: &[impl AsRef<str>], options: &Options) -> Result<Self> {
         let context = Context::new(options, &[], &[])?;
-        let (rows, classes, bins, scores, blocks, assumptions, warnings) = Default::default();
+        let (rows, family, classes, bins, scores, blocks, assumptions, warnings) = Default::default();
         let mut this = Self {
             format_version: FormatVersion,
             options: options.clone(),
-            rows,
+            rows, family,
             classes,
             bins,
             scores,
@@ -169,8 +171,13 @@ impl Accumulator {
             on_any!(&view.data, data => batch.add(view, data, context))
         })?;
         (batch.rows, batch.classes) = (analysis.view.data.len(), analysis.view.names);
+        batch.family.clone_from(&input.family);
         (batch.assumptions, batch.warnings) = (answer.assumptions, answer.warnings);
         self.merge(&batch)
+    }
+
+    fn label_reading(&self) -> Option<&String> {
+        self.assumptions.iter().find(|text| text.starts_with("labels are"))
     }
 
     /// Adds the rows of another accumulator with the same quantities and options.
@@ -179,6 +186,9 @@ impl Accumulator {
             return Err(Error::unsupported(
                 "accumulators with different quantities or options cannot be merged",
             ));
+        }
+        if self.rows > 0 && other.rows > 0 && self.family != other.family {
+            return Err(Error::input(format!("{} predictions cannot be added to {} ones", other.family, self.family)));
         }
         if self.rows > 0 && other.rows > 0 && self.classes != other.classes {
             let [ours, theirs] = [&self.classes, &other.classes].map(|names| super::labels::listed(names));
@@ -189,6 +199,12 @@ impl Accumulator {
                 error.with_hint("give the columns in one order, and numeric labels with --first-label")
             );
         }
+        if let (Some(ours), Some(theirs)) = (self.label_reading(), other.label_reading())
+            && ours != theirs
+        {
+            let error = Error::input(format!("in this batch {theirs}, but in earlier ones {ours}"));
+            return Err(error.with_hint("fix the reading with --first-label"));
+        }
         self.bins.iter_mut().zip(&other.bins).try_for_each(|(ours, theirs)| ours.merge(theirs))?;
         self.blocks.iter_mut().zip(&other.blocks).try_for_each(|(ours, theirs)| ours.merge(theirs))?;
         self.scores
@@ -196,7 +212,7 @@ impl Accumulator {
             .zip(other.scores.values())
             .try_for_each(|(ours, theirs)| ours.merge(theirs))?;
         if self.rows == 0 {
-            self.classes.clone_from(&other.classes);
+            (self.family, self.classes) = (other.family.clone(), other.classes.clone());
         }
         self.rows = self.rows.saturating_add(other.rows);
         extend_once(&mut self.assumptions, &other.assumptions);

@@ -114,7 +114,7 @@ impl<'a> Builder<'a, '_> {
             Targets::Numbers(array) => Ok(array),
             Targets::Labels(..) => Err(Error::input(format!(
                 "the outcomes of the {} family must be numbers",
-                self.options.family()
+                self.input.family.as_str()
             ))),
         }
     }
@@ -260,7 +260,7 @@ impl<'a> Builder<'a, '_> {
     }
 
     fn build(&self, context: &Context<'_>) -> Result<View<'a>> {
-        let data = match self.options.family() {
+        let data = match self.input.family.as_str() {
             "bernoulli" => return self.bernoulli(context),
             "normal" => self.scalar(["mean", "sd"], |[mean, sd]| Normal::new(mean, sd)),
             "laplace" => self.scalar(["loc", "scale"], |[loc, scale]| Laplace::new(loc, scale)),
@@ -296,7 +296,7 @@ fn build<'a>(
     options: &Options,
     context: &Context<'_>,
 ) -> Result<(View<'a>, Origin<'a>)> {
-    check_parameters(options.family(), input)?;
+    check_parameters(&input.family, input)?;
     let targets = input.targets.as_ref().ok_or_else(|| Error::input("the outcomes are missing"))?;
     let rows = check::at_most("the number of rows", targets.rows(), limits::ROWS)?;
     input.parameters.iter().try_for_each(|(_, array)| check::lengths(array.rows(), rows))?;
@@ -324,7 +324,7 @@ fn build<'a>(
 }
 
 impl<'a> Analysis<'a> {
-    /// Checks the arrays as the options `family`, `first-label`, `positive`, `normalise` and
+    /// Checks the arrays as the options `first-label`, `positive`, `normalise` and
     /// `drop-missing` describe them. Class probabilities are borrowed, not copied.
     pub fn new(input: &'a Input<'a>, options: &Options) -> Result<Self> {
         let defaults = Options::new();
@@ -332,12 +332,15 @@ impl<'a> Analysis<'a> {
         for (name, family) in
             [("first-label", "categorical"), ("normalise", "categorical"), ("positive", "bernoulli")]
         {
-            if options.has(name) && options.family() != family {
+            if options.has(name) && input.family != family {
                 return Err(Error::input(format!(
                     "--{name} is for --family {family}, not {}",
-                    options.family()
+                    input.family
                 )));
             }
+        }
+        if let Some(family) = options.get("family").filter(|&family| family != input.family) {
+            return Err(Error::input(format!("the predictions are {}, but --family is {family}", input.family)));
         }
         let (mut view, origin) = build(input, options, &context)?;
         if let Some(locations) = &input.locations {

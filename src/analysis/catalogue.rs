@@ -118,7 +118,7 @@ pub const OPTIONS: &[OptionInfo] = &[
     choice(Files, "decimal", &["point", "comma"], "The decimal mark, where numbers such as 1,234 leave it open"),
     option(Files, "by", "COL", "For the report: also judge each subgroup that this column defines"),
     option(Files, "locations", "FILE", "Test locations for ucme and cme, laid out like the predictions"),
-    choice(Input, "family", &FAMILY_NAMES, "The kind of prediction [default: categorical]"),
+    choice(Files, "family", &FAMILY_NAMES, "The kind of prediction [default: categorical]"),
     option(Input, "first-label", "N", "Labels are column positions, counted from N"),
     option(Input, "positive", "LABEL", "For bernoulli: the label whose probability is given, unless outcomes are 0/1 or true/false"),
     option(Input, "normalise", "", "Divide each row of class probabilities by its sum"),

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::Options;
 use crate::Result;
 use crate::base::{check, limits};
 
@@ -81,8 +82,9 @@ impl Targets<'_> {
 
 /// The arrays that an [`Analysis`](super::Analysis) is built from. The `io` feature reads one from
 /// a file.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Input<'a> {
+    pub(crate) family: String,
     pub(crate) parameters: Vec<(String, Array<'a>)>,
     pub(crate) targets: Option<Targets<'a>>,
     pub(crate) groups: Option<(String, Vec<String>)>,
@@ -96,9 +98,11 @@ pub struct Input<'a> {
 }
 
 impl<'a> Input<'a> {
-    /// Without any arrays yet.
-    pub fn new() -> Self {
-        Self::default()
+    /// For predictions of a family, named as the option `family` names it.
+    pub fn new(family: &str) -> Result<Self> {
+        Options::new().with("family", family)?;
+        let (parameters, targets, groups, locations, lines, columns_by_default, assumptions, warnings) = Default::default();
+        Ok(Self { family: family.into(), parameters, targets, groups, locations, lines, columns_by_default, assumptions, warnings })
     }
 
     /// Sets a parameter of the family, such as `probs`, `mean` or `sd`. They are named as in

@@ -6,8 +6,8 @@
 //! ```
 //! use calibrant::analysis::{Analysis, Array, Input, Options};
 //!
-//! let options = Options::new().with("family", "bernoulli")?.with("bins", 2)?;
-//! let input = Input::new()
+//! let options = Options::new().with("bins", 2)?;
+//! let input = Input::new("bernoulli")?
 //!     .parameter("probs", Array::column(vec![0.25, 0.75]))
 //!     .targets(Array::column(vec![0.0, 1.0]));
 //! let answer = Analysis::new(&input, &options)?.estimate("ece", &options)?;

@@ -51,6 +51,7 @@ impl Options {
         self.0.contains_key(name)
     }
 
+    #[cfg(feature = "io")]
     pub(crate) fn family(&self) -> &str {
         self.get("family").unwrap_or("categorical")
     }

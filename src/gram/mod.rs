@@ -151,7 +151,8 @@ impl<'a> Gram<'a> {
         matches!(self.form, Form::Chain(..))
     }
 
-    pub(crate) fn entry(&self, i: usize, j: usize) -> f64 {
+    #[cfg(test)]
+    fn entry(&self, i: usize, j: usize) -> f64 {
         let mut value = [0.0];
         self.fill(i..i + 1, j..j + 1, &mut value);
         value[0]

@@ -50,7 +50,7 @@ fn find(table: &Table<'_>, option: &str, list: &str, taken: &[usize]) -> Result<
         let attempts = if is_pattern {
             [matching(WildMatch::new(part)), matching(WildMatch::new_case_insensitive(part))]
         } else {
-            [named(str::to_owned), named(str::to_lowercase)]
+            [named(str::to_owned), named(|name| name.to_lowercase().replace([' ', '-'], "_"))]
         };
         match attempts.into_iter().find(|found| !found.is_empty()) {
             None => {
@@ -94,7 +94,7 @@ pub(super) fn input(
     by: Option<&str>,
     options: &Options,
 ) -> Result<Input<'static>> {
-    let (mut input, mut taken, mut read) = (Input::new(), Vec::new(), Vec::new());
+    let (mut input, mut taken, mut read) = (Input::new(options.family())?, Vec::new(), Vec::new());
     if let Some((targets, assumptions)) = outside {
         input.targets = Some(targets);
         table

@@ -84,7 +84,8 @@ fn separator(text: &str) -> u8 {
 }
 
 /// The position of the header, or of the first row of data if there is none.
-fn first_row(rows: &[StringRecord], width: usize, has_header: bool) -> usize {
+fn first_row(rows: &[StringRecord], width: usize, options: &Options) -> usize {
+    let has_header = !options.has("no-header");
     let is_full = |record: &StringRecord| {
         let count = filled(record).count();
         let is_comment = cell(record, 0).starts_with('#') && !has_header;
@@ -106,7 +107,8 @@ fn first_row(rows: &[StringRecord], width: usize, has_header: bool) -> usize {
         .enumerate()
         .skip(first + 1)
         .take_while(|(_, record)| !is_full(record) || is_words(record));
-    if has_header && has_numbers && width > 1 {
+    let names_the_target = filled(&rows[first]).any(|cell| options.get("target") == Some(cell));
+    if has_header && has_numbers && width > 1 && !names_the_target {
         first = words.filter(|(_, record)| is_words(record)).last().map_or(first, |(position, _)| position);
     }
     first
@@ -118,7 +120,7 @@ fn distinct<'c>(mut cells: impl Iterator<Item = &'c str>) -> bool {
 }
 
 fn header(record: &StringRecord, rows: &[StringRecord], width: usize) -> Result<Vec<String>> {
-    let mut names: Vec<String> = (0..extent(record))
+    let mut names: Vec<String> = (0..record.len())
         .map(|column| cell(record, column).trim_matches(['"', '\u{feff}']).to_owned())
         .collect();
     // numpy.savetxt starts the header with "# ".
@@ -220,7 +222,7 @@ pub(super) fn table(bytes: &[u8], options: &Options) -> Result<Table<'static>> {
     }
     let has_header = !options.has("no-header");
     let width = commonest(&rows.iter().take(SAMPLE).map(extent).collect::<Vec<_>>());
-    let first = first_row(&rows, width, has_header);
+    let first = first_row(&rows, width, options);
     let start = first + usize::from(has_header);
     let names = if has_header {
         header(&rows[first], &rows[start..], width).map_err(|error| error.at_line(Some(lines[first])))?

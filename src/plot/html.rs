@@ -18,7 +18,7 @@ fn rows(estimates: &[Estimate]) -> Markup {
             tr {
                 th scope="row" { (estimate.short_name()) @if !conventions.is_empty() { small { (conventions) } } }
                 td.number { (Short::new(estimate.value)) }
-                td { (estimate.comparison()) }
+                td.comparison { (estimate.comparison()) }
             }
         }
     }
@@ -91,7 +91,7 @@ impl Report {
                 }
                 section {
                     h2 { "Where" }
-                    @if self.findings.is_empty() { p { "No single fault stands out from chance." } }
+                    @if self.findings.is_empty() { p { "Over all rows, no single fault stands out from chance." } }
                     ul {
                         (findings(&self.findings))
                         @if let Some(text) = self.zero_probability_in_words() { li { (text) } }
@@ -103,7 +103,7 @@ impl Report {
                 section {
                     h2 { "By " (by) }
                     table {
-                        tr { th { "Subgroup" } th.number { "Rows" } th.number { "Adjusted p" } th { "Error and findings" } }
+                        tr { th { "Subgroup" } th.number { "Rows" } th.number { "Adjusted\u{a0}p" } th { "Error and findings" } }
                         @for group in &self.groups {
                             tr {
                                 th scope="row" { (group.name) }

@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use kuva::plot::BandPlot;
 use kuva::render::layout::{Layout, TickFormat};
 use kuva::render::plots::Plot as Series;
 
@@ -57,18 +58,17 @@ pub(super) fn draw(sheet: &mut Sheet, diagram: &Reliability, deviation: bool, st
     keys.extend((!bins.iter().all(is_inside)).then_some((Key::Diamond(ALERT), "outside")));
     sheet.legend(&keys);
 
-    let (place, thickness) =
-        (|bin: &ReliabilityBin| across(bin.mean_prediction), (120.0 / bins.len() as f64).clamp(1.0, 6.0));
-    let bar = |bin: &ReliabilityBin| {
-        line(
-            [bin.calibrated_range.low, bin.calibrated_range.high].map(|end| (place(bin), up(bin, end))),
-            BAND,
-            thickness,
-        )
+    let place = |bin: &ReliabilityBin| across(bin.mean_prediction);
+    let half_width = right * (0.16 / bins.len() as f64).clamp(0.0015, 0.008);
+    // Not lines, whose ends the raster backend would round and so lengthen.
+    let column = |bin: &ReliabilityBin, low: f64, high: f64, colour: &str| {
+        let sides = [place(bin) - half_width, place(bin) + half_width];
+        Series::Band(BandPlot::new(sides, [low; 2], [high; 2]).with_color(colour).with_opacity(1.0))
     };
+    let bar = |bin: &ReliabilityBin| column(bin, up(bin, bin.calibrated_range.low), up(bin, bin.calibrated_range.high), BAND);
     let ideal = line([(0.0, 0.0), (right, if deviation { 0.0 } else { right })], IDEAL, 1.0).with_dashed();
     let curve = line(bins.iter().map(|bin| (place(bin), up(bin, bin.frequency))), OBSERVED, 1.4);
-    let series = bins.iter().map(bar).chain([ideal, curve]).map(Series::Line).collect();
+    let series = bins.iter().map(bar).chain([ideal, curve].map(Series::Line)).collect();
     let label = if deviation { "Observed − predicted" } else { "Observed frequency" };
     let mut layout = horizontal(axes((0.0, right), y_range, "", label)).with_y_tick_step(y_step);
     if stretched && !deviation {
@@ -86,10 +86,7 @@ pub(super) fn draw(sheet: &mut Sheet, diagram: &Reliability, deviation: bool, st
     let is_logarithmic = most > 30 * fewest.min(most);
     let height = |count: usize| if is_logarithmic { (count as f64).log10() + 1.0 } else { count as f64 };
     let count_step = step(height(most), 3.0).max(1.0);
-    let counts = bins
-        .iter()
-        .map(|bin| Series::Line(line([(place(bin), 0.0), (place(bin), height(bin.count))], FILL, thickness)))
-        .collect();
+    let counts = bins.iter().map(|bin| column(bin, 0.0, height(bin.count), FILL)).collect();
     let x_label =
         if stretched { "Predicted probability (stretched near 1)" } else { "Predicted probability" };
     let ticks = TickFormat::Custom(Arc::new(move |value| match value {
@@ -100,7 +97,7 @@ pub(super) fn draw(sheet: &mut Sheet, diagram: &Reliability, deviation: bool, st
         (0.0, right),
         (0.0, (height(most) / count_step).ceil() * count_step),
         x_label,
-        "Rows",
+        if is_logarithmic { "Rows (log)" } else { "Rows" },
     ));
     let _ = sheet.panel(counts, layout.with_y_tick_step(count_step).with_y_tick_format(ticks), 125.0);
     sheet.note(&diagram.binning);

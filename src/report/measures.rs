@@ -6,10 +6,11 @@ use super::{Coverage, Report};
 use crate::analysis::data::{Data, Family, on_any, on_classes, on_line};
 use crate::analysis::{Context, View, kernels, methods};
 use crate::base::random::Purpose;
-use crate::binning::{Binning, Isotonic, MedianVariance, UniformBins};
+use crate::binning::{Binning, EqualMass, Isotonic, MedianVariance, UniformBins};
 use crate::estimator::{Ece, Estimate, MeanScore, Skce};
 use crate::family::{Classifier, Univariate};
 use crate::hypothesis::ConsistencyTest;
+use crate::numeric::summary::arg_max;
 use crate::pair::PairKernel;
 use crate::score::Pinball;
 use crate::{Dataset, ErrorKind, Estimator, Generator, Result};
@@ -38,6 +39,24 @@ fn with_range(
 /// Median-variance bins, few enough that chance does not swamp the error.
 fn coarse_bins(n: usize) -> Box<dyn Binning> {
     Box::new(MedianVariance::new((n / 16).max(25).min(n)))
+}
+
+/// Bins of about 40 rows or more that share their likeliest class and a range of confidence. With
+/// many classes these keep what tells predictions apart, which bins on single coordinates do not.
+struct ByTopClass;
+
+impl Binning for ByTopClass {
+    fn assign(&self, points: &[&[f64]], classes: &[usize]) -> Result<Vec<usize>> {
+        let tops: Vec<usize> = points.iter().map(|point| arg_max(point.iter().copied())).collect();
+        let confidences: Vec<&[f64]> = points.iter().zip(&tops).map(|(point, &top)| &point[top..=top]).collect();
+        let count = (points.len() / (40 * points[0].len())).clamp(1, 10);
+        let ranges = EqualMass::new(count).assign(&confidences, classes)?;
+        Ok(tops.into_iter().zip(ranges).map(|(top, range)| top * count + range).collect())
+    }
+
+    fn name(&self) -> String {
+        "bins by likeliest class and confidence".into()
+    }
 }
 
 /// How far the histogram of PIT values is from flat.
@@ -149,7 +168,7 @@ fn scores<'a, D: Family<'a>>(
 }
 
 fn for_classes(report: &mut Report, view: &View<'_>, context: &Context<'_>) -> Result<()> {
-    let bins = if view.names.len() == 2 { Box::new(Isotonic) } else { coarse_bins(report.n) };
+    let bins = if view.names.len() == 2 { Box::new(Isotonic) as Box<dyn Binning> } else { Box::new(ByTopClass) };
     report.decomposition = Some(methods::decomposition(view, None, bins)?);
     report.figures.push(view.figure(Some("reliability"), &context.silent())?);
     if view.names.len() > 2 {

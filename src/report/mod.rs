@@ -188,7 +188,9 @@ fn words(report: &Report, view: &View<'_>) -> (String, String) {
         } else {
             String::new()
         };
-        return (format!("Not calibrated (p = {p}{floor})."), size);
+        let is_hidden = error.calibrated_range.is_some_and(|range| error.value <= range.high);
+        let hidden = if is_hidden { " So this one number does not show the fault; the test looks at more." } else { "" };
+        return (format!("Not calibrated (p = {p}{floor})."), size + hidden);
     }
     // One statistic among all of them needs about 3.4 standard errors to be found four times in five.
     let reach = |variance: f64| 3.4 * (variance / report.n as f64).sqrt();

@@ -15,7 +15,8 @@ fn paragraph(f: &mut fmt::Formatter<'_>, first: &str, text: &str) -> fmt::Result
     let indent = first.chars().count();
     let mut column = indent;
     write!(f, "\n{first}")?;
-    for (k, word) in text.split_whitespace().enumerate() {
+    // A p-value stays on one line.
+    for (k, word) in text.replace("p = ", "p\u{e000}=\u{e000}").split_whitespace().enumerate() {
         let length = word.chars().count();
         if k > 0 && column + 1 + length > WIDTH {
             write!(f, "\n{:indent$}", "")?;
@@ -24,7 +25,7 @@ fn paragraph(f: &mut fmt::Formatter<'_>, first: &str, text: &str) -> fmt::Result
             write!(f, " ")?;
             column += 1;
         }
-        write!(f, "{}", word.replace(char::is_control, "\u{fffd}"))?;
+        write!(f, "{}", word.replace('\u{e000}', " ").replace(char::is_control, "\u{fffd}"))?;
         column += length;
     }
     Ok(())
