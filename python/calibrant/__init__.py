@@ -1,0 +1,98 @@
+"""Calibrant tells whether a probabilistic model's predictions can be taken at face value, and where not.
+
+Every function takes the predictions first, then the outcomes, then the command line's options as
+keywords (``--block-size 8`` is ``block_size=8``).
+
+>>> import calibrant
+>>> calibrant.ece([0.25, 0.75], [0, 1], bins=2)
+0.25
+>>> calibrant.report(calibrant.Normal(mean=[0.0, 1.0], sd=1.0), [0.3, 1.2]).p_value > 0.05
+True
+"""
+
+from ._accumulator import Accumulator
+from ._core import VERSION
+from ._families import (
+    Bernoulli,
+    Beta,
+    Binomial,
+    Categorical,
+    Ensemble,
+    Family,
+    Gamma,
+    Laplace,
+    LogNormal,
+    MvNormal,
+    NegativeBinomial,
+    Normal,
+    NormalMixture,
+    Poisson,
+    Sampler,
+    StudentT,
+    Uniform,
+)
+from ._functions import (
+    brier,
+    crps,
+    decomposition,
+    diagram,
+    ece,
+    energy,
+    estimate,
+    log_loss,
+    mce,
+    pinball,
+    report,
+    skce,
+    spherical,
+    test,
+    ucme,
+)
+from ._messages import CalibrantWarning
+from ._results import Decomposition, Diagram, Estimate, Report, TestResult
+from ._scorer import scorer
+
+__version__ = VERSION
+
+__all__ = [
+    "Accumulator",
+    "Bernoulli",
+    "Beta",
+    "Binomial",
+    "CalibrantWarning",
+    "Categorical",
+    "Decomposition",
+    "Diagram",
+    "Ensemble",
+    "Estimate",
+    "Family",
+    "Gamma",
+    "Laplace",
+    "LogNormal",
+    "MvNormal",
+    "NegativeBinomial",
+    "Normal",
+    "NormalMixture",
+    "Poisson",
+    "Report",
+    "Sampler",
+    "StudentT",
+    "TestResult",
+    "Uniform",
+    "brier",
+    "crps",
+    "decomposition",
+    "diagram",
+    "ece",
+    "energy",
+    "estimate",
+    "log_loss",
+    "mce",
+    "pinball",
+    "report",
+    "scorer",
+    "skce",
+    "spherical",
+    "test",
+    "ucme",
+]

@@ -1,0 +1,89 @@
+"""Results over batches."""
+
+import json
+from typing import Any, Self
+
+from . import _convert, _core
+from ._convert import Outcomes, Predictions
+from ._messages import translated, warn
+from ._results import Diagram, Estimate, TestResult
+
+
+class Accumulator:
+    """Takes predictions in batches, merges with others, and can be pickled.
+
+    Name what it is to keep: ``ece``, ``mce``, ``diagram``, ``skce`` (which also gives the block
+    test) or scores such as ``brier``. Bins are uniform, and a kernel's length scales must be numbers.
+
+    >>> totals = Accumulator("ece", "brier", bins=10)
+    >>> totals.update([0.75], [1]).update([0.75], [0]).estimate("ece").value
+    0.25
+    """
+
+    def __init__(self, *quantities: str, **options: Any) -> None:
+        if not quantities:
+            raise TypeError('name what to keep, as in Accumulator("ece", "brier")')
+        classes = options.pop("classes", None)
+        self._classes = None if classes is None else [str(name) for name in classes]
+        with translated():
+            self._core = _core.Accumulator([name.replace("_", "-") for name in quantities], _convert.options(options))
+
+    def update(self, predictions: Predictions, y: Outcomes) -> Self:
+        """Add a batch. One that fails leaves the accumulator as it was."""
+        batch = _convert.Batch(_convert.rows(predictions, y, self._classes, seed=self.rows))
+        with translated():
+            self._core.update(batch)
+        return self
+
+    def merge(self, other: "Accumulator") -> Self:
+        """Add the rows of another accumulator with the same quantities and options."""
+        if not isinstance(other, Accumulator):
+            raise TypeError(f"only an Accumulator can be merged, not {type(other).__name__}")
+        with translated():
+            self._core.merge(_core.Accumulator.from_json(self.to_json()) if other is self else other._core)
+        return self
+
+    @property
+    def rows(self) -> int:
+        """The number of rows so far."""
+        return self._core.counts()[0]
+
+    @property
+    def left_over(self) -> int:
+        """The rows that the SKCE leaves out, because they filled no block of their batch."""
+        return self._core.counts()[1]
+
+    def _result(self, name: str) -> tuple[str, str]:
+        with translated():
+            stored, text, _ = self._core.result(name)
+        warn(json.loads(stored)["warnings"], stacklevel=3)
+        return stored, text
+
+    def estimate(self, name: str) -> Estimate:
+        """Return ``ece``, ``mce``, ``skce`` or a score, of all rows so far."""
+        return Estimate(*self._result(name.replace("_", "-")))
+
+    def test(self) -> TestResult:
+        """Return the block test on all blocks so far."""
+        return TestResult(*self._result("test"), None)
+
+    def diagram(self) -> Diagram:
+        """Return the reliability diagram of all rows so far, which must be binary after the lens."""
+        return Diagram(*self._result("diagram"))
+
+    def to_json(self) -> str:
+        """Return the versioned state, which Rust and later releases read too."""
+        return self._core.to_json()
+
+    @classmethod
+    def from_json(cls, stored: str, classes: list[str] | None = None) -> Self:
+        """Restore an accumulator. To go on updating it, give ``classes`` again if it had them."""
+        restored = cls.__new__(cls)
+        restored._core, restored._classes = _core.Accumulator.from_json(stored), classes
+        return restored
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self).from_json, (self.to_json(), self._classes)
+
+    def __repr__(self) -> str:
+        return f"<Accumulator of {self.rows} rows>"

@@ -1,0 +1,184 @@
+"""Predictive families. Each holds arrays with one row for each prediction."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+class Family:
+    """Predictions for many rows. A parameter given as one number holds for all of them."""
+
+    _name: ClassVar[str]
+    _classes: Sequence[object] | None = None
+
+    def __init__(self, **parameters: ArrayLike | None) -> None:
+        self._parameters: dict[str, Any] = {name: value for name, value in parameters.items() if value is not None}
+
+    def __repr__(self) -> str:
+        shapes = ", ".join(f"{name}: {np.shape(value)}" for name, value in self._parameters.items())
+        return f"<{type(self).__name__} with shapes {shapes}>"
+
+
+class Categorical(Family):
+    """Class probabilities or logits, a column for each class. A bare 2-D array means ``probs``.
+
+    Labels are matched with ``classes``, or else with a data frame's columns, or else are positions.
+    """
+
+    _name = "categorical"
+
+    def __init__(
+        self,
+        probs: ArrayLike | None = None,
+        *,
+        logits: ArrayLike | None = None,
+        classes: Sequence[object] | None = None,
+    ) -> None:
+        super().__init__(probs=probs, logits=logits)
+        self._classes = classes
+
+
+class Bernoulli(Family):
+    """The probability, or the log odds, of one event. A bare 1-D array means ``probs``."""
+
+    _name = "bernoulli"
+
+    def __init__(self, probs: ArrayLike | None = None, *, logits: ArrayLike | None = None) -> None:
+        super().__init__(probs=probs, logits=logits)
+
+
+class Normal(Family):
+    """Normal predictions; ``sd`` is a standard deviation, not a variance."""
+
+    _name = "normal"
+
+    def __init__(self, mean: ArrayLike, sd: ArrayLike) -> None:
+        super().__init__(mean=mean, sd=sd)
+
+
+class Laplace(Family):
+    """Laplace predictions, with density exp(−|y − loc|/scale)/(2·scale)."""
+
+    _name = "laplace"
+
+    def __init__(self, loc: ArrayLike, scale: ArrayLike) -> None:
+        super().__init__(loc=loc, scale=scale)
+
+
+class StudentT(Family):
+    """Shifted and scaled t predictions with ``df`` degrees of freedom."""
+
+    _name = "student-t"
+
+    def __init__(self, loc: ArrayLike, scale: ArrayLike, df: ArrayLike) -> None:
+        super().__init__(loc=loc, scale=scale, df=df)
+
+
+class LogNormal(Family):
+    """Predictions whose logarithm is normal with this mean and standard deviation."""
+
+    _name = "log-normal"
+
+    def __init__(self, log_mean: ArrayLike, log_sd: ArrayLike) -> None:
+        super().__init__(log_mean=log_mean, log_sd=log_sd)
+
+
+class Gamma(Family):
+    """Gamma predictions, with mean shape × scale."""
+
+    _name = "gamma"
+
+    def __init__(self, shape: ArrayLike, scale: ArrayLike) -> None:
+        super().__init__(shape=shape, scale=scale)
+
+
+class Beta(Family):
+    """Beta predictions, with mean a/(a + b)."""
+
+    _name = "beta"
+
+    def __init__(self, a: ArrayLike, b: ArrayLike) -> None:
+        super().__init__(a=a, b=b)
+
+
+class Uniform(Family):
+    """Uniform predictions between two ends."""
+
+    _name = "uniform"
+
+    def __init__(self, low: ArrayLike, high: ArrayLike) -> None:
+        super().__init__(low=low, high=high)
+
+
+class Poisson(Family):
+    """Poisson predictions of counts."""
+
+    _name = "poisson"
+
+    def __init__(self, mean: ArrayLike) -> None:
+        super().__init__(mean=mean)
+
+
+class NegativeBinomial(Family):
+    """Counts with variance mean + mean²/size. Give ``size``, or ``alpha`` = 1/size."""
+
+    _name = "negative-binomial"
+
+    def __init__(self, mean: ArrayLike, size: ArrayLike | None = None, *, alpha: ArrayLike | None = None) -> None:
+        super().__init__(mean=mean, size=size, alpha=alpha)
+
+
+class Binomial(Family):
+    """The number of successes in ``trials`` trials, each with the chance ``probs``."""
+
+    _name = "binomial"
+
+    def __init__(self, trials: ArrayLike, probs: ArrayLike) -> None:
+        super().__init__(trials=trials, probs=probs)
+
+
+class MvNormal(Family):
+    """Normal predictions of vectors: ``mean`` is (n, d), with ``sd`` (n, d) or ``cov`` (n, d, d)."""
+
+    _name = "mvnormal"
+
+    def __init__(self, mean: ArrayLike, *, sd: ArrayLike | None = None, cov: ArrayLike | None = None) -> None:
+        super().__init__(mean=mean, sd=sd, cov=cov)
+
+
+class NormalMixture(Family):
+    """Mixtures of k normals: each array is (n, k). The weights are equal unless given."""
+
+    _name = "normal-mixture"
+
+    def __init__(self, mean: ArrayLike, sd: ArrayLike, weights: ArrayLike | None = None) -> None:
+        super().__init__(mean=mean, sd=sd, weights=weights)
+
+
+class Ensemble(Family):
+    """Samples from any prediction: (n, members), or (n, members, d) for vectors."""
+
+    _name = "ensemble"
+
+    def __init__(self, members: ArrayLike) -> None:
+        super().__init__(members=members)
+
+
+class Sampler(Ensemble):
+    """Any family that can be sampled, as an ensemble of ``members`` draws.
+
+    ``sample(rng)`` returns one outcome for each row. A bare function means ``Sampler(function)``.
+
+    >>> Sampler(lambda rng: rng.gumbel(loc=[0.0, 1.0, 2.0]), members=20)
+    <Sampler with shapes members: (3, 20)>
+    """
+
+    def __init__(self, sample: Callable[[np.random.Generator], ArrayLike], members: int = 100, seed: int = 0) -> None:
+        # A stream of its own, or outcomes simulated with the same seed would be among the members.
+        rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(0xCA11B,)))
+        draws = [np.asarray(sample(rng), dtype=np.float64) for _ in range(members)]
+        if not draws or draws[0].ndim == 0:
+            raise ValueError("a sampler needs at least one member, and must return one outcome for each row")
+        super().__init__(np.stack(draws, axis=1))

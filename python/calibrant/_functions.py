@@ -1,0 +1,170 @@
+"""One function for each thing that the library computes."""
+
+import json
+from typing import Any
+
+from . import _convert, _core
+from ._convert import Outcomes, Predictions
+from ._messages import translated, warn
+from ._results import Decomposition, Diagram, Estimate, Report, TestResult
+
+
+def _run(
+    command: str, name: str, predictions: Predictions, y: Outcomes, options: dict[str, Any], depth: int = 1
+) -> tuple[str, str, str | None]:
+    arguments = _convert.call(predictions, y, options)
+    with translated():
+        outcome = _core.run(command, name, *arguments)
+    warn(json.loads(outcome[0])["warnings"], stacklevel=depth + 2)
+    return outcome
+
+
+def _value(name: str, predictions: Predictions, y: Outcomes, options: dict[str, Any]) -> float:
+    return Estimate(*_run("estimate", name, predictions, y, options, depth=2)[:2]).value
+
+
+def report(predictions: Predictions, y: Outcomes, **options: Any) -> Report:
+    """Say whether the predictions are calibrated, how far off they are, and where.
+
+    ``by=`` takes each row's subgroup.
+
+    >>> result = report([0.9] * 50, [0, 1] * 25)
+    >>> result.p_value, result.findings[0]["kind"]
+    (0.001, 'overconfident')
+    """
+    return Report(*_run("report", "", predictions, y, options)[:2])
+
+
+def test(predictions: Predictions, y: Outcomes, name: str = "exact", **options: Any) -> TestResult:
+    """Run the test ``exact``, ``consistency``, ``bootstrap``, ``block``, ``bound`` or ``cme``.
+
+    >>> test([0.1] * 20, [1] * 20, "consistency", draws=99).p_value
+    0.01
+    """
+    return TestResult(*_run("test", name, predictions, y, options))
+
+
+test.__test__ = False  # type: ignore[attr-defined]  # Keeps pytest from collecting it.
+
+
+def estimate(predictions: Predictions, y: Outcomes, name: str, **options: Any) -> Estimate:
+    """Compute any calibration error or score, with what is known of its precision.
+
+    The names are those of the functions here, and ``total-variation`` and ``wasserstein``.
+    With ``draws=`` the estimate comes with its range under calibration.
+
+    >>> estimate([0.5] * 4, [0, 1, 1, 1], "ece", draws=99).calibrated_range
+    (0.0, 0.5)
+    """
+    return Estimate(*_run("estimate", name.replace("_", "-"), predictions, y, options)[:2])
+
+
+def diagram(predictions: Predictions, y: Outcomes, **options: Any) -> Diagram:
+    """Compute the diagram that suits the family, or ``kind="reliability"``, ``"simplex"`` or ``"pit"``.
+
+    >>> [entry["frequency"] for entry in diagram([0.2, 0.2, 0.9], [0, 1, 1], bins=2).bins]
+    [0.5, 1.0]
+    """
+    return Diagram(*_run("diagram", "", predictions, y, options)[:2])
+
+
+def decomposition(predictions: Predictions, y: Outcomes, **options: Any) -> Decomposition:
+    """Split a score into calibration, resolution and uncertainty.
+
+    >>> decomposition([0.2, 0.4, 0.6, 0.9], [0, 1, 0, 1], binning="isotonic").resolution
+    0.125
+    """
+    return Decomposition(*_run("estimate", "decomposition", predictions, y, options)[:2])
+
+
+def ece(predictions: Predictions, y: Outcomes, **options: Any) -> float:
+    """Return the expected calibration error. Most papers on networks mean ``lens="confidence"``.
+
+    >>> ece([[0.75, 0.25], [0.25, 0.75]], [0, 1], lens="confidence", bins=15)
+    0.25
+    """
+    return _value("ece", predictions, y, options)
+
+
+def mce(predictions: Predictions, y: Outcomes, **options: Any) -> float:
+    """Return the largest calibration error of any bin.
+
+    >>> mce([0.25, 0.5], [0, 1])
+    0.5
+    """
+    return _value("mce", predictions, y, options)
+
+
+def skce(predictions: Predictions, y: Outcomes, **options: Any) -> float:
+    """Return the squared kernel calibration error, unbiased unless ``biased=True``.
+
+    >>> skce([0.5, 0.5], [1, 1])
+    0.5
+    """
+    return _value("skce", predictions, y, options)
+
+
+def ucme(predictions: Predictions, y: Outcomes, **options: Any) -> float:
+    """Return the squared calibration mean embedding, at ``locations=(predictions, y)`` or sampled ones.
+
+    >>> ucme([0.5, 0.5], [1, 1], locations=([0.5], [1]))
+    0.25
+    """
+    return _value("ucme", predictions, y, options)
+
+
+def brier(predictions: Predictions, y: Outcomes, **options: Any) -> float:
+    """Return the Brier score: (p − y)² for one probability, and the sum over classes for several.
+
+    >>> brier([0.75], [1]), brier([[0.25, 0.75]], [1])
+    (0.0625, 0.125)
+    """
+    return _value("brier", predictions, y, options)
+
+
+def log_loss(predictions: Predictions, y: Outcomes, **options: Any) -> float:
+    """Return the mean of −ln p(y), without clipping.
+
+    >>> log_loss([0.0], [1])
+    inf
+    """
+    return _value("log-loss", predictions, y, options)
+
+
+def spherical(predictions: Predictions, y: Outcomes, **options: Any) -> float:
+    """Return the mean of −p(y)/‖p‖.
+
+    >>> spherical([[1.0, 0.0]], [0])
+    -1.0
+    """
+    return _value("spherical", predictions, y, options)
+
+
+def crps(predictions: Predictions, y: Outcomes, **options: Any) -> float:
+    """Return the continuous ranked probability score.
+
+    >>> import calibrant
+    >>> crps(calibrant.Ensemble([[0.0, 2.0]]), [1.0])
+    0.5
+    """
+    return _value("crps", predictions, y, options)
+
+
+def energy(predictions: Predictions, y: Outcomes, **options: Any) -> float:
+    """Return the energy score, which is the CRPS for vectors.
+
+    >>> import calibrant
+    >>> energy(calibrant.Ensemble([[[0.0, 0.0]]]), [[3.0, 4.0]])
+    5.0
+    """
+    return _value("energy", predictions, y, options)
+
+
+def pinball(predictions: Predictions, y: Outcomes, **options: Any) -> float:
+    """Return the pinball loss of the predicted quantiles, averaged over ``levels``.
+
+    >>> import calibrant
+    >>> pinball(calibrant.Normal(0.0, 1.0), [2.0], levels=[0.5])
+    1.0
+    """
+    return _value("pinball", predictions, y, options)

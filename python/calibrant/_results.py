@@ -1,0 +1,217 @@
+"""Results. Each wraps the JSON that the command line prints."""
+
+import json
+import os
+import secrets
+from functools import cached_property
+from html import escape
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from . import _core
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_EXTENDED = {"value", "statistic", "calibration", "remainder", "low", "high"}
+
+
+def _with_infinities(fields: dict[str, Any]) -> dict[str, Any]:
+    return {key: float(item) if key in _EXTENDED and item in ("inf", "-inf") else item for key, item in fields.items()}
+
+
+def _write_whole(path: str | os.PathLike[str], content: bytes) -> None:
+    target = Path(path).resolve()
+    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}")
+    try:
+        draft.write_bytes(content)
+        if target.exists():
+            draft.chmod(target.stat().st_mode)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _suffix(path: str | os.PathLike[str], *allowed: str) -> str:
+    suffix = Path(path).suffix.lower()
+    if suffix not in allowed:
+        raise ValueError(f"the name must end in {' or '.join(allowed)}")
+    return suffix
+
+
+class _Result:
+    def __init__(self, stored: str, text: str) -> None:
+        self._stored, self._text = stored, text
+
+    @cached_property
+    def _fields(self) -> dict[str, Any]:
+        return self.to_dict()
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return every field of the JSON format, with infinity as a float."""
+        return dict(json.loads(self._stored, object_hook=_with_infinities))
+
+    def __repr__(self) -> str:
+        return self._text
+
+
+class Estimate(_Result):
+    """A calibration error or a mean score. ``float(estimate)`` is its value."""
+
+    @property
+    def value(self) -> float:
+        """The estimate."""
+        return float(self._fields["value"])
+
+    @property
+    def n(self) -> int:
+        """The number of rows used."""
+        return int(self._fields["n"])
+
+    @property
+    def standard_error(self) -> float | None:
+        """For scores and block estimates."""
+        return self._fields.get("standard_error")
+
+    @property
+    def calibrated_range(self) -> tuple[float, float] | None:
+        """Where 95% of estimates would fall if these predictions were calibrated."""
+        span = self._fields.get("calibrated_range")
+        return None if span is None else (span["low"], span["high"])
+
+    def __float__(self) -> float:
+        return self.value
+
+
+class Decomposition(Estimate):
+    """A score as value = calibration − resolution + uncertainty + remainder."""
+
+    @property
+    def calibration(self) -> float:
+        """What recalibrating would gain."""
+        return float(self._fields["calibration"])
+
+    @property
+    def resolution(self) -> float:
+        """What the recalibrated predictions gain over the overall frequencies."""
+        return float(self._fields["resolution"])
+
+    @property
+    def uncertainty(self) -> float:
+        """The score of always predicting the overall frequencies."""
+        return float(self._fields["uncertainty"])
+
+    @property
+    def remainder(self) -> float:
+        """What the variation of predictions within bins adds."""
+        return float(self._fields["remainder"])
+
+
+class Diagram(_Result):
+    """A diagram's data, which can be drawn by the library or on a matplotlib axis."""
+
+    @classmethod
+    def _from_json(cls, stored: str) -> Self:
+        return cls(stored, _core.render_figure(stored, "text", False, False).decode())
+
+    @property
+    def kind(self) -> str:
+        """One of ``reliability``, ``simplex``, ``pit`` and ``null``."""
+        return str(self._fields["kind"])
+
+    @property
+    def bins(self) -> list[dict[str, Any]]:
+        """The bins, ready for ``pandas.DataFrame``. A null distribution's are in ``to_dict``."""
+        return list(self._fields.get("bins", []))
+
+    def svg(self, *, deviation: bool = False, stretch: bool = False) -> str:
+        """Return the picture. It can show observed minus predicted, and stretch the axis near 1."""
+        return _core.render_figure(self._stored, "svg", deviation, stretch).decode()
+
+    def save(self, path: str | os.PathLike[str], *, deviation: bool = False, stretch: bool = False) -> None:
+        """Write a ``.svg`` or ``.png`` file, whole or not at all."""
+        _write_whole(path, _core.render_figure(self._stored, _suffix(path, ".svg", ".png")[1:], deviation, stretch))
+
+    def plot(self, ax: "Axes | None" = None, *, deviation: bool = False, curve: bool = False) -> "Axes":
+        """Draw on a matplotlib axis, by default the current one.
+
+        For a PIT diagram, ``curve`` draws the quantile-calibration curve in place of the histogram.
+        """
+        from ._matplotlib import draw
+
+        return draw(self._fields, ax, deviation=deviation, curve=curve)
+
+    def _repr_svg_(self) -> str:
+        return self.svg()
+
+
+class _Verdict(_Result):
+    @property
+    def p_value(self) -> float:
+        """The p-value of the hypothesis that the predictions are calibrated."""
+        return float(self._fields["p_value"])
+
+    @property
+    def n(self) -> int:
+        """The number of rows used."""
+        return int(self._fields["n"])
+
+    @property
+    def findings(self) -> list[dict[str, Any]]:
+        """What the exact test found wrong, each with its ``kind``, ``text`` and ``p_value``."""
+        return list(self._fields.get("findings", []))
+
+
+class TestResult(_Verdict):
+    """The result of any test."""
+
+    __test__ = False
+
+    def __init__(self, stored: str, text: str, null: str | None) -> None:
+        super().__init__(stored, text)
+        self._null = null
+
+    @property
+    def statistic(self) -> float:
+        """The test statistic."""
+        return float(self._fields["statistic"])
+
+    @property
+    def null_distribution(self) -> Diagram | None:
+        """For a test that resamples: the statistic under calibration, with the observed value."""
+        return None if self._null is None else Diagram._from_json(self._null)
+
+
+class Report(_Verdict):
+    """The verdict, the size of the errors, and where they lie. Notebooks show it as a page."""
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a report that was saved as JSON, here or by the command line."""
+        stored = Path(path).read_text(encoding="utf-8")
+        return cls(stored, _core.render_report(stored)[0])
+
+    @property
+    def verdict(self) -> str:
+        """The verdict in a sentence."""
+        return str(self._fields["verdict"])
+
+    @property
+    def figures(self) -> list[Diagram]:
+        """The diagrams that suit the family."""
+        return [Diagram._from_json(json.dumps(figure)) for figure in json.loads(self._stored)["figures"]]
+
+    def html(self) -> str:
+        """Return one self-contained page."""
+        return _core.render_report(self._stored)[1]
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a ``.html``, ``.json`` or ``.txt`` file, whole or not at all."""
+        suffix = _suffix(path, ".html", ".json", ".txt")
+        content = self.html() if suffix == ".html" else self._stored if suffix == ".json" else self._text + "\n"
+        _write_whole(path, content.encode())
+
+    def _repr_html_(self) -> str:
+        # A frame keeps the page's style apart from the notebook's.
+        style = "width: 100%; height: 44rem; border: 0; background: white"
+        return f'<iframe title="Calibration report" sandbox style="{style}" srcdoc="{escape(self.html())}"></iframe>'

@@ -1,0 +1,58 @@
+//! The arrays of one call, as `calibrant._convert.Batch` holds them.
+
+use calibrant::analysis::{Array, Input};
+use numpy::{PyReadonlyArray2, PyUntypedArrayMethods};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use crate::running::refusal;
+
+#[derive(FromPyObject)]
+struct Matrix<'py> {
+    values: PyReadonlyArray2<'py, f64>,
+    names: Option<Vec<String>>,
+}
+
+impl Matrix<'_> {
+    /// Borrows the numbers.
+    fn array(&self) -> PyResult<Array<'_>> {
+        // `as_slice` also accepts Fortran order, whose rows it would scramble.
+        if !self.values.is_c_contiguous() {
+            return Err(PyValueError::new_err("the array must be in C order"));
+        }
+        let array = Array::new(self.values.as_slice()?, self.values.shape()[1]);
+        self.names.iter().fold(array, |array, names| array?.named(names)).map_err(refusal)
+    }
+}
+
+#[derive(FromPyObject)]
+struct Rows<'py> {
+    family: String,
+    parameters: Vec<(String, Matrix<'py>)>,
+    numbers: Option<Matrix<'py>>,
+    labels: Option<Vec<String>>,
+}
+
+impl Rows<'_> {
+    fn input(&self) -> PyResult<Input<'_>> {
+        let mut input = self.labels.iter().fold(Input::new(&self.family).map_err(refusal)?, Input::labels);
+        for (name, matrix) in &self.parameters {
+            input = input.parameter(name, matrix.array()?);
+        }
+        self.numbers.iter().try_fold(input, |input, numbers| Ok(input.targets(numbers.array()?)))
+    }
+}
+
+#[derive(FromPyObject)]
+pub struct Batch<'py> {
+    rows: Rows<'py>,
+    by: Option<(String, Vec<String>)>,
+    locations: Option<Rows<'py>>,
+}
+
+impl Batch<'_> {
+    pub fn input(&self) -> PyResult<Input<'_>> {
+        let input = self.by.iter().fold(self.rows.input()?, |input, (name, groups)| input.by(name, groups));
+        self.locations.iter().try_fold(input, |input, locations| Ok(input.locations(locations.input()?)))
+    }
+}

@@ -1,0 +1,130 @@
+//! `calibrant._core`: arrays in, JSON out. The Python package adds only conveniences.
+
+mod batch;
+mod running;
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+
+use batch::Batch;
+use calibrant::Report;
+use calibrant::analysis::{self, Analysis, Figure, OPTIONS, Options, Section};
+use calibrant::diagram::NullDistribution;
+use calibrant::plot::Plot;
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use running::{refusal, watched};
+use serde::Serialize;
+
+/// A result as JSON and as text, with the JSON of a test's null distribution.
+type Outcome = (String, String, Option<String>);
+
+fn bad_json(error: serde_json::Error) -> PyErr {
+    PyValueError::new_err(format!("this is not what Calibrant stored: {error}"))
+}
+
+fn outcome(result: &(impl Serialize + Display)) -> PyResult<Outcome> {
+    Ok((serde_json::to_string(result).map_err(bad_json)?, result.to_string(), None))
+}
+
+fn parse(options: &BTreeMap<String, String>) -> PyResult<Options> {
+    options.iter().try_fold(Options::new(), |options, (name, value)| {
+        let dashed = name.replace('_', "-");
+        if !OPTIONS.iter().any(|info| info.name == dashed && !matches!(info.section, Section::Files | Section::Parameters)) {
+            return Err(PyTypeError::new_err(format!("unexpected keyword argument {name:?}")));
+        }
+        options.with(&dashed, value).map_err(refusal)
+    })
+}
+
+/// Runs `report`, `estimate`, `test` or `diagram`.
+#[pyfunction]
+fn run(py: Python<'_>, command: &str, name: &str, batch: Batch<'_>, options: BTreeMap<String, String>, threads: usize) -> PyResult<Outcome> {
+    let (input, options) = (batch.input()?, parse(&options)?);
+    watched(py, threads, || {
+        let analysis = Analysis::new(&input, &options).map_err(refusal)?;
+        match command {
+            "estimate" => outcome(&analysis.estimate(name, &options).map_err(refusal)?),
+            "diagram" => outcome(&analysis.diagram(&options).map_err(refusal)?),
+            "test" => {
+                let answer = analysis.test(name, &options).map_err(refusal)?;
+                let null = NullDistribution::new(&answer.result).ok().map(|null| outcome(&Figure::from(null))).transpose()?;
+                outcome(&answer).map(|(json, text, _)| (json, text, null.map(|null| null.0)))
+            }
+            _ => outcome(&analysis.report(&options).map_err(refusal)?),
+        }
+    })
+}
+
+/// A stored report as text and as a page.
+#[pyfunction]
+fn render_report(py: Python<'_>, json: &str) -> PyResult<(String, String)> {
+    let report: Report = serde_json::from_str(json).map_err(bad_json)?;
+    watched(py, 0, || Ok((report.to_string(), report.html())))
+}
+
+/// A stored figure as `text`, `svg` or `png`.
+#[pyfunction]
+fn render_figure(py: Python<'_>, json: &str, format: &str, deviation: bool, stretch: bool) -> PyResult<Vec<u8>> {
+    let figure: Figure = serde_json::from_str(json).map_err(bad_json)?;
+    let plot = Plot::figure(&figure);
+    let plot = if deviation { plot.deviation() } else { plot };
+    let plot = if stretch { plot.stretched() } else { plot };
+    watched(py, 0, || match format {
+        "png" => plot.png().map_err(refusal),
+        "svg" => Ok(plot.svg().into_bytes()),
+        _ => Ok(figure.to_string().into_bytes()),
+    })
+}
+
+#[pyclass(module = "calibrant._core")]
+struct Accumulator(analysis::Accumulator);
+
+#[pymethods]
+impl Accumulator {
+    #[new]
+    fn new(quantities: Vec<String>, options: BTreeMap<String, String>) -> PyResult<Self> {
+        analysis::Accumulator::new(&quantities, &parse(&options)?).map(Self).map_err(refusal)
+    }
+
+    #[staticmethod]
+    fn from_json(json: &str) -> PyResult<Self> {
+        serde_json::from_str(json).map(Self).map_err(bad_json)
+    }
+
+    fn to_json(&self) -> PyResult<String> {
+        serde_json::to_string(&self.0).map_err(bad_json)
+    }
+
+    fn update(&mut self, py: Python<'_>, batch: Batch<'_>) -> PyResult<()> {
+        let input = batch.input()?;
+        watched(py, 0, || self.0.update(&input).map_err(refusal))
+    }
+
+    fn merge(&mut self, other: &Self) -> PyResult<()> {
+        self.0.merge(&other.0).map_err(refusal)
+    }
+
+    /// The rows so far, and those that filled no block.
+    fn counts(&self) -> (usize, usize) {
+        (self.0.rows(), self.0.left_over())
+    }
+
+    /// An estimate by name, `test` or `diagram`.
+    fn result(&self, name: &str) -> PyResult<Outcome> {
+        match name {
+            "test" => outcome(&self.0.test().map_err(refusal)?),
+            "diagram" => outcome(&self.0.diagram().map_err(refusal)?),
+            _ => outcome(&self.0.estimate(name).map_err(refusal)?),
+        }
+    }
+}
+
+#[pymodule]
+mod _core {
+    #[pymodule_export]
+    use super::{Accumulator, render_figure, render_report, run};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}
