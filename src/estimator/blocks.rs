@@ -17,6 +17,9 @@ const CHUNK: usize = 1024;
 /// Blocks do not reach across batches: the rows at the end of a batch that fill no block are
 /// counted and left out. So batches whose lengths are multiples of the block size give the result
 /// of one pass over all rows. Every batch must come with the same kernel, fixed in advance.
+///
+/// Accumulators that will be merged need [`MonteCarlo`](crate::marginal::MonteCarlo) seeds of their
+/// own, or their blocks are not independent.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct BlockTotals {
     format_version: FormatVersion,
@@ -68,6 +71,8 @@ impl BlockTotals {
         kernel: &impl PairKernel<D>,
         data: &Dataset<D>,
     ) -> Result<()> {
+        // Monte Carlo draws that recurred in every batch would never average out.
+        let data = data.clone().with_first_stream(data.stream(self.rows().saturating_add(self.left_over)));
         self.add(data.len(), &|rows| {
             kernel.terms(&data.slice(rows.clone())).map_err(|error| error.shifted(rows.start))
         })
