@@ -137,7 +137,8 @@ pub(crate) fn invert(cdf: &dyn Fn(f64) -> f64, level: f64, mut low: f64, mut hig
         }
         // Illinois steps once both ends share a magnitude; every fourth step still halves.
         let secant = low - below * (high - low) / (above - below);
-        let x = if gap < 1 << 52 && step % 4 != 3 && secant.is_finite() {
+        // Below a gap of 3 the ends can be neighbours, since 0 and −0 have a rank each.
+        let x = if (3..1 << 52).contains(&gap) && step % 4 != 3 && secant.is_finite() {
             secant.clamp(low.next_up(), high.next_down())
         } else {
             f64::from_bits(flip(rank(low).midpoint(rank(high))) as u64)
