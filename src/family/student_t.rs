@@ -4,7 +4,7 @@ use rand::RngExt;
 
 use super::{Density, PredictiveDistribution, Univariate};
 use crate::base::check;
-use crate::numeric::special::{incomplete_beta, invert, ln_beta};
+use crate::numeric::special::{incomplete_beta, invert, ln_beta, normal_cdf};
 use crate::{Embed, Error, Generator, Result};
 
 /// Student's t distribution, shifted and scaled. Its coordinates are location, scale and ν.
@@ -39,9 +39,21 @@ impl StudentT {
         self.parameters[2]
     }
 
+    /// The quantile of the unshifted, unscaled T.
+    pub(crate) fn standard_quantile(&self, level: f64) -> f64 {
+        if level == 0.5 {
+            return 0.0;
+        }
+        invert(&|t| self.tail(t), level.min(1.0 - level), -1e40, -1e-17).copysign(level - 0.5)
+    }
+
     /// P(T > |t|) for the unshifted, unscaled T.
     fn tail(&self, t: f64) -> f64 {
         let ratio = (t * t / self.df()).min(f64::MAX);
+        // The continued fraction loses a share ν·10⁻¹⁶, and this expansion is off by about t⁴/ν².
+        if self.df() > 1e6 {
+            return normal_cdf(-((self.df() - 0.5) * ratio.ln_1p()).sqrt());
+        }
         0.5 * incomplete_beta(self.df() / 2.0, 0.5, 1.0 / (1.0 + ratio), ratio / (1.0 + ratio))
     }
 }
@@ -71,11 +83,7 @@ impl Univariate for StudentT {
     }
 
     fn quantile(&self, level: f64) -> f64 {
-        if level == 0.5 {
-            return self.loc();
-        }
-        let t = invert(&|t| self.tail(t), level.min(1.0 - level), -1e40, -1e-17);
-        self.loc() + self.scale() * t.copysign(level - 0.5)
+        self.loc() + self.scale() * self.standard_quantile(level)
     }
 
     fn spread(&self) -> f64 {
@@ -85,14 +93,24 @@ impl Univariate for StudentT {
 
     /// Jordan, Krüger and Lerch (2019). Without a mean, ν ≤ 1, the score is taken as infinite.
     fn crps(&self, y: f64) -> f64 {
+        const STEP: f64 = 2e-5;
         let (df, t) = (self.df(), (y - self.loc()) / self.scale());
         if df <= 1.0 {
             return f64::INFINITY;
         }
-        let density = self.log_density(&y).exp() * self.scale();
-        let gap = 2.0 * df.sqrt() * (ln_beta(0.5, df - 0.5) - 2.0 * ln_beta(0.5, df / 2.0)).exp();
-        self.scale()
-            * (t.abs() * (1.0 - 2.0 * self.tail(t)) + (2.0 * density * (df + t * t) - gap) / (df - 1.0))
+        let term = |df: f64| {
+            let beta = ln_beta(0.5, df / 2.0);
+            let decay = ((1.0 - df) / 2.0 * (t * t / df).ln_1p()).exp();
+            2.0 * df.sqrt() * (-beta).exp() * (decay - (ln_beta(0.5, df - 0.5) - beta).exp()) / (df - 1.0)
+        };
+        // The term is 0/0 at ν = 1 but smooth there, so it is interpolated across.
+        let rest = if df < 1.0 + STEP {
+            let (low, high) = (term(1.0 - STEP), term(1.0 + STEP));
+            low.midpoint(high) + (high - low) * (df - 1.0) / (2.0 * STEP)
+        } else {
+            term(df)
+        };
+        self.scale() * (t.abs() * (1.0 - 2.0 * self.tail(t)) + rest)
     }
 }
 

@@ -7,6 +7,7 @@ use crate::family::{
     Poisson, StudentT, Uniform, Univariate,
 };
 use crate::gram::{Norm, Points};
+use crate::numeric::special::{normal_cdf, normal_density};
 use crate::{Column, Error, Gram, Result};
 
 /// The 2-Wasserstein distance W₂ between predictions.
@@ -16,7 +17,9 @@ use crate::{Column, Error, Gram, Result};
 /// | Normal, Laplace, uniform | Δmean² + Δsd² | yes |
 /// | Bernoulli | \|p − q\| | yes |
 /// | Counts, scalar ensembles | ∫ (F⁻¹ − G⁻¹)², exactly | yes |
-/// | Student t (ν > 2), log-normal, gamma, beta | the same, on 129 [nodes](Univariate::nodes) | yes |
+/// | Log-normal | the same, in closed form | yes |
+/// | Gamma, beta | the same, on 129 [nodes](Univariate::nodes) | yes |
+/// | Student t (ν > 2) | the same, on 130 nodes and the variance beyond them | yes |
 /// | Multivariate normal, diagonal | ‖Δmean‖² + ‖Δsd‖² | yes |
 /// | Multivariate normal, full | the Bures distance | **no** |
 ///
@@ -50,13 +53,33 @@ macro_rules! on_the_line {
 }
 
 on_the_line!(Normal, Laplace, Uniform => |a, b| LocationSpread.distance(a, b), |xs| LocationSpread.distances(xs), |_| Ok(()));
-on_the_line!(LogNormal, Gamma, Beta => by_nodes, all_by_nodes, |_| Ok(()));
-on_the_line!(StudentT => by_nodes, all_by_nodes, has_variance);
+on_the_line!(LogNormal => between_log_normals, |xs: Column<_>| Gram::from_fn(xs.len(), move |i, j| between_log_normals(&xs[i], &xs[j])), |_| Ok(()));
+on_the_line!(Gamma, Beta => by_nodes, all_by_nodes, |_| Ok(()));
+on_the_line!(StudentT => |a, b| Euclidean::new().distance(&with_tails(a), &with_tails(b)), |xs: Column<_>| embedded(&xs, with_tails), has_variance);
 on_the_line!(Poisson, NegativeBinomial, Binomial, Ensemble<f64> => by_steps, all_by_steps, |_| Ok(()));
 on_the_line!(Bernoulli => between_coins, |xs: Column<_>| Gram::from_fn(xs.len(), move |i, j| between_coins(&xs[i], &xs[j])), |_| Ok(()));
 
 fn between_coins(a: &Bernoulli, b: &Bernoulli) -> f64 {
     (a.p() - b.p()).abs().sqrt()
+}
+
+/// E(X − Y)² for X and Y driven by one normal score, written so that nothing cancels.
+fn between_log_normals(p: &LogNormal, q: &LogNormal) -> f64 {
+    let [a, b] = [p, q].map(|p| (p.log_mean() + p.log_sd().powi(2)).exp());
+    ((a - b).powi(2) - 2.0 * a * b * (-0.5 * (p.log_sd() - q.log_sd()).powi(2)).exp_m1()).sqrt()
+}
+
+/// The location, the weighted quantiles of one side, and the root of the variance beyond them,
+/// which is most of it when ν is near 2.
+fn with_tails(t: &StudentT) -> Vec<f64> {
+    const STEP: f64 = 0.2;
+    let scores = (0..65).map(|k| -STEP * (f64::from(k) + 0.5));
+    let node = |z: f64| t.standard_quantile(normal_cdf(z)) * (2.0 * STEP * normal_density(z)).sqrt();
+    let mut point: Vec<f64> = scores.map(node).collect();
+    let beyond = t.df() / (t.df() - 2.0) - point.iter().map(|x| x * x).sum::<f64>();
+    // Less than this is the quantiles' rounding, which the root would magnify.
+    point.push((beyond - 1e-9).max(0.0).sqrt());
+    point.into_iter().map(|x| t.scale() * x).chain([t.loc()]).collect()
 }
 
 fn has_variance(t: &StudentT) -> Result<()> {
