@@ -8,8 +8,11 @@ use rand::RngExt;
 use super::count_table::CountTable;
 use super::{Density, Discrete, PredictiveDistribution, Univariate};
 use crate::base::{check, limits};
-use crate::numeric::special::{ln_binomial, ln_poisson};
+use crate::numeric::special::{incomplete_beta, invert, ln_binomial, ln_poisson};
 use crate::{Embed, Generator, Result};
+
+/// A count that no accepted distribution reaches.
+const BEYOND_ALL_COUNTS: f64 = 100.0 * limits::COUNT;
 
 /// The Poisson distribution. Outcomes are whole numbers; its coordinate is the mean.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -59,10 +62,13 @@ pub struct NegativeBinomial([f64; 2]);
 
 impl NegativeBinomial {
     /// From a mean up to [`limits::COUNT`] and a size above 0, which need not be whole. The
-    /// variance may be up to [`limits::DISPERSION`] times the mean.
+    /// variance may be up to [`limits::DISPERSION`] times the mean, and the standard deviation
+    /// up to 10⁶.
     pub fn new(mean: f64, size: f64) -> Result<Self> {
         let parameters = [check_mean(mean)?, check::positive("the size", size)?];
         check::within("the variance divided by the mean", 1.0 + mean / size, 1.0, limits::DISPERSION)?;
+        // Sums over the support hold up to 40 numbers for each unit of it.
+        check::within("the standard deviation", Self(parameters).variance().sqrt(), 0.0, 1e6)?;
         Ok(Self(parameters))
     }
 
@@ -84,6 +90,14 @@ impl NegativeBinomial {
         let (size, q) = (self.size(), self.mean() / (self.mean() + self.size()));
         let mode = (self.mean() * (1.0 - 1.0 / size)).max(0.0).floor();
         CountTable::new(mode, q, |k| q * (k + size) / (k + 1.0))
+    }
+
+    /// F(y) as an incomplete beta function, where the table would be long. That function loses
+    /// digits near the Poisson limit, where the table is short.
+    fn cdf_without_table(&self, y: f64) -> Option<f64> {
+        let [mean, size] = self.0;
+        let at = |k: f64| incomplete_beta(size, k + 1.0, size / (mean + size), mean / (mean + size));
+        (mean > 10.0 * size).then(|| if y < 0.0 { 0.0 } else { at(y.floor().min(BEYOND_ALL_COUNTS)) })
     }
 
     fn draw(&self, rng: &mut Generator) -> f64 {
@@ -148,7 +162,7 @@ impl Binomial {
 
 /// Connects the traits to the formulas above.
 macro_rules! count_family {
-    ($family:ty) => {
+    ($family:ty, $cdf_without_table:expr) => {
         impl PredictiveDistribution for $family {
             type Target = f64;
 
@@ -181,10 +195,13 @@ macro_rules! count_family {
 
         impl Univariate for $family {
             fn cdf(&self, y: f64) -> f64 {
-                self.table().cdf(y)
+                $cdf_without_table(self, y).unwrap_or_else(|| self.table().cdf(y))
             }
 
             fn quantile(&self, level: f64) -> f64 {
+                if $cdf_without_table(self, 0.0).is_some() {
+                    return invert(&|y| self.cdf(y), level, 0.0, BEYOND_ALL_COUNTS);
+                }
                 self.table().quantile(level)
             }
 
@@ -211,6 +228,6 @@ macro_rules! count_family {
     };
 }
 
-count_family!(Poisson);
-count_family!(NegativeBinomial);
-count_family!(Binomial);
+count_family!(Poisson, |_, _| None::<f64>);
+count_family!(NegativeBinomial, Self::cdf_without_table);
+count_family!(Binomial, |_, _| None::<f64>);
