@@ -92,7 +92,9 @@ impl<D: PredictiveDistribution + Embed> Embed for Mixture<D> {
         };
         let dimension = points.iter().map(|point| point.len()).max().unwrap_or(0);
         let both = |k: usize| {
-            let mean = average(k, &|x| x);
+            // Counting from the first makes the spread of equal coordinates exactly 0.
+            let first = points[0].get(k).copied().unwrap_or(0.0);
+            let mean = first + average(k, &|x| x - first);
             [mean, average(k, &|x| (x - mean).powi(2)).sqrt()]
         };
         (0..dimension).flat_map(both).collect()
