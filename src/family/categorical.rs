@@ -23,7 +23,7 @@ pub struct Categorical<'a> {
 
 /// Single-precision sums and 1 − Σp land a little outside \[0, 1\].
 pub(super) fn in_unit_interval(p: f64) -> bool {
-    (p >= -1e-6) & (p <= 1.0 + 1e-6)
+    (-1e-6..=1.0 + 1e-6).contains(&p)
 }
 
 fn widen<T: ToPrimitive>(values: &[T]) -> Result<Vec<f64>> {
@@ -41,6 +41,7 @@ impl<'a> Categorical<'a> {
         let mut probabilities = probabilities.into();
         check_classes(probabilities.len())?;
         let sum = crate::numeric::simd::sum(&probabilities);
+        #[expect(clippy::manual_range_contains, reason = "without branches the loop vectorises")]
         let inside = probabilities.iter().fold(true, |inside, &p| inside & (p >= 0.0) & (p <= 1.0));
         if (sum - 1.0).abs() <= SUM_TOLERANCE + 1e-12
             && (inside || probabilities.iter().all(|&p| in_unit_interval(p)))

@@ -15,7 +15,7 @@ use crate::{Dataset, Generator, Gram, PredictiveDistribution, Result};
 /// It is the most powerful of the papers' tests, though with one median-scale kernel it hardly
 /// sees over- or underconfidence. It costs O(n²·draws) time and O(n) memory. Its level holds only
 /// as n grows: with few rows it rejects too rarely when there are many classes or dimensions, and
-/// too often below ten rows.
+/// too often below ten rows or when a confident classifier makes only a few errors.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct BootstrapTest<K> {
     kernel: K,
@@ -65,6 +65,7 @@ fn bootstrap(h: &Gram<'_>, draws: usize, seed: u64) -> Result<TestResult> {
     let resample = |group: usize| {
         let mut rng = Generator::keyed(seed, Purpose::Bootstrap, group as u64);
         let mut weights = vec![[-1i8; GROUP]; n];
+        #[expect(clippy::needless_range_loop, reason = "the lane indexes a row picked at random")]
         for lane in 0..GROUP {
             for _ in 0..n {
                 let weight = &mut weights[rng.random_range(0..n)][lane];

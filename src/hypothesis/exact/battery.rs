@@ -99,7 +99,7 @@ pub struct Battery<'a, D: PredictiveDistribution> {
 impl<'a, D: PredictiveDistribution + 'a> Battery<'a, D> {
     pub(super) fn custom(
         name: String,
-        statistic: Arc<dyn Fn(&Dataset<D>) -> Result<f64> + Send + Sync + 'a>,
+        statistic: Arc<impl Fn(&Dataset<D>) -> Result<f64> + Send + Sync + 'a>,
     ) -> Self {
         let explain = move |_: &[f64], _: &[String]| {
             Finding::new(FindingKind::Custom, format!("{name} is larger than calibration allows."))

@@ -10,11 +10,11 @@ use super::{Finding, FindingKind};
 use crate::base::monitor::checkpoint;
 use crate::base::number::percent;
 use crate::base::parallel::{self, split};
-use crate::family::Classifier;
+use crate::family::{Categorical, Classifier, Mixture};
 use crate::numeric::aligned::Aligned;
 use crate::numeric::simd;
 use crate::numeric::summary::{arg_max, quantile, sorted};
-use crate::{Dataset, Generator, Result};
+use crate::{Dataset, Generator, PredictiveDistribution, Result};
 
 /// Probability 1 as an integer, so that a draw is a comparison with 31 random bits.
 const ONE: u32 = 1 << 31;
@@ -36,6 +36,8 @@ struct Classes {
     expected: Vec<f64>,
     /// Of each class's count, then of each bin's hits.
     variances: Vec<f64>,
+    /// The sum of the classes' variances.
+    total_variance: f64,
     bin_sizes: [usize; BINS],
 }
 
@@ -86,11 +88,12 @@ impl Classes {
             top,
             expected: Vec::new(),
             variances: Vec::new(),
+            total_variance: 0.0,
             bin_sizes: [0; BINS],
         };
         let share =
             |this: &Self, row: usize, class: usize| f64::from(this.width(row, class)) / f64::from(ONE);
-        let parts = parallel::chunks(m, m.div_ceil(64).max(2).min(32), 10.0 * n as f64, &|classes| {
+        let parts = parallel::chunks(m, m.div_ceil(64).clamp(2, 32), 10.0 * n as f64, &|classes| {
             let mut sums = vec![([0.0; WIDTH], 0.0); classes.len()];
             for rows in split(0..n, STRIP) {
                 checkpoint()?;
@@ -114,6 +117,7 @@ impl Classes {
         let (totals, variances): (Vec<_>, Vec<_>) = parts.into_iter().flatten().unzip();
         (this.expected, this.variances) = (totals.into_flattened(), variances);
         this.expected.resize(m * WIDTH + BINS + 1, 0.0);
+        this.total_variance = this.variances.iter().sum();
         this.variances.resize(m + BINS, 0.0);
         for row in 0..n {
             let (bin, p) = (usize::from(this.top[row].1), share(&this, row, this.top[row].0 as usize));
@@ -224,6 +228,14 @@ impl Classes {
         &totals[self.classes * WIDTH..][..BINS]
     }
 
+    /// How many times more the class counts vary than predicted, since each extra miss of the top
+    /// class moves two of them. Without it, overconfidence alone would show as biased classes.
+    fn inflation(&self, totals: &[f64]) -> f64 {
+        let by_chance = self.variances[self.classes..].iter().sum::<f64>().sqrt();
+        let misses = -self.excess_hits(totals).iter().sum::<f64>() - by_chance;
+        1.0 + 2.0 * misses.max(0.0) / (self.total_variance + 1.0)
+    }
+
     /// "right in x of rows but claims y", over some bins of confidence.
     fn hit_rate(&self, totals: &[f64], bins: std::ops::Range<usize>) -> String {
         let rows = self.bin_sizes[bins.clone()].iter().sum::<usize>().max(1) as f64;
@@ -281,13 +293,12 @@ impl Classes {
             percent(rows.iter().map(|&row| f(row)).sum::<f64>() / rows.len() as f64)
         };
         let (from, to) = features::bulk(&rows, p);
+        let (from, to) = (percent(from), percent(to));
+        let given = if from == to { from } else { format!("{from} to {to} (on average {})", mean(&p)) };
         let text = format!(
-            "Worst region: {} rows that mostly give class {} {} to {} (on average {}); it occurs in {} of them.",
+            "Worst region: {} rows that mostly give class {} {given}; it occurs in {} of them.",
             rows.len(),
             class_name(names, class),
-            percent(from),
-            percent(to),
-            mean(&p),
             mean(&|row| f64::from(outcomes[row] == class)),
         );
         Finding {
@@ -323,7 +334,9 @@ fn statistics<'a>(classes: &Arc<Classes>, outcomes: Vec<usize>) -> Vec<Statistic
     statistics.push(Statistic::largest(
         0.22,
         m - first,
-        move |t, k| tempered(t[(first + k) * WIDTH + CONSTANT], a.variances[first + k]).abs(),
+        move |t, k| {
+            tempered(t[(first + k) * WIDTH + CONSTANT], a.variances[first + k] * a.inflation(t)).abs()
+        },
         move |t, k, names| b.class_bias(t, first + k, names),
     ));
     let (a, b) = (shared(), shared());
@@ -355,15 +368,35 @@ fn statistics<'a>(classes: &Arc<Classes>, outcomes: Vec<usize>) -> Vec<Statistic
 }
 
 pub(super) fn battery<'a, D: Classifier + 'a>(data: &Dataset<D>, seed: u64) -> Result<Battery<'a, D>> {
-    let classes = Arc::new(Classes::new(data.predictions(), seed)?);
-    Ok(Battery {
+    Ok(on_classes(Classes::new(data.predictions(), seed)?, data, D::class))
+}
+
+/// A mixture of classifiers is the classifier with their mean probabilities.
+pub(super) fn mixture_battery<'a, D: Classifier + 'a>(
+    data: &Dataset<Mixture<D>>,
+    seed: u64,
+) -> Result<Battery<'a, Mixture<D>>> {
+    let means = data.map(500.0, |mixture, _| {
+        let mean = |class: usize| mixture.average(|p| p.probability(class));
+        Ok(Categorical::clamped((0..mixture.components()[0].classes()).map(mean).collect()))
+    })?;
+    Ok(on_classes(Classes::new(&means, seed)?, data, D::class))
+}
+
+fn on_classes<'a, D: PredictiveDistribution + 'a>(
+    classes: Classes,
+    data: &Dataset<D>,
+    class: impl Fn(&D::Target) -> usize + Send + Sync + 'a,
+) -> Battery<'a, D> {
+    let classes = Arc::new(classes);
+    Battery {
         lanes: (32_000 / classes.classes).clamp(1, LANES),
-        statistics: statistics(&classes, data.classes()),
+        statistics: statistics(&classes, data.targets().iter().map(&class).collect()),
         totals: Box::new(move |lanes, rng| match lanes {
             Lanes::Given(batch) => {
-                classes.totals(batch.len(), Some(&|row, lane| D::class(&batch[lane].targets()[row])), rng)
+                classes.totals(batch.len(), Some(&|row, lane| class(&batch[lane].targets()[row])), rng)
             }
             Lanes::Redrawn(count) => classes.totals(count, None, rng),
         }),
-    })
+    }
 }

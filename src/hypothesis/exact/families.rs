@@ -290,5 +290,5 @@ macro_rules! testable {
     )+};
 }
 
-testable!(Categorical<'_>, Bernoulli => classes::battery, sampled);
+testable!(Categorical<'_>, Bernoulli => classes::battery, classes::mixture_battery);
 testable!(Normal, Laplace, StudentT, LogNormal, Gamma, Beta, Uniform, Poisson, NegativeBinomial, Binomial => on_the_line, on_the_line);

@@ -87,7 +87,8 @@ impl Features {
         Ok(Self { blocks })
     }
 
-    /// As `new`, with each coordinate standardised over the rows so that units do not matter.
+    /// As `new`, with each coordinate standardised over the rows so that units do not matter,
+    /// and with the kernels' features centred.
     pub(super) fn standardised(points: &[Vec<f64>], seed: u64) -> Result<Self> {
         for (row, point) in points.iter().enumerate() {
             point
@@ -111,7 +112,21 @@ impl Features {
                 .map(|(k, (mean, factor))| (coordinate(row, k) - mean) * factor)
                 .collect()
         };
-        Self::new(points.len(), seed, &embedding)
+        Ok(Self::new(points.len(), seed, &embedding)?.centred(points.len()))
+    }
+
+    /// A fault that all rows share has statistics of its own. Left in, its noise would swamp the
+    /// differences between regions.
+    fn centred(mut self, n: usize) -> Self {
+        let mut sums = [0.0; CONSTANT];
+        for row in self.blocks.iter().flat_map(|block| block.as_chunks::<WIDTH>().0) {
+            sums.iter_mut().zip(row).for_each(|(sum, &feature)| *sum += f64::from(feature));
+        }
+        let means = sums.map(|sum| (sum / n as f64) as f32);
+        for row in self.blocks.iter_mut().flat_map(|block| block.as_chunks_mut::<WIDTH>().0) {
+            row.iter_mut().zip(means).for_each(|(feature, mean)| *feature -= mean);
+        }
+        self
     }
 
     /// The features of rows that lie within one block.

@@ -25,8 +25,10 @@ pub(super) mod residual {
     pub(crate) const BIAS: usize = 0;
     /// z² − 1
     pub(crate) const SPREAD: usize = 1;
-    /// √2·cos(kπu), for k = 1, …, 4
-    pub(crate) const WAVES: std::ops::Range<usize> = 2..6;
+    /// z³ − 3z
+    pub(crate) const SKEW: usize = 2;
+    /// √2·cos(kπu), for k = 2, 3, 4
+    pub(crate) const WAVES: std::ops::Range<usize> = 3..6;
     /// How far z² passes 6.6, which it does 1% of the time.
     pub(crate) const TAILS: usize = 6;
     pub(crate) const ALL: usize = 7;
@@ -36,7 +38,7 @@ static TABLE: LazyLock<Vec<[f32; residual::ALL]>> = LazyLock::new(|| {
     let raw = |cell: usize| {
         let u = (cell as f64 + 0.5) / CELLS as f64;
         let (z, wave) = (normal_quantile(u), |k: f64| 2f64.sqrt() * (k * PI * u).cos());
-        [z, z * z, wave(1.0), wave(2.0), wave(3.0), wave(4.0), (z * z - 6.6).max(0.0)]
+        [z, z * z, z * (z * z - 3.0), wave(2.0), wave(3.0), wave(4.0), (z * z - 6.6).max(0.0)]
     };
     let rows: Vec<_> = (0..CELLS).map(raw).collect();
     let means: [f64; residual::ALL] =

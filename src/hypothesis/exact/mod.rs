@@ -34,7 +34,7 @@ type Extra<'s, D> = Box<dyn Fn(&Dataset<D>, u64) -> Result<Battery<'s, D>> + Sen
 /// - for classes: the log score and the top class's hit rate (each two-sided), that hit rate in
 ///   ten bins of confidence, and each class's frequency;
 /// - for other outcomes, from each coordinate's randomised PIT: bias, spread, their trends with the
-///   predicted location and spread, shape, tails, and the dependence between coordinates;
+///   predicted location and spread, shape, skew, tails, and the dependence between coordinates;
 /// - for all: kernel statistics on 30 Nyström features of the predictions, at ¼, 1 and 4 times
 ///   their median distance.
 ///
@@ -111,7 +111,7 @@ impl<'s, D: Testable + 's> ExactTest<'s, D> {
     }
 
     /// Adds a statistic of your own, larger for worse calibration. It is computed for every redraw
-    /// and weighs 0.3 against 1 for all the built-in ones. For an estimator, pass
+    /// and weighs 0.3 against about 1 for all the built-in ones. For an estimator, pass
     /// `|data| estimator.estimate(data)`.
     #[must_use]
     pub fn statistic(

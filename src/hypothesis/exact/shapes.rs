@@ -9,8 +9,47 @@ use super::{Finding, FindingKind};
 use crate::base::number::Short;
 use crate::numeric::summary::arg_max;
 
-/// The weight of each residual's square in the kernel statistics: smooth faults count most.
-const KERNEL_WEIGHTS: [f64; residual::ALL] = [1.0, 0.25, 0.0, 0.25, 0.2, 0.1, 0.0];
+/// The weight of each residual's square in the kernel statistic of shape: smooth faults count most.
+const KERNEL_WEIGHTS: [f64; residual::ALL] = [0.0, 1.0, 0.0, 1.0, 0.8, 0.4, 0.0];
+
+/// A residual that rises or falls with the predicted location or spread.
+struct Trend {
+    weight: f64,
+    residual: usize,
+    along_spread: bool,
+    /// The headline and the detail if it falls, and if it rises.
+    wording: [[&'static str; 2]; 2],
+}
+
+const TRENDS: [Trend; 3] = [
+    Trend {
+        weight: 0.1,
+        residual: residual::BIAS,
+        along_spread: false,
+        wording: [
+            ["Predicted locations vary too much", "high predictions are too high and low ones too low"],
+            ["Predicted locations vary too little", "high predictions are too low and low ones too high"],
+        ],
+    },
+    Trend {
+        weight: 0.05,
+        residual: residual::SPREAD,
+        along_spread: true,
+        wording: [
+            ["Predicted spreads vary too much", "wide predictions are too wide and narrow ones too narrow"],
+            ["Predicted spreads vary too little", "wide predictions are too narrow and narrow ones too wide"],
+        ],
+    },
+    Trend {
+        weight: 0.05,
+        residual: residual::SPREAD,
+        along_spread: false,
+        wording: [
+            ["Spread is off along the location", "high predictions are too wide and low ones too narrow"],
+            ["Spread is off along the location", "high predictions are too narrow and low ones too wide"],
+        ],
+    },
+];
 
 pub(super) struct Shapes {
     pub(super) levels: Levels,
@@ -39,6 +78,38 @@ impl Shapes {
         } else {
             1.0 + self.mean(totals, k, residual::SPREAD, CONSTANT) - share_kept * bias * bias
         }
+    }
+
+    /// How many times more a residual scatters than under calibration, and at least 1. Statistics
+    /// are divided by it, or predictions that are merely too narrow would show every other fault.
+    fn noise(&self, totals: &[f64], k: usize, kind: usize) -> f64 {
+        let square = 1.0 + self.mean(totals, k, residual::SPREAD, CONSTANT);
+        match kind {
+            residual::BIAS => (square - self.mean(totals, k, kind, CONSTANT).powi(2)).max(1.0).sqrt(),
+            residual::SPREAD => square.max(1.0),
+            // The waves are bounded by √2.
+            _ => square.clamp(1.0, 2.0).sqrt(),
+        }
+    }
+
+    fn pair_noise(&self, totals: &[f64], pair: usize) -> f64 {
+        let (j, k) = self.levels.pairs[pair];
+        self.noise(totals, j, residual::BIAS) * self.noise(totals, k, residual::BIAS)
+    }
+
+    fn steadied(&self, totals: &[f64], k: usize, kind: usize, feature: usize) -> f64 {
+        self.mean(totals, k, kind, feature) / self.noise(totals, k, kind)
+    }
+
+    fn norm(&self, totals: &[f64], k: usize, kind: usize, scale: usize) -> f64 {
+        features::norm(self.channel(totals, k, kind), scale) / self.noise(totals, k, kind).powi(2)
+    }
+
+    /// The third central moment of the normal scores.
+    fn skew(&self, totals: &[f64], k: usize) -> f64 {
+        let [bias, spread, skew] = [residual::BIAS, residual::SPREAD, residual::SKEW]
+            .map(|kind| self.mean(totals, k, kind, CONSTANT));
+        (skew - 3.0 * bias * spread + 2.0 * bias.powi(3)) / self.noise(totals, k, residual::BIAS).powi(3)
     }
 
     fn finding(&self, kind: FindingKind, k: usize, headline: &str, detail: &str) -> Finding {
@@ -92,20 +163,14 @@ impl Shapes {
         }
     }
 
-    fn region(&self, totals: &[f64], scale: usize) -> Finding {
-        let candidates: Vec<(usize, usize)> =
-            (0..self.dimension).flat_map(|k| [(k, residual::BIAS), (k, residual::SPREAD)]).collect();
-        // The spread's residual has twice the variance of the bias's.
-        let strength = |&(k, kind): &(usize, usize)| {
-            features::norm(self.channel(totals, k, kind), scale) / (1 + kind) as f64
-        };
-        let (k, kind) = candidates[arg_max(candidates.iter().map(strength))];
+    fn region(&self, totals: &[f64], scale: usize, kind: usize) -> Finding {
+        let k = arg_max((0..self.dimension).map(|k| self.norm(totals, k, kind, scale)));
         let [high, low] = self.levels.features.extremes(scale, self.channel(totals, k, kind));
         let (rows, fault) = match (high.1 >= -low.1, kind) {
-            (true, residual::BIAS) => (high.0, "outcomes lie above the predictions"),
-            (false, residual::BIAS) => (low.0, "outcomes lie below the predictions"),
-            (true, _) => (high.0, "outcomes stray further than predicted"),
-            (false, _) => (low.0, "outcomes stray less than predicted"),
+            (true, residual::BIAS) => (high.0, "predictions fall short more than elsewhere"),
+            (false, residual::BIAS) => (low.0, "predictions overshoot more than elsewhere"),
+            (true, _) => (high.0, "outcomes stray further than elsewhere, for their predicted spread,"),
+            (false, _) => (low.0, "outcomes stray less than elsewhere, for their predicted spread,"),
         };
         let range = |position: usize| {
             let (from, to) = features::bulk(&rows, |row| self.summaries[row][position]);
@@ -125,73 +190,67 @@ impl Shapes {
         Finding { rows: rows.into_iter().take(10).collect(), ..finding }
     }
 
-    fn kernel(&self, totals: &[f64], scale: usize) -> f64 {
-        let (kinds, single) = (self.levels.residuals(), self.levels.coordinates * self.levels.residuals());
-        let weight = |channel: usize| if channel < single { KERNEL_WEIGHTS[channel % kinds] } else { 0.25 };
-        totals
-            .chunks(WIDTH)
-            .enumerate()
-            .map(|(channel, totals)| weight(channel) * features::norm(totals, scale))
-            .sum()
+    /// The kernel statistic of the biases alone.
+    fn local_bias(&self, totals: &[f64], scale: usize) -> f64 {
+        (0..self.dimension).map(|k| self.norm(totals, k, residual::BIAS, scale)).sum()
     }
 
-    fn trends<'a>(self: &Arc<Self>) -> Vec<Statistic<'a>> {
-        let (d, slots) = (self.dimension, WIDTH - CONSTANT - 1);
-        let kinds = [
-            (
-                0.1,
-                residual::BIAS,
-                0,
-                d.min(slots),
-                ["Predicted locations vary too much", "Predicted locations vary too little"],
-                [
-                    "high predictions are too high and low ones too low, relative to each other",
-                    "high predictions are too low and low ones too high, relative to each other",
-                ],
-            ),
-            (
-                0.05,
-                residual::SPREAD,
-                d,
-                d.min(slots.saturating_sub(d)),
-                ["Predicted spreads vary too much", "Predicted spreads vary too little"],
-                [
-                    "wide predictions are too wide and narrow ones too narrow, relative to each other",
-                    "wide predictions are too narrow and narrow ones too wide, relative to each other",
-                ],
-            ),
-        ];
-        let trend = |(weight, kind, first, count, headlines, details): (
-            f64,
-            usize,
-            usize,
-            usize,
-            [&'static str; 2],
-            [&'static str; 2],
-        )| {
-            let (a, b) = (Arc::clone(self), Arc::clone(self));
-            let slope = move |t: &[f64], k: usize| a.mean(t, k, kind, CONSTANT + 1 + first + k);
-            let signed = slope.clone();
-            Statistic::largest(
-                weight,
-                count,
-                move |t, k| slope(t, k).abs(),
-                move |t, k, _| {
-                    let side = usize::from(signed(t, k) > 0.0);
-                    b.finding(FindingKind::Trend, k, headlines[side], details[side])
-                },
-            )
+    /// The kernel statistic of all other residuals.
+    fn local_shape(&self, totals: &[f64], scale: usize) -> f64 {
+        let (kinds, single) = (self.levels.residuals(), self.levels.coordinates * self.levels.residuals());
+        let size = move |channel: usize| match (channel.checked_sub(single), channel / kinds, channel % kinds)
+        {
+            (Some(pair), ..) => {
+                features::norm(&totals[channel * WIDTH..], scale) / self.pair_noise(totals, pair).powi(2)
+            }
+            // The bias of the Mahalanobis distance is a spread.
+            (None, k, residual::BIAS) if k == self.dimension => self.norm(totals, k, residual::BIAS, scale),
+            (None, k, kind) => KERNEL_WEIGHTS[kind] * self.norm(totals, k, kind, scale),
         };
-        kinds.into_iter().filter(|kind| kind.3 > 0 && !self.summaries.is_empty()).map(trend).collect()
+        (0..self.levels.channels()).map(size).sum()
+    }
+
+    fn trend<'a>(self: &Arc<Self>, trend: &'static Trend) -> Option<Statistic<'a>> {
+        let first = CONSTANT + 1 + if trend.along_spread { self.dimension } else { 0 };
+        let count = self.dimension.min(WIDTH.saturating_sub(first));
+        let (a, b) = (Arc::clone(self), Arc::clone(self));
+        let size = move |t: &[f64], k: usize| a.steadied(t, k, trend.residual, first + k).abs();
+        let explain = move |t: &[f64], k: usize, _: &[String]| {
+            let [headline, detail] =
+                trend.wording[usize::from(b.mean(t, k, trend.residual, first + k) > 0.0)];
+            b.finding(FindingKind::Trend, k, headline, &format!("{detail}, relative to each other"))
+        };
+        (count > 0 && !self.summaries.is_empty())
+            .then(|| Statistic::largest(trend.weight, count, size, explain))
+    }
+
+    fn dependence<'a>(self: &Arc<Self>) -> Statistic<'a> {
+        let (a, b, first) =
+            (Arc::clone(self), Arc::clone(self), self.levels.coordinates * self.levels.residuals());
+        // Less the product of the two biases, which is no dependence.
+        let excess = move |t: &[f64], pair: usize| {
+            let (bias, (j, k)) = (|k| a.mean(t, k, residual::BIAS, CONSTANT), a.levels.pairs[pair]);
+            (t[(first + pair) * WIDTH + CONSTANT] / a.levels.n as f64 - bias(j) * bias(k))
+                / a.pair_noise(t, pair)
+        };
+        let signed = excess.clone();
+        let explain = move |t: &[f64], pair: usize, _: &[String]| {
+            let ((j, k), side) =
+                (b.levels.pairs[pair], if signed(t, pair) > 0.0 { "higher" } else { "lower" });
+            let detail = format!("the covariance of coordinates {j} and {k} is {side} than predicted");
+            Finding::new(FindingKind::Dependence, format!("Wrong dependence: {detail}."))
+        };
+        Statistic::largest(0.15, self.levels.pairs.len(), move |t, pair| excess(t, pair).abs(), explain)
     }
 
     pub(super) fn statistics<'a>(self: &Arc<Self>) -> Vec<Statistic<'a>> {
         let (d, all, shared) = (self.dimension, self.levels.coordinates, || Arc::clone(self));
-        let (mut statistics, a, b) = (self.trends(), shared(), shared());
+        let mut statistics: Vec<_> = TRENDS.iter().filter_map(|trend| self.trend(trend)).collect();
+        let (a, b) = (shared(), shared());
         statistics.push(Statistic::largest(
             0.2,
             d,
-            move |t, k| a.mean(t, k, residual::BIAS, CONSTANT).abs(),
+            move |t, k| a.steadied(t, k, residual::BIAS, CONSTANT).abs(),
             move |t, k, _| b.bias(t, k),
         ));
         for (narrow, sign) in [(true, 1.0), (false, -1.0)] {
@@ -214,11 +273,18 @@ impl Shapes {
         if self.levels.residuals() == residual::ALL {
             let (a, b) = (shared(), shared());
             let waves = move |t: &[f64], k: usize| {
-                residual::WAVES.skip(1).map(|kind| a.mean(t, k, kind, CONSTANT).powi(2)).sum()
+                residual::WAVES.map(|kind| a.mean(t, k, kind, CONSTANT).powi(2)).sum()
             };
             statistics.push(Statistic::largest(0.08, d, waves, move |_, k, _| {
                 b.finding(FindingKind::Shape, k, "Wrong shape", "the PIT values are not uniform")
             }));
+            let (a, b) = (shared(), shared());
+            let skewed = move |t: &[f64], k: usize, _: &[String]| {
+                let side = if b.skew(t, k) > 0.0 { "upper" } else { "lower" };
+                let detail = format!("the {side} tail is longer than predicted, relative to the other");
+                b.finding(FindingKind::Shape, k, "Skewed", &detail)
+            };
+            statistics.push(Statistic::largest(0.04, d, move |t, k| a.skew(t, k).abs(), skewed));
             let (a, b) = (shared(), shared());
             statistics.push(Statistic::largest(
                 0.05,
@@ -235,25 +301,22 @@ impl Shapes {
             ));
         }
         if !self.levels.pairs.is_empty() {
-            let (a, b, first) = (shared(), shared(), all * self.levels.residuals());
-            // Less the product of the two biases, which is no dependence.
-            let excess = move |t: &[f64], pair: usize| {
-                let (bias, (j, k)) = (|k| a.mean(t, k, residual::BIAS, CONSTANT), a.levels.pairs[pair]);
-                t[(first + pair) * WIDTH + CONSTANT] / a.levels.n as f64 - bias(j) * bias(k)
-            };
-            let signed = excess.clone();
-            statistics.push(Statistic::largest(0.15, self.levels.pairs.len(), move |t, pair| excess(t, pair).abs(), move |t, pair, _| {
-                let ((j, k), side) = (b.levels.pairs[pair], if signed(t, pair) > 0.0 { "higher" } else { "lower" });
-                Finding::new(FindingKind::Dependence, format!("Wrong dependence: the covariance of coordinates {j} and {k} is {side} than predicted."))
-            }));
+            statistics.push(self.dependence());
         }
         for scale in 0..SCALES.len() {
-            let (a, b) = (shared(), shared());
-            statistics.push(Statistic::new(
-                0.09,
-                move |t| a.kernel(t, scale),
-                move |t, _| b.region(t, scale),
-            ));
+            let (a, b, c, e) = (shared(), shared(), shared(), shared());
+            statistics.extend([
+                Statistic::new(
+                    0.05,
+                    move |t| a.local_bias(t, scale),
+                    move |t, _| b.region(t, scale, residual::BIAS),
+                ),
+                Statistic::new(
+                    0.02,
+                    move |t| c.local_shape(t, scale),
+                    move |t, _| e.region(t, scale, residual::SPREAD),
+                ),
+            ]);
         }
         statistics
     }
