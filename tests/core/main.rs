@@ -1,0 +1,20 @@
+//! The core library against slow definitions, simulation and published values.
+
+mod accumulators;
+mod binned;
+mod closed_forms;
+mod diagrams;
+mod errors;
+mod exact_test;
+mod extremes;
+mod families;
+mod hypothesis;
+mod integration;
+mod kernel_estimators;
+mod kernels;
+mod known_faults;
+mod lenses;
+mod penguins;
+mod reproducibility;
+mod scores;
+mod support;
