@@ -1,0 +1,7 @@
+//! What a user of Calibrant would write: a family, and then more and more around it.
+
+mod extensions;
+mod family;
+
+pub use extensions::{MeanExcess, Reciprocal, Survives};
+pub use family::Waiting;

@@ -1,0 +1,87 @@
+//! Each extension accepts calibrated waiting times and rejects ones that last twice as long.
+
+use calibrant::Result;
+use calibrant::estimator::Ucme;
+use calibrant::hypothesis::{BoundTest, CmeTest, FindingKind, TestResult};
+use calibrant::kernel::Embedding;
+use calibrant::prelude::*;
+use calibrant_downstream::{MeanExcess, Reciprocal, Survives, Waiting};
+
+fn waits(rows: u32, stretch: f64) -> Result<Dataset<Waiting>> {
+    let predictions = (0..rows).map(|row| Waiting { mean: 0.5 + f64::from(row % 7) / 4.0 });
+    let mut rng = Generator::new(1);
+    Dataset::new(predictions.clone(), predictions.map(|p| stretch * p.sample(&mut rng)))
+}
+
+#[track_caller]
+fn tells_apart(test: impl Fn(&Dataset<Waiting>) -> Result<TestResult>) -> Result<()> {
+    let (right, wrong) = (test(&waits(400, 1.0)?)?, test(&waits(400, 2.0)?)?);
+    assert!(right.p_value > 0.05 && wrong.p_value <= 0.01, "{right}\n{wrong}");
+    Ok(())
+}
+
+#[test]
+fn a_sampler_is_enough_for_the_skce_and_its_tests() -> Result<()> {
+    // It has none of the traits that `Waiting` gains in `extensions`.
+    #[derive(Clone)]
+    struct Bare(Waiting);
+    impl PredictiveDistribution for Bare {
+        type Target = f64;
+        fn sample(&self, rng: &mut Generator) -> f64 {
+            self.0.sample(rng)
+        }
+    }
+    let bare =
+        |data: &Dataset<Waiting>| Dataset::new(data.iter().map(|(&p, _)| Bare(p)), data.targets().to_vec());
+    let on_predictions = Exponential::new(1.0)?.on(Embedding::new(|p: &Bare| p.0.mean));
+    let kernel = TensorProduct::new(on_predictions, Gaussian::new(1.0)?).integrate(MonteCarlo::new());
+    let skce = Skce::new(&kernel);
+    assert!(
+        skce.estimate(&bare(&waits(400, 2.0)?)?)? > 10.0 * skce.estimate(&bare(&waits(400, 1.0)?)?)?.abs()
+    );
+    tells_apart(|data| BootstrapTest::new(&kernel).run(&bare(data)?))?;
+    tells_apart(|data| BlockTest::new(&kernel, 40).run(&bare(data)?))?;
+    tells_apart(|data| ConsistencyTest::new(skce.block_size(40)).draws(99).run(&bare(data)?))?;
+    tells_apart(|data| CmeTest::new(Ucme::sampled(&kernel, &bare(data)?, 3, 0)?).run(&bare(data)?))
+}
+
+#[test]
+fn the_closed_form_agrees_with_monte_carlo_and_serves_mixtures() -> Result<()> {
+    let (data, kernel) =
+        (waits(20, 2.0)?, TensorProduct::new(Exponential::new(1.0)?, Exponential::new(1.0)?));
+    let exact = Skce::new(kernel.clone().integrate(Analytic));
+    let sampled = Skce::new(kernel.integrate(MonteCarlo::new().draws(20_000))).estimate(&data)?;
+    assert!((exact.estimate(&data)? - sampled).abs() < 3e-4, "{} and {sampled}", exact.estimate(&data)?);
+    let mixtures =
+        Dataset::from_results(data.iter().map(|(&p, _)| Mixture::equal([p, p])), data.targets().to_vec())?;
+    assert!((exact.estimate(&mixtures)? - exact.estimate(&data)?).abs() < 1e-14);
+    Ok(())
+}
+
+#[test]
+fn a_kernel_of_ones_own() -> Result<()> {
+    let kernel = TensorProduct::new(Exponential::new(1.0)?, Reciprocal).integrate(MonteCarlo::new());
+    tells_apart(|data| BootstrapTest::new(&kernel).run(data))?;
+    assert!(BoundTest::new(Skce::new(&kernel).biased()).run(&waits(2000, 100.0)?)?.p_value < 0.01);
+    Ok(())
+}
+
+#[test]
+fn a_lens_of_ones_own() -> Result<()> {
+    tells_apart(|data| ConsistencyTest::new(Ece::new(EqualMass::new(3))).run(&data.through(Survives(1.0))?))
+}
+
+#[test]
+fn an_estimator_of_ones_own() -> Result<()> {
+    tells_apart(|data| ConsistencyTest::new(MeanExcess).run(data))
+}
+
+#[test]
+fn the_exact_test_alone_and_with_the_extensions() -> Result<()> {
+    tells_apart(|data| ExactTest::new().run(data))?;
+    assert_eq!(ExactTest::new().run(&waits(400, 2.0)?)?.findings[0].kind, FindingKind::BiasedDown);
+    let test = ExactTest::new()
+        .lens("survival", Survives(1.0))
+        .statistic("The excess", |data| MeanExcess.estimate(data));
+    tells_apart(|data| test.run(data))
+}
