@@ -1,0 +1,27 @@
+//! What the experiments share. Each example compiles this module and uses a part of it.
+#![allow(dead_code)]
+
+pub mod compare;
+pub mod consistency;
+pub mod dirichlet;
+pub mod figure;
+pub mod gaussian;
+pub mod neurips;
+pub mod published;
+pub mod run;
+pub mod sample;
+
+use std::process::ExitCode;
+
+pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+/// Prints an error as a sentence; returning it from `main` would print its `Debug` form.
+pub fn exit(outcome: Result<()>) -> ExitCode {
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! ICLR 2021, Figures 6 to 9: the error and the variance of four SKCE estimators for Gaussian
+//! predictions, against the sample size and against time.
+
+mod common;
+
+use calibrant::prelude::*;
+use clap::Parser;
+use common::Result;
+use common::compare::Comparison;
+use common::figure::Scale;
+use common::gaussian::{self, MODELS, Model, Point, SIZES};
+use common::published::{self, count, number};
+use common::run::{Run, Table, best_time};
+use common::sample::{column, mean, sd, squared_deviations};
+use serde_json::Value;
+
+const KEYS: [&str; 4] = ["V", "U2", "Usqrt", "U"];
+const NAMES: [&str; 4] = ["biased", "blocks of 2", "blocks of √n", "unbiased"];
+
+fn estimators<K: Copy>(kernel: K, n: usize) -> [Skce<K>; 4] {
+    let all = Skce::new(kernel);
+    [all.biased(), all.block_size(2), all.block_size(n.isqrt()), all]
+}
+
+/// As in the paper, the mean of U over large data sets. The paper does not print its value.
+fn true_skce(run: &Run, model: Model, paper: &Value, comparison: &mut Comparison) -> Result<f64> {
+    if model.calibrated {
+        return Ok(0.0);
+    }
+    let estimator = Skce::new(gaussian::kernel(Wasserstein)?);
+    let estimates =
+        run.simulate(&format!("{}, true value", model.name()), run.replicates(400, 1000), |rng| {
+            Ok(estimator.estimate(&model.sample(1000, rng)?)?)
+        })?;
+    let exact = number(&paper["not_published"]["true_skce"][format!("d={}", model.dimension)])?;
+    let quantity = format!("true SKCE d={} (quadrature; not published)", model.dimension);
+    comparison.mean(&quantity, exact, sd(&estimates), usize::MAX, &estimates);
+    Ok(mean(&estimates))
+}
+
+fn experiment(run: Run) -> Result<()> {
+    let (paper, kernel) = (published::iclr()?, gaussian::kernel(Wasserstein)?);
+    let theirs = count(&paper["estimators"]["replicates"])?;
+    let mut comparison = Comparison::new(3);
+    let mut table = Table::new(&["model", "estimator", "n", "mean_absolute_error", "variance", "seconds"]);
+    for (figure, model) in (6..).zip(MODELS) {
+        let (name, truth) =
+            (model.name().replace(',', " "), true_skce(&run, model, &paper, &mut comparison)?);
+        let (mut errors, mut variances): ([Vec<Point>; 4], [Vec<Point>; 4]) = Default::default();
+        for (size, n) in SIZES.into_iter().enumerate() {
+            let estimators = estimators(&kernel, n);
+            // Squared errors have long tails, and fewer replicates would misjudge their spread.
+            let estimates =
+                run.simulate(&format!("{name} n={n}"), run.replicates(theirs, theirs), |rng| {
+                    let data = model.sample(n, rng)?;
+                    estimators
+                        .iter()
+                        .map(|estimator| Ok(estimator.estimate(&data)?))
+                        .collect::<Result<Vec<_>>>()
+                })?;
+            let timed = model.sample(n, &mut run.generator("timing", 0))?;
+            for (k, key) in KEYS.into_iter().enumerate() {
+                let seconds = best_time(10, || Ok(estimators[k].estimate(&timed)?))?;
+                let sample = column(&estimates, k);
+                let absolute: Vec<f64> = sample.iter().map(|estimate| (estimate - truth).abs()).collect();
+                let squared = squared_deviations(&sample);
+                table.row(&[&name, &key, &n, &mean(&absolute), &mean(&squared), &seconds]);
+                for (quantity, terms, curve) in
+                    [("mae", absolute, &mut errors[k]), ("variance", squared, &mut variances[k])]
+                {
+                    let published = number(&paper["estimators"][model.name()][key][quantity][size])?;
+                    comparison.positive_mean(
+                        &format!("{key} {name} n={n} {quantity}"),
+                        published,
+                        theirs,
+                        &terms,
+                    );
+                    curve.push(Point { n, seconds, published, reproduced: mean(&terms) });
+                }
+            }
+        }
+        let rows = [("mean absolute error", errors), ("variance", variances)];
+        let panels =
+            rows.iter().flat_map(|(quantity, curves)| gaussian::panels("", quantity, Scale::Log, curves));
+        let title = format!("SKCE estimators: {}", model.name().replace(",d=", " model, d = "));
+        run.figure(&format!("figure-{figure}"), gaussian::sheet(&title, &NAMES, panels.collect()))?;
+    }
+    run.table("estimators", &table)?;
+    comparison.finish(&run)
+}
+
+fn main() -> std::process::ExitCode {
+    common::exit(experiment(Run::parse()))
+}
