@@ -10,8 +10,9 @@ use common::compare::Comparison;
 use common::figure::Scale;
 use common::gaussian::{self, MODELS, Model, Point, SIZES};
 use common::published::{self, count, number};
-use common::run::{Run, Table, best_time};
+use common::run::{Run, best_time};
 use common::sample::{column, mean, sd, squared_deviations};
+use common::table::Table;
 use serde_json::Value;
 
 const KEYS: [&str; 4] = ["V", "U2", "Usqrt", "U"];

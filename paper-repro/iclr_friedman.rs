@@ -16,8 +16,9 @@ use common::Result;
 use common::compare::Comparison;
 use common::figure::{BLACK, BLUE, Key, Panel, RED, SKY, Scale, Sheet};
 use common::published::{self, numbers};
-use common::run::{Run, Table, progress_bar};
+use common::run::{Run, progress_bar};
 use common::sample::{column, extremes, mean};
+use common::table::Table;
 use serde_json::Value;
 use training::{Measure, Measures, Split, Training};
 

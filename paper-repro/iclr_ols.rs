@@ -8,15 +8,17 @@ mod common;
 
 use std::f64::consts::{PI, TAU};
 
+use calibrant::diagram::PitDiagram;
 use calibrant::prelude::*;
 use calibrant::rand::RngExt;
 use clap::Parser;
 use common::compare::Comparison;
-use common::figure::{BLACK, BLUE, Key, Panel, RED, Sheet};
+use common::figure::{BLACK, BLUE, GREY, Key, Panel, RED, Sheet};
 use common::neurips::share_of_hits;
 use common::published::{self, count, number};
-use common::run::{Run, Table};
+use common::run::Run;
 use common::sample::{column, mean, sd};
+use common::table::Table;
 use common::{Result, gaussian};
 
 /// The mean and standard deviation of Y given X = x.
@@ -99,7 +101,11 @@ fn density_panel(title: &str, law: impl Fn(f64) -> (f64, f64), points: &[(f64, f
 }
 
 fn draw(run: &Run, shown: &Trial) -> Result<()> {
-    let mut pit = shown.validation.through(Pit)?.targets().to_vec();
+    let uniform = shown.validation.through(Pit)?;
+    let curve = PitDiagram::new(&uniform, 1)?.curve;
+    let band: Vec<_> =
+        curve.iter().map(|at| (at.level, at.calibrated_range.low, at.calibrated_range.high)).collect();
+    let mut pit = uniform.targets().to_vec();
     pit.sort_by(f64::total_cmp);
     let share = |rank: usize| rank as f64 / pit.len() as f64;
     let steps = pit.iter().enumerate().flat_map(|(rank, &u)| [(u, share(rank)), (u, share(rank + 1))]);
@@ -110,6 +116,7 @@ fn draw(run: &Run, shown: &Trial) -> Result<()> {
         Panel::new("PIT of 50 fresh points", "quantile level", "share of outcomes below")
             .x_limits(0.0, 1.0)
             .y_limits(0.0, 1.0)
+            .band(&band, GREY, 1.0)
             .dashed(&[(0.0, 0.0), (1.0, 1.0)], BLACK)
             .line(&cdf, BLUE),
     ];
@@ -120,10 +127,8 @@ fn draw(run: &Run, shown: &Trial) -> Result<()> {
         .fold(Sheet::new(&title, 3, (300.0, 290.0), panels), |sheet, (level, colour)| {
             sheet.key(&format!("density {level}"), colour, Key::Fill)
         });
-    run.figure(
-        "figures-1-4-5",
-        sheet.key("training point", RED, Key::Marker(0)).key("ideal", BLACK, Key::Dashed),
-    )?;
+    let sheet = sheet.key("training point", RED, Key::Marker(0)).key("ideal", BLACK, Key::Dashed);
+    run.figure("figures-1-4-5", sheet.key("95% at each level", GREY, Key::Fill))?;
 
     let (mut points, mut values) = (Table::new(&["x", "y"]), Table::new(&["pit"]));
     shown.training.iter().for_each(|(x, y)| points.row(&[x, y]));

@@ -3,6 +3,7 @@
 
 mod common;
 
+use calibrant::ErrorKind;
 use calibrant::estimator::Ucme;
 use calibrant::hypothesis::CmeTest;
 use calibrant::prelude::*;
@@ -14,8 +15,9 @@ use common::figure::{Panel, Scale};
 use common::gaussian::{self, Model, Point, SIZES};
 use common::neurips::share_of_hits;
 use common::published::{self, count, number};
-use common::run::{Run, Table, best_time};
-use common::sample::{column, mean};
+use common::run::{Run, best_time};
+use common::sample::mean;
+use common::table::Table;
 
 const ALPHA: f64 = 0.05;
 const KEYS: [&str; 4] = ["U2", "Usqrt", "U", "CME"];
@@ -41,14 +43,18 @@ impl Trial {
         if self.data.len() > self.locations.len() { &KEYS } else { &KEYS[..3] }
     }
 
-    fn p_value(&self, test: &str) -> Result<f64> {
+    /// `None` if the CME test finds its covariance singular all the same, to working precision.
+    fn p_value(&self, test: &str) -> Result<Option<f64>> {
         let (kernel, data) = (gaussian::kernel(Wasserstein)?, &self.data);
-        Ok(match test {
+        Ok(Some(match test {
             "U2" => BlockTest::new(kernel, 2).run(data)?.p_value,
             "Usqrt" => BlockTest::new(kernel, data.len().isqrt()).run(data)?.p_value,
             "U" => share_of_hits(&BootstrapTest::new(kernel).draws(1000).seed(self.seed).run(data)?),
-            _ => CmeTest::new(Ucme::new(kernel, self.locations.clone())).run(data)?.p_value,
-        })
+            _ => match CmeTest::new(Ucme::new(kernel, self.locations.clone())).run(data) {
+                Err(error) if matches!(error.kind(), ErrorKind::Degenerate(_)) => return Ok(None),
+                result => result?.p_value,
+            },
+        }))
     }
 }
 
@@ -57,31 +63,27 @@ fn experiment(run: Run) -> Result<()> {
     let theirs = count(&paper["replicates"])?;
     let replicates = run.replicates(200, theirs);
     let mut comparison = Comparison::new(3);
-    let mut table = Table::new(&["model", "test", "n", "error", "seconds"]);
+    let mut table = Table::new(&["model", "test", "n", "error", "refused", "seconds"]);
     for (dimension, file) in [(1, "figure-10"), (10, "figures-2-11")] {
         let mut panels: Vec<Panel> = Vec::new();
         for calibrated in [true, false] {
             let model = Model { dimension, calibrated };
             let (name, mut curves) = (model.name().replace(',', " "), <[Vec<Point>; 4]>::default());
             for (size, n) in SIZES.into_iter().enumerate() {
-                let wrong = run.simulate(&format!("{name} n={n}"), replicates, |rng| {
+                let cell = format!("{name} n={n}");
+                let p_values = run.simulate(&cell, replicates, |rng| {
                     let trial = Trial::new(model, n, rng)?;
-                    let is_wrong = |test: &&str| Ok(f64::from((trial.p_value(test)? < ALPHA) == calibrated));
-                    trial.tests().iter().map(is_wrong).collect::<Result<Vec<_>>>()
+                    trial.tests().iter().map(|test| trial.p_value(test)).collect::<Result<Vec<_>>>()
                 })?;
                 let timed = Trial::new(model, n, &mut run.generator("timing", 0))?;
                 for (k, key) in timed.tests().iter().enumerate() {
-                    let (reproduced, seconds) =
-                        (mean(&column(&wrong, k)), best_time(5, || timed.p_value(key))?);
+                    let decided = p_values.iter().filter_map(|row| row[k]);
+                    let wrong: Vec<f64> = decided.map(|p| f64::from((p < ALPHA) == calibrated)).collect();
+                    let (reproduced, ours) = (mean(&wrong), wrong.len());
                     let published = number(&paper[model.name()][key]["error"][size])?;
-                    comparison.rate(
-                        &format!("{key} {name} n={n} error"),
-                        published,
-                        theirs,
-                        reproduced,
-                        replicates,
-                    );
-                    table.row(&[&name, key, &n, &reproduced, &seconds]);
+                    let seconds = best_time(5, || timed.p_value(key))?;
+                    comparison.rate(&format!("{key} {cell} error"), published, theirs, reproduced, ours);
+                    table.row(&[&name, key, &n, &reproduced, &(replicates - ours), &seconds]);
                     curves[k].push(Point { n, seconds, published, reproduced });
                 }
             }

@@ -13,8 +13,9 @@ use common::dirichlet::Data;
 use common::figure::{BLACK, Key, Panel, SKY, Sheet};
 use common::neurips::{self, DRAWS, KERNEL_TESTS, KernelTests, share_of_hits};
 use common::published::{self, numbers};
-use common::run::{Run, Table, in_parallel};
+use common::run::{Run, in_parallel};
 use common::sample::column;
+use common::table::Table;
 use common::{Result, consistency};
 
 /// Reproduces Figures 83 and 84 of the NeurIPS 2019 paper.

@@ -11,8 +11,9 @@ use common::dirichlet::{MODELS, ROWS};
 use common::figure::{BLACK, Key};
 use common::neurips::{self, SD_PRECISION};
 use common::published::{self, count, number, numbers};
-use common::run::{Run, Table};
+use common::run::Run;
 use common::sample::{Histogram, column, mean};
+use common::table::Table;
 
 /// The keys among the published values, and the names.
 const ESTIMATORS: [(&str, &str); 4] =

@@ -11,8 +11,9 @@ use common::dirichlet::{Beta, Data, Model, ROWS};
 use common::figure::{Panel, RED};
 use common::neurips::{self, DRAWS, KERNEL_TESTS, KernelTests, TvKernel, share_of_hits, test_error};
 use common::published::{self, count, number, numbers};
-use common::run::{Run, Table, at_least};
+use common::run::{Run, at_least};
 use common::sample::{Histogram, column, mean, sd};
+use common::table::Table;
 use common::{Result, consistency};
 use serde_json::Value;
 

@@ -12,8 +12,9 @@ use common::dirichlet::{MODELS, Model, ROWS};
 use common::figure::{Panel, RED};
 use common::neurips::{self, DRAWS, KERNEL_TESTS, KernelTests, test_error};
 use common::published::{self, count, numbers};
-use common::run::{Run, Table, at_least};
+use common::run::{Run, at_least};
 use common::sample::column;
+use common::table::Table;
 use common::{Result, consistency};
 
 /// Reproduces Figure 2 of the NeurIPS 2019 paper.

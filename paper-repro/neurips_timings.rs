@@ -8,7 +8,8 @@ use clap::Parser;
 use common::dirichlet::{Beta, Data, Model};
 use common::figure::{BLACK, COLOURS, Key, Panel, Scale, Sheet};
 use common::published::{self, numbers};
-use common::run::{Run, Table, best_time};
+use common::run::{Run, best_time};
+use common::table::Table;
 use common::{Result, neurips};
 
 const KEYS: [&str; 5] = ["ECE_uniform", "ECE_medvar", "V", "U", "U2"];

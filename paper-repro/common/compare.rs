@@ -7,8 +7,9 @@
 use calibrant::family::{Normal, StudentT, Univariate};
 
 use super::Result;
-use super::run::{Run, Table};
+use super::run::Run;
 use super::sample::{mean, sd, skewness};
+use super::table::Table;
 
 /// Half of one in a thousand; the other half is slack for the normal approximations.
 const FALSE_ALARM: f64 = 0.0005;

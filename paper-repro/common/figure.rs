@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use kuva::prelude::*;
-use kuva::render::render::Scene;
 
 use super::sample::{Histogram, extremes};
 
@@ -14,6 +13,7 @@ pub const ORANGE: &str = COLOURS[1];
 pub const SKY: &str = COLOURS[4];
 pub const RED: &str = "#d55e00";
 pub const BLACK: &str = "#222222";
+pub const GREY: &str = "#dddddd";
 
 const MARKERS: [MarkerShape; 5] = [
     MarkerShape::Circle,
@@ -270,19 +270,19 @@ impl Sheet {
         labels.iter().enumerate().fold(self, |sheet, (k, label)| sheet.key(label, COLOURS[k], Key::Marker(k)))
     }
 
-    pub fn render(self) -> Scene {
+    pub fn svg(self) -> String {
         let layouts =
             self.panels.iter().map(|panel| panel.layout(self.cell, !panel.title.is_empty())).collect();
-        let figure = Figure::new(self.panels.len().div_ceil(self.columns), self.columns)
+        let mut figure = Figure::new(self.panels.len().div_ceil(self.columns), self.columns)
             .with_title(self.title)
             .with_title_size(15)
             .with_cell_size(self.cell.0, self.cell.1)
             .with_spacing(2.0)
             .with_layouts(layouts)
             .with_plots(self.panels.into_iter().map(|panel| panel.plots).collect());
-        if self.legend.is_empty() {
-            return figure.render();
+        if !self.legend.is_empty() {
+            figure = figure.with_shared_legend().with_shared_legend_entries(self.legend);
         }
-        figure.with_shared_legend().with_shared_legend_entries(self.legend).render()
+        SvgBackend::default().render_scene(&figure.render())
     }
 }

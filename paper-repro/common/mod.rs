@@ -10,6 +10,7 @@ pub mod neurips;
 pub mod published;
 pub mod run;
 pub mod sample;
+pub mod table;
 
 use std::process::ExitCode;
 

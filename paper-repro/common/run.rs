@@ -1,6 +1,5 @@
 //! The options of a run, its seeded replicates, and its output folder.
 
-use std::fmt::Display;
 use std::fs;
 use std::path::PathBuf;
 use std::time::Instant;
@@ -13,6 +12,7 @@ use rayon::prelude::*;
 
 use super::Result;
 use super::figure::Sheet;
+use super::table::Table;
 
 /// Reproduces published figures; see paper-repro/README.md.
 #[derive(Parser)]
@@ -30,9 +30,6 @@ pub struct Run {
     /// Use this many replicates
     #[arg(long, value_name = "N", conflicts_with = "full", value_parser = at_least(4))]
     replicates: Option<usize>,
-    /// Write each figure as PNG too
-    #[arg(long)]
-    pub png: bool,
 }
 
 /// Parses a count. Replicates are numbered within 32 bits of their stream.
@@ -70,14 +67,7 @@ impl Run {
     }
 
     pub fn figure(&self, name: &str, sheet: Sheet) -> Result<()> {
-        let scene = sheet.render();
-        if self.png {
-            self.write(
-                &format!("{name}.png"),
-                kuva::prelude::PngBackend::new().with_scale(1.0).render_scene(&scene)?,
-            )?;
-        }
-        self.write(&format!("{name}.svg"), kuva::prelude::SvgBackend::default().render_scene(&scene))
+        self.write(&format!("{name}.svg"), sheet.svg())
     }
 
     pub fn table(&self, name: &str, table: &Table) -> Result<()> {
@@ -117,23 +107,4 @@ pub fn best_time<T>(runs: usize, call: impl Fn() -> Result<T> + Sync) -> Result<
             Ok(best.min(start.elapsed().as_secs_f64()))
         })
     })
-}
-
-/// Rows on their way to a CSV file.
-pub struct Table(Vec<Vec<String>>);
-
-impl Table {
-    pub fn new(header: &[&str]) -> Self {
-        Self(vec![header.iter().map(ToString::to_string).collect()])
-    }
-
-    pub fn row(&mut self, cells: &[&dyn Display]) {
-        self.0.push(cells.iter().map(ToString::to_string).collect());
-    }
-
-    pub fn csv(&self) -> Result<String> {
-        let mut writer = csv::Writer::from_writer(Vec::new());
-        self.0.iter().try_for_each(|row| writer.write_record(row))?;
-        Ok(String::from_utf8(writer.into_inner()?)?)
-    }
 }

@@ -1,0 +1,111 @@
+//! The kinds of diagram of Vaicenavicius et al. (AISTATS 2019): reliability through lenses, with
+//! equal and with data-dependent bins, and on the simplex.
+//!
+//! These are analogues. We have neither that paper's data nor its values, so they show two models
+//! of the NeurIPS 2019 paper, and nothing is compared.
+
+mod common;
+
+use calibrant::diagram::{Reliability, Simplex};
+use calibrant::lens::{Groups, TopK};
+use calibrant::plot::Plot;
+use calibrant::prelude::*;
+use clap::Parser;
+use common::Result;
+use common::dirichlet::{Data, MODELS, Model};
+use common::figure::{Panel, Scale, Sheet};
+use common::run::Run;
+use common::sample::{column, mean};
+use common::table::Table;
+
+/// The size of a CIFAR-10 test set.
+const ROWS: usize = 10_000;
+const LENSES: [&str; 4] = ["confidence", "top 2", "three groups", "all ten classes"];
+
+fn reliability(run: &Run, name: &str, caption: &str, data: &Data) -> Result<()> {
+    let confidence = data.through(Confidence)?;
+    let equal = Reliability::new(&confidence, UniformBins::new(10))?;
+    let adaptive = Reliability::new(&confidence, MedianVariance::new(ROWS / 20))?;
+    let plot =
+        |diagram| Plot::reliability(diagram).deviation().title(format!("Analogue: confidence of {caption}"));
+    for (bins, diagram, plot) in
+        [("equal", &equal, plot(&equal)), ("data-dependent", &adaptive, plot(&adaptive).stretched())]
+    {
+        let file = format!("confidence-{bins}-{name}");
+        run.write(&format!("{file}.svg"), plot.svg())?;
+        run.table(&file, &Table::of_reliability(diagram))?;
+    }
+    Ok(())
+}
+
+fn simplex(run: &Run, file: &str, title: &str, data: &Data, classes: [&str; 3]) -> Result<()> {
+    let mut diagram = Simplex::new(data, 5)?;
+    diagram.classes = classes.map(String::from);
+    run.write(&format!("{file}.svg"), Plot::simplex(&diagram).title(format!("Analogue: {title}")).svg())?;
+    let mut table = Table::new(&["bin", "rows", "class", "predicted", "observed"]);
+    for (index, bin) in diagram.bins.iter().enumerate() {
+        (0..3).for_each(|k| {
+            table.row(&[&index, &bin.count, &classes[k], &bin.mean_prediction[k], &bin.frequency[k]])
+        });
+    }
+    run.table(file, &table)
+}
+
+/// The mean ECE through each of `LENSES`. The more classes a lens keeps, the longer the bias lasts.
+fn ece_against_size(
+    run: &Run,
+    caption: &str,
+    model: Model,
+    groups: &Groups,
+    table: &mut Table,
+) -> Result<Panel> {
+    let (ece, mut curves) = (Ece::new(UniformBins::new(10)), <[Vec<(f64, f64)>; 4]>::default());
+    for n in [100, 300, 1000, 3000, ROWS] {
+        let estimates = run.simulate(&format!("{caption}, n={n}"), run.replicates(20, 200), |rng| {
+            let data = model.sample(n, rng)?;
+            Ok([
+                ece.estimate(&data.through(Confidence)?)?,
+                ece.estimate(&data.through(TopK::new(2))?)?,
+                ece.estimate(&data.through(groups)?)?,
+                ece.estimate(&data)?,
+            ])
+        })?;
+        for (k, lens) in LENSES.iter().enumerate() {
+            let average = mean(&column(&estimates, k));
+            table.row(&[&caption, lens, &n, &average]);
+            curves[k].push((n as f64, average));
+        }
+    }
+    let panel = Panel::new(caption, "rows", "mean ECE").scales(Scale::Log, Scale::Linear).y_limits(0.0, 0.8);
+    Ok(curves.iter().enumerate().fold(panel, |panel, (k, curve)| panel.series(curve, k)))
+}
+
+fn experiment(run: Run) -> Result<()> {
+    let groups = Groups::consecutive(10, 3)?;
+    let (mut panels, mut table) = (Vec::new(), Table::new(&["model", "lens", "n", "mean_ece"]));
+    for &(name, model) in &MODELS[..2] {
+        let caption = format!("{name} ({}calibrated)", if model.is_calibrated() { "" } else { "un" });
+        let data = model.sample(ROWS, &mut run.generator(name, 0))?;
+        reliability(&run, name, &caption, &data)?;
+        let (top, grouped) = (data.through(TopK::new(2))?, data.through(&groups)?);
+        simplex(
+            &run,
+            &format!("top-2-{name}"),
+            &format!("top 2 of {caption}"),
+            &top,
+            ["likeliest", "second", "others"],
+        )?;
+        let members = ["classes 0–3", "classes 4–6", "classes 7–9"];
+        simplex(&run, &format!("groups-{name}"), &format!("groups of {caption}"), &grouped, members)?;
+        panels.push(ece_against_size(&run, &caption, model, &groups, &mut table)?);
+    }
+    let sheet = Sheet::new("Analogue: the ECE through four lenses", 2, (340.0, 270.0), panels);
+    run.figure("ece-against-size", sheet.series_keys(&LENSES))?;
+    run.table("ece-against-size", &table)?;
+    run.say_where();
+    Ok(())
+}
+
+fn main() -> std::process::ExitCode {
+    common::exit(experiment(Run::parse()))
+}
