@@ -38,7 +38,7 @@ struct Snapshot {
 
 /// The paper measures after every step. That adds little to see, and most of the time.
 fn follow(run: &Run) -> Result<Vec<Snapshot>> {
-    let (early, middle, late) = if run.full { (2, 10, 20) } else { (10, 50, 250) };
+    let (early, middle, late) = if run.full { (5, 25, 50) } else { (10, 50, 250) };
     let iterations =
         (0..100).step_by(early).chain((100..1500).step_by(middle)).chain((1500..=5000).step_by(late));
     let (mut training, mut snapshots) = (Training::new(&mut run.generator("shown", 0)), Vec::new());
@@ -187,7 +187,7 @@ fn experiment(run: Run) -> Result<()> {
     let paper = &published::iclr()?["friedman"];
     draw(&run, &follow(&run)?, paper)?;
 
-    let data_sets = run.simulate("data sets", run.replicates(16, 60), |rng| stable_quantities(paper, rng))?;
+    let data_sets = run.simulate("data sets", run.replicates(16, 40), |rng| stable_quantities(paper, rng))?;
     // A ratio of two values rounded to three digits is good to two.
     let mut comparison = Comparison::new(2);
     let mut table = Table::new(&["quantity", "data_set", "value"]);

@@ -101,8 +101,9 @@ fn estimate_grids(run: &Run, paper: &Value, replicates: usize, comparison: &mut 
             })?;
             for (k, (key, _)) in ESTIMATORS.into_iter().enumerate() {
                 let sample = column(&estimates, k);
-                // The true SKCE is the mean of U at the same length scale, as in the paper.
+                // Unless it is 0, the true SKCE is taken as the mean of U, as in the paper.
                 let truth = match k {
+                    _ if model.is_calibrated() => 0.0,
                     0..2 => model.true_ece(),
                     2..5 => mean(&column(&estimates, 3)),
                     _ => mean(&column(&estimates, 6)),

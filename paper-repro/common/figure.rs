@@ -199,6 +199,10 @@ impl Panel {
 
     fn layout(&self, (width, height): (f64, f64), has_title: bool) -> Layout {
         let (left, right, mut x_step) = self.x.span((width / 55.0).floor());
+        // Small steps make long labels, which need more room.
+        if self.x.scale == Scale::Linear && x_step < 0.001 {
+            x_step = self.x.span((width / 80.0).floor()).2;
+        }
         let (bottom, top, y_step) = self.y.span((height / 36.0).floor().min(7.0));
         let mut layout = Layout::new((left, right), (bottom, top))
             .with_x_axis_min(left)
@@ -227,7 +231,7 @@ impl Panel {
             .with_x_tick_step(x_step)
             .with_y_tick_step(y_step)
             .with_force_margins(66.0, 16.0)
-            .with_force_margins_y(if has_title { 26.0 } else { 8.0 }, below)
+            .with_force_margins_y(if has_title { 32.0 } else { 8.0 }, below)
     }
 }
 
