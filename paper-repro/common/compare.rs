@@ -8,7 +8,7 @@ use calibrant::family::{Normal, StudentT, Univariate};
 
 use super::Result;
 use super::run::Run;
-use super::sample::{mean, sd, skewness};
+use super::sample::{mean, sd, skewness, squared_deviations};
 use super::table::Table;
 
 /// Half of one in a thousand; the other half is slack for the normal approximations.
@@ -19,8 +19,8 @@ enum Noise {
     None,
     /// The standard error of the difference, and the skewness of our mean.
     Mean { error: f64, skewness: f64 },
-    /// The standard error of the logarithm of the ratio.
-    Ratio { error: f64 },
+    /// The standard error of the logarithm of the ratio, and the degrees of freedom of that estimate.
+    Ratio { error: f64, freedom: f64 },
     /// The numbers of trials behind the two rates.
     Rate { theirs: usize, ours: usize },
     /// The published value is one draw, and ours the centre of `count` draws with this spread.
@@ -40,6 +40,7 @@ impl Row {
     /// The distance that a correct run exceeds, on this row's side, with probability `tail`.
     fn tolerance(&self, tail: f64) -> Result<f64> {
         let z = -Normal::new(0.0, 1.0)?.quantile(tail);
+        let t = |freedom: f64| StudentT::new(0.0, 1.0, freedom).map(|law| -law.quantile(tail));
         let above =
             self.reproduced > self.published || (self.reproduced == self.published && self.published < 0.5);
         let by_factor = |log: f64| self.published * (if above { log } else { -log }).exp_m1().abs();
@@ -47,7 +48,7 @@ impl Row {
             Noise::None => 0.0,
             // The Cornish–Fisher term: at z near 5 a little skewness moves the quantile a lot.
             Noise::Mean { error, skewness } => error * (z + skewness.abs() * (z * z - 1.0) / 6.0),
-            Noise::Ratio { error } => by_factor(z * error),
+            Noise::Ratio { error, freedom } => by_factor(t(freedom)? * error),
             Noise::Rate { theirs, ours } => {
                 let hits = (self.published * theirs as f64).round() as usize;
                 let limit = if above {
@@ -58,8 +59,7 @@ impl Row {
                 (limit as f64 / ours as f64 - self.published).abs()
             }
             Noise::OneDraw { spread, count, logarithmic } => {
-                let t = -StudentT::new(0.0, 1.0, count as f64 - 1.0)?.quantile(tail);
-                let reach = t * spread * (1.0 + 1.0 / count as f64).sqrt();
+                let reach = t(count as f64 - 1.0)? * spread * (1.0 + 1.0 / count as f64).sqrt();
                 if logarithmic { by_factor(reach) } else { reach }
             }
         };
@@ -120,14 +120,14 @@ impl Comparison {
     /// The mean of positive terms, such as absolute or squared errors, whose spread is not
     /// published. Their long right tail is tamer on a logarithmic scale.
     pub fn positive_mean(&mut self, quantity: &str, published: f64, theirs: usize, terms: &[f64]) {
-        let noise = Noise::Ratio { error: relative_error(terms, theirs) };
+        let noise = ratio_noise(terms, theirs, 1.0);
         self.push(quantity, published, mean(terms), noise, self.rounding(published));
     }
 
     /// A standard deviation beside one that is known only to the share `precision` of its value.
     pub fn sd(&mut self, quantity: &str, published: f64, precision: f64, theirs: usize, sample: &[f64]) {
-        let error = relative_error(&super::sample::squared_deviations(sample), theirs) / 2.0;
-        self.push(quantity, published, sd(sample), Noise::Ratio { error }, precision * published);
+        let noise = ratio_noise(&squared_deviations(sample), theirs, 0.5);
+        self.push(quantity, published, sd(sample), noise, precision * published);
     }
 
     /// A share of `ours` trials beside a published share of `theirs`.
@@ -177,9 +177,13 @@ impl Comparison {
     }
 }
 
-/// The standard error of the logarithm of the ratio of two means of such terms.
-fn relative_error(terms: &[f64], theirs: usize) -> f64 {
-    sd(terms) / mean(terms) * (1.0 / terms.len() as f64 + 1.0 / theirs as f64).sqrt()
+/// The noise in the ratio of two means of such terms, raised to `power`.
+fn ratio_noise(terms: &[f64], theirs: usize, power: f64) -> Noise {
+    let ours = terms.len() as f64;
+    let error = power * sd(terms) / mean(terms) * (1.0 / ours + 1.0 / theirs as f64).sqrt();
+    // Satterthwaite's rule: a few large terms decide the spread, so it is itself uncertain.
+    let squares = squared_deviations(terms);
+    Noise::Ratio { error, freedom: (2.0 * ours * (mean(&squares) / sd(&squares)).powi(2)).min(ours - 1.0) }
 }
 
 /// Rounded to significant digits, without trailing zeros.
