@@ -1,5 +1,5 @@
-//! ICLR 2021, Figures 3 and 12: ten networks and their ensemble on the Friedman 1 problem. They
-//! pass the calibration test early in training, and fail it once they overfit.
+//! ICLR 2021, Figures 3 and 12: ten networks and their ensemble on the Friedman 1 problem. Single
+//! networks pass the calibration test early in training, and fail it once they overfit.
 //!
 //! The paper shows one random data set. The figures here show one of ours. The comparison trains
 //! ten networks on each of many more, and asks whether the published curves are a plausible draw.

@@ -138,7 +138,7 @@ fn estimate_grids(run: &Run, paper: &Value, replicates: usize, comparison: &mut 
             );
         }
         for ((key, estimator), panels) in ESTIMATORS.into_iter().zip(panels) {
-            let title = format!("{estimator}; a = {a}, β {}", beta.name());
+            let title = format!("{estimator}; a = {a}, β {}; {replicates} data sets", beta.name());
             run.figure(
                 &format!("estimates-{key}-a{a}-{}", beta.name()),
                 neurips::histogram_sheet(&title, 5, panels),
@@ -206,7 +206,8 @@ fn test_grids(
             }
         }
         for ((key, test), panels) in tests.iter().zip(panels) {
-            let title = format!("Errors of the test {test}; a = {a}, β {}", beta.name());
+            let ours = if key.starts_with("C_") { slow } else { replicates };
+            let title = format!("Errors of the test {test}; a = {a}, β {}; {ours} data sets", beta.name());
             run.figure(&format!("errors-{key}-a{a}-{}", beta.name()), neurips::error_sheet(&title, panels))?;
         }
     }

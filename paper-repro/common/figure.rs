@@ -67,6 +67,8 @@ struct Axis {
     /// The positions drawn so far.
     seen: Vec<f64>,
     limits: Option<(f64, f64)>,
+    /// Bars stand on the axis, so it has no margin below 0.
+    has_bars: bool,
 }
 
 impl Axis {
@@ -81,7 +83,7 @@ impl Axis {
         let (mut low, mut high) = self.limits.unwrap_or_else(|| {
             let (low, high) = extremes(&self.seen);
             let margin = if high > low { 0.05 * (high - low) } else { 0.5 };
-            (if low == 0.0 && self.scale == Scale::Linear { 0.0 } else { low - margin }, high + margin)
+            (if low == 0.0 && self.has_bars { 0.0 } else { low - margin }, high + margin)
         });
         if self.scale != Scale::Linear {
             if high.floor() - low.ceil() < 1.0 {
@@ -182,11 +184,13 @@ impl Panel {
         self
     }
 
-    pub fn bar(self, centre: f64, height: f64, colour: &str) -> Self {
+    pub fn bar(mut self, centre: f64, height: f64, colour: &str) -> Self {
+        self.y.has_bars = true;
         self.band(&[centre - 0.38, centre + 0.38].map(|x| (x, height.min(0.0), height.max(0.0))), colour, 1.0)
     }
 
-    pub fn histogram(self, histogram: &Histogram, colour: &str) -> Self {
+    pub fn histogram(mut self, histogram: &Histogram, colour: &str) -> Self {
+        self.y.has_bars = true;
         let steps: Vec<_> = histogram.outline().into_iter().map(|(x, share)| (x, 0.0, share)).collect();
         self.band(&steps, colour, 1.0)
     }
