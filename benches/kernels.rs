@@ -13,7 +13,10 @@ use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 
 const ROWS: usize = 2000;
 
-fn simulate<D: PredictiveDistribution>(rows: usize, make: impl Fn(&mut Generator) -> Result<D>) -> Dataset<D> {
+fn simulate<D: PredictiveDistribution>(
+    rows: usize,
+    make: impl Fn(&mut Generator) -> Result<D>,
+) -> Dataset<D> {
     let mut rng = Generator::new(1);
     let predictions: Vec<D> = (0..rows).map(|_| make(&mut rng).unwrap()).collect();
     Dataset::simulate(predictions, &mut rng).unwrap()
@@ -21,7 +24,9 @@ fn simulate<D: PredictiveDistribution>(rows: usize, make: impl Fn(&mut Generator
 
 fn dirichlet(rows: usize, classes: usize) -> Dataset<Categorical<'static>> {
     let gamma = rand_distr::Gamma::new(0.1, 1.0).unwrap();
-    simulate(rows, |rng| Categorical::from_weights(&(0..classes).map(|_| rng.sample(gamma)).collect::<Vec<f64>>()))
+    simulate(rows, |rng| {
+        Categorical::from_weights(&(0..classes).map(|_| rng.sample(gamma)).collect::<Vec<f64>>())
+    })
 }
 
 /// Nine rows in ten lie within 10⁻⁶ of a corner, as a confident network's do.
@@ -42,12 +47,22 @@ fn plain_loops(data: &Dataset<Categorical<'_>>) -> f64 {
     let term = |(p, &y): (&Categorical<'_>, &usize), (q, &z): (&Categorical<'_>, &usize)| {
         let pairs = || p.probabilities().iter().zip(q.probabilities());
         let distance = pairs().map(|(a, b)| (a - b).powi(2)).sum::<f64>().sqrt();
-        (-distance).exp() * (f64::from(y == z) - p.probability(z) - q.probability(y) + pairs().map(|(a, b)| a * b).sum::<f64>())
+        (-distance).exp()
+            * (f64::from(y == z) - p.probability(z) - q.probability(y)
+                + pairs().map(|(a, b)| a * b).sum::<f64>())
     };
-    data.iter().enumerate().map(|(i, row)| data.iter().take(i).map(|other| term(row, other)).sum::<f64>()).sum()
+    data.iter()
+        .enumerate()
+        .map(|(i, row)| data.iter().take(i).map(|other| term(row, other)).sum::<f64>())
+        .sum()
 }
 
-fn skce<D: PredictiveDistribution>(criterion: &mut Criterion, name: &str, data: &Dataset<D>, kernel: impl PairKernel<D>) {
+fn skce<D: PredictiveDistribution>(
+    criterion: &mut Criterion,
+    name: &str,
+    data: &Dataset<D>,
+    kernel: impl PairKernel<D>,
+) {
     let (mut group, estimator) = (criterion.benchmark_group("skce"), Skce::new(kernel));
     group.throughput(Throughput::Elements((data.len() * (data.len() - 1) / 2) as u64));
     group.bench_function(name, |bencher| bencher.iter(|| estimator.estimate(data).unwrap()));
@@ -65,21 +80,45 @@ fn pairs(criterion: &mut Criterion) {
     criterion.bench_function("skce/10 classes in plain loops", |bencher| bencher.iter(|| plain_loops(&ten)));
     with_default(criterion, "10 classes", &ten);
     with_default(criterion, "10 classes, 20 rows", &dirichlet(20, 10));
-    skce(criterion, "10 classes, total variation", &ten, TensorProduct::new(Exponential::new(1.0).unwrap().on(TotalVariation), White));
+    skce(
+        criterion,
+        "10 classes, total variation",
+        &ten,
+        TensorProduct::new(Exponential::new(1.0).unwrap().on(TotalVariation), White),
+    );
     with_default(criterion, "100 classes", &dirichlet(ROWS, 100));
     with_default(criterion, "100 classes, confident", &confident(100));
     with_default(criterion, "1000 classes", &dirichlet(ROWS, 1000));
     let normals = simulate(ROWS, normal);
     with_default(criterion, "normal", &normals);
-    skce(criterion, "normal, Monte Carlo", &normals, TensorProduct::for_data(&normals).unwrap().integrate(MonteCarlo::new()));
-    let vectors = simulate(ROWS, |rng| MvNormal::diagonal(&rng.random::<[f64; 5]>(), &rng.random::<[f64; 5]>().map(|sd| sd + 0.1)));
+    skce(
+        criterion,
+        "normal, Monte Carlo",
+        &normals,
+        TensorProduct::for_data(&normals).unwrap().integrate(MonteCarlo::new()),
+    );
+    let vectors = simulate(ROWS, |rng| {
+        MvNormal::diagonal(&rng.random::<[f64; 5]>(), &rng.random::<[f64; 5]>().map(|sd| sd + 0.1))
+    });
     with_default(criterion, "diagonal normal in 5 dimensions", &vectors);
     let clouds = TensorProduct::for_data(&vectors).unwrap().integrate(MonteCarlo::new());
     skce(criterion, "diagonal normal in 5 dimensions, Monte Carlo", &vectors, clouds);
-    with_default(criterion, "mixture of 3 normals", &simulate(ROWS, |rng| Mixture::equal([normal(rng)?, normal(rng)?, normal(rng)?])));
+    with_default(
+        criterion,
+        "mixture of 3 normals",
+        &simulate(ROWS, |rng| Mixture::equal([normal(rng)?, normal(rng)?, normal(rng)?])),
+    );
     with_default(criterion, "Poisson", &simulate(ROWS, |rng| Poisson::new(rng.random_range(0.5..10.0))));
-    with_default(criterion, "negative binomial", &simulate(ROWS, |rng| NegativeBinomial::new(rng.random_range(0.5..10.0), 0.8)));
-    with_default(criterion, "gamma, quadrature", &simulate(ROWS, |rng| Gamma::new(rng.random_range(1.0..5.0), 1.0)));
+    with_default(
+        criterion,
+        "negative binomial",
+        &simulate(ROWS, |rng| NegativeBinomial::new(rng.random_range(0.5..10.0), 0.8)),
+    );
+    with_default(
+        criterion,
+        "gamma, quadrature",
+        &simulate(ROWS, |rng| Gamma::new(rng.random_range(1.0..5.0), 1.0)),
+    );
 }
 
 fn tests(criterion: &mut Criterion) {
@@ -89,9 +128,13 @@ fn tests(criterion: &mut Criterion) {
     group.throughput(Throughput::Elements(ROWS as u64));
     group.bench_function("exact, 10 classes", |bencher| bencher.iter(|| ExactTest::new().run(&ten).unwrap()));
     group.bench_function("exact, normal", |bencher| bencher.iter(|| ExactTest::new().run(&normals).unwrap()));
-    group.bench_function("bootstrap", |bencher| bencher.iter(|| BootstrapTest::new(&kernel).run(&ten).unwrap()));
+    group.bench_function("bootstrap", |bencher| {
+        bencher.iter(|| BootstrapTest::new(&kernel).run(&ten).unwrap())
+    });
     let consistency = ConsistencyTest::new(Skce::new(&kernel)).draws(99);
-    group.bench_function("consistency of the SKCE, 99 draws", |bencher| bencher.iter(|| consistency.run(&ten).unwrap()));
+    group.bench_function("consistency of the SKCE, 99 draws", |bencher| {
+        bencher.iter(|| consistency.run(&ten).unwrap())
+    });
 }
 
 criterion_group! {

@@ -30,7 +30,10 @@ fn outcome(result: &(impl Serialize + Display)) -> PyResult<Outcome> {
 fn parse(options: &BTreeMap<String, String>) -> PyResult<Options> {
     options.iter().try_fold(Options::new(), |options, (name, value)| {
         let dashed = name.replace('_', "-");
-        if !OPTIONS.iter().any(|info| info.name == dashed && !matches!(info.section, Section::Files | Section::Parameters)) {
+        if !OPTIONS
+            .iter()
+            .any(|info| info.name == dashed && !matches!(info.section, Section::Files | Section::Parameters))
+        {
             return Err(PyTypeError::new_err(format!("unexpected keyword argument {name:?}")));
         }
         options.with(&dashed, value).map_err(refusal)
@@ -39,7 +42,14 @@ fn parse(options: &BTreeMap<String, String>) -> PyResult<Options> {
 
 /// Runs `report`, `estimate`, `test` or `diagram`.
 #[pyfunction]
-fn run(py: Python<'_>, command: &str, name: &str, batch: Batch<'_>, options: BTreeMap<String, String>, threads: usize) -> PyResult<Outcome> {
+fn run(
+    py: Python<'_>,
+    command: &str,
+    name: &str,
+    batch: Batch<'_>,
+    options: BTreeMap<String, String>,
+    threads: usize,
+) -> PyResult<Outcome> {
     let (input, options) = (batch.input()?, parse(&options)?);
     watched(py, threads, || {
         let analysis = Analysis::new(&input, &options).map_err(refusal)?;
@@ -48,7 +58,10 @@ fn run(py: Python<'_>, command: &str, name: &str, batch: Batch<'_>, options: BTr
             "diagram" => outcome(&analysis.diagram(&options).map_err(refusal)?),
             "test" => {
                 let answer = analysis.test(name, &options).map_err(refusal)?;
-                let null = NullDistribution::new(&answer.result).ok().map(|null| outcome(&Figure::from(null))).transpose()?;
+                let null = NullDistribution::new(&answer.result)
+                    .ok()
+                    .map(|null| outcome(&Figure::from(null)))
+                    .transpose()?;
                 outcome(&answer).map(|(json, text, _)| (json, text, null.map(|null| null.0)))
             }
             _ => outcome(&analysis.report(&options).map_err(refusal)?),
@@ -65,7 +78,13 @@ fn render_report(py: Python<'_>, json: &str) -> PyResult<(String, String)> {
 
 /// A stored figure as `text`, `svg` or `png`.
 #[pyfunction]
-fn render_figure(py: Python<'_>, json: &str, format: &str, deviation: bool, stretch: bool) -> PyResult<Vec<u8>> {
+fn render_figure(
+    py: Python<'_>,
+    json: &str,
+    format: &str,
+    deviation: bool,
+    stretch: bool,
+) -> PyResult<Vec<u8>> {
     let figure: Figure = serde_json::from_str(json).map_err(bad_json)?;
     let plot = Plot::figure(&figure);
     let plot = if deviation { plot.deviation() } else { plot };

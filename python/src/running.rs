@@ -18,7 +18,13 @@ pub fn refusal(error: calibrant::Error) -> PyErr {
 /// which inherits the pool but not its threads.
 fn pool(threads: usize) -> PyResult<Arc<ThreadPool>> {
     static SHARED: Mutex<Option<(u32, Arc<ThreadPool>)>> = Mutex::new(None);
-    let build = || ThreadPoolBuilder::new().num_threads(threads).build().map(Arc::new).map_err(|error| PyRuntimeError::new_err(error.to_string()));
+    let build = || {
+        ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()
+            .map(Arc::new)
+            .map_err(|error| PyRuntimeError::new_err(error.to_string()))
+    };
     if threads > 0 {
         return build();
     }
@@ -33,7 +39,11 @@ fn pool(threads: usize) -> PyResult<Arc<ThreadPool>> {
 }
 
 /// Runs `work` on the pool, while this thread watches for Ctrl-C.
-pub fn watched<T: Send>(py: Python<'_>, threads: usize, work: impl FnOnce() -> PyResult<T> + Send) -> PyResult<T> {
+pub fn watched<T: Send>(
+    py: Python<'_>,
+    threads: usize,
+    work: impl FnOnce() -> PyResult<T> + Send,
+) -> PyResult<T> {
     let (pool, monitor) = (pool(threads)?, &Monitor::new());
     py.detach(|| {
         let (sender, receiver) = channel();
@@ -42,8 +52,14 @@ pub fn watched<T: Send>(py: Python<'_>, threads: usize, work: impl FnOnce() -> P
             loop {
                 match receiver.recv_timeout(Duration::from_millis(50)) {
                     Ok(Ok(result)) => return result,
-                    Err(RecvTimeoutError::Timeout) => Python::attach(|py| py.check_signals()).inspect_err(|_| monitor.cancel())?,
-                    _ => return Err(PyRuntimeError::new_err("Calibrant failed inside; please report this as a bug")),
+                    Err(RecvTimeoutError::Timeout) => {
+                        Python::attach(|py| py.check_signals()).inspect_err(|_| monitor.cancel())?
+                    }
+                    _ => {
+                        return Err(PyRuntimeError::new_err(
+                            "Calibrant failed inside; please report this as a bug",
+                        ));
+                    }
                 }
             }
         })

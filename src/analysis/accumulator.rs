@@ -59,7 +59,8 @@ impl Accumulator {
         let mut this = Self {
             format_version: FormatVersion,
             options: options.clone(),
-            rows, family,
+            rows,
+            family,
             classes,
             bins,
             scores,
@@ -188,7 +189,10 @@ impl Accumulator {
             ));
         }
         if self.rows > 0 && other.rows > 0 && self.family != other.family {
-            return Err(Error::input(format!("{} predictions cannot be added to {} ones", other.family, self.family)));
+            return Err(Error::input(format!(
+                "{} predictions cannot be added to {} ones",
+                other.family, self.family
+            )));
         }
         if self.rows > 0 && other.rows > 0 && self.classes != other.classes {
             let [ours, theirs] = [&self.classes, &other.classes].map(|names| super::labels::listed(names));

@@ -333,14 +333,14 @@ impl<'a> Analysis<'a> {
             [("first-label", "categorical"), ("normalise", "categorical"), ("positive", "bernoulli")]
         {
             if options.has(name) && input.family != family {
-                return Err(Error::input(format!(
-                    "--{name} is for --family {family}, not {}",
-                    input.family
-                )));
+                return Err(Error::input(format!("--{name} is for --family {family}, not {}", input.family)));
             }
         }
         if let Some(family) = options.get("family").filter(|&family| family != input.family) {
-            return Err(Error::input(format!("the predictions are {}, but --family is {family}", input.family)));
+            return Err(Error::input(format!(
+                "the predictions are {}, but --family is {family}",
+                input.family
+            )));
         }
         let (mut view, origin) = build(input, options, &context)?;
         if let Some(locations) = &input.locations {

@@ -101,8 +101,19 @@ impl<'a> Input<'a> {
     /// For predictions of a family, named as the option `family` names it.
     pub fn new(family: &str) -> Result<Self> {
         Options::new().with("family", family)?;
-        let (parameters, targets, groups, locations, lines, columns_by_default, assumptions, warnings) = Default::default();
-        Ok(Self { family: family.into(), parameters, targets, groups, locations, lines, columns_by_default, assumptions, warnings })
+        let (parameters, targets, groups, locations, lines, columns_by_default, assumptions, warnings) =
+            Default::default();
+        Ok(Self {
+            family: family.into(),
+            parameters,
+            targets,
+            groups,
+            locations,
+            lines,
+            columns_by_default,
+            assumptions,
+            warnings,
+        })
     }
 
     /// Sets a parameter of the family, such as `probs`, `mean` or `sd`. They are named as in

@@ -165,7 +165,11 @@ impl Sheet {
             match *key {
                 Key::Dot(colour) => self.dot((x + 8.0, y), 3.5, colour),
                 Key::Diamond(colour) => self.diamond((x + 8.0, y), colour),
-                Key::Block(colour) => self.polygon(&[(x, y - 4.0), (x + 16.0, y - 4.0), (x + 16.0, y + 4.0), (x, y + 4.0)], colour, colour),
+                Key::Block(colour) => self.polygon(
+                    &[(x, y - 4.0), (x + 16.0, y - 4.0), (x + 16.0, y + 4.0), (x, y + 4.0)],
+                    colour,
+                    colour,
+                ),
                 Key::Line(colour, dashed) => self.stroke((x, y), (x + 16.0, y), colour, 1.6, dashed),
             }
             self.text(x + 21.0, y + 4.0, text, 11, TextAnchor::Start);

@@ -65,7 +65,9 @@ pub(super) fn draw(sheet: &mut Sheet, diagram: &Reliability, deviation: bool, st
         let sides = [place(bin) - half_width, place(bin) + half_width];
         Series::Band(BandPlot::new(sides, [low; 2], [high; 2]).with_color(colour).with_opacity(1.0))
     };
-    let bar = |bin: &ReliabilityBin| column(bin, up(bin, bin.calibrated_range.low), up(bin, bin.calibrated_range.high), BAND);
+    let bar = |bin: &ReliabilityBin| {
+        column(bin, up(bin, bin.calibrated_range.low), up(bin, bin.calibrated_range.high), BAND)
+    };
     let ideal = line([(0.0, 0.0), (right, if deviation { 0.0 } else { right })], IDEAL, 1.0).with_dashed();
     let curve = line(bins.iter().map(|bin| (place(bin), up(bin, bin.frequency))), OBSERVED, 1.4);
     let series = bins.iter().map(bar).chain([ideal, curve].map(Series::Line)).collect();

@@ -48,7 +48,8 @@ struct ByTopClass;
 impl Binning for ByTopClass {
     fn assign(&self, points: &[&[f64]], classes: &[usize]) -> Result<Vec<usize>> {
         let tops: Vec<usize> = points.iter().map(|point| arg_max(point.iter().copied())).collect();
-        let confidences: Vec<&[f64]> = points.iter().zip(&tops).map(|(point, &top)| &point[top..=top]).collect();
+        let confidences: Vec<&[f64]> =
+            points.iter().zip(&tops).map(|(point, &top)| &point[top..=top]).collect();
         let count = (points.len() / (40 * points[0].len())).clamp(1, 10);
         let ranges = EqualMass::new(count).assign(&confidences, classes)?;
         Ok(tops.into_iter().zip(ranges).map(|(top, range)| top * count + range).collect())
@@ -168,7 +169,8 @@ fn scores<'a, D: Family<'a>>(
 }
 
 fn for_classes(report: &mut Report, view: &View<'_>, context: &Context<'_>) -> Result<()> {
-    let bins = if view.names.len() == 2 { Box::new(Isotonic) as Box<dyn Binning> } else { Box::new(ByTopClass) };
+    let bins =
+        if view.names.len() == 2 { Box::new(Isotonic) as Box<dyn Binning> } else { Box::new(ByTopClass) };
     report.decomposition = Some(methods::decomposition(view, None, bins)?);
     report.figures.push(view.figure(Some("reliability"), &context.silent())?);
     if view.names.len() > 2 {

@@ -189,7 +189,11 @@ fn words(report: &Report, view: &View<'_>) -> (String, String) {
             String::new()
         };
         let is_hidden = error.calibrated_range.is_some_and(|range| error.value <= range.high);
-        let hidden = if is_hidden { " So this one number does not show the fault; the test looks at more." } else { "" };
+        let hidden = if is_hidden {
+            " So this one number does not show the fault; the test looks at more."
+        } else {
+            ""
+        };
         return (format!("Not calibrated (p = {p}{floor})."), size + hidden);
     }
     // One statistic among all of them needs about 3.4 standard errors to be found four times in five.
