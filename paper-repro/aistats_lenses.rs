@@ -29,7 +29,7 @@ fn reliability(run: &Run, name: &str, caption: &str, data: &Data) -> Result<()> 
     let plot =
         |diagram| Plot::reliability(diagram).deviation().title(format!("Analogue: confidence of {caption}"));
     for (bins, diagram, plot) in
-        [("equal", &equal, plot(&equal)), ("data-dependent", &adaptive, plot(&adaptive).stretched())]
+        [("equal", &equal, plot(&equal)), ("data-dependent", &adaptive, plot(&adaptive).stretch())]
     {
         let file = format!("confidence-{bins}-{name}");
         run.write(&format!("{file}.svg"), plot.svg())?;

@@ -89,7 +89,7 @@ fn draw_model(run: &Run, file: &str, name: &str, model: &Model, splits: &[Vec<Pe
     let confidence = model.predict(&splits[1])?.through(Confidence)?;
     let diagram = Reliability::new(&confidence, EqualMass::new(15).closed(Closed::Left))?;
     let plot =
-        Plot::reliability(&diagram).deviation().stretched().title(format!("Validation confidence of {name}"));
+        Plot::reliability(&diagram).deviation().stretch().title(format!("Validation confidence of {name}"));
     run.write(&format!("reliability-{file}.svg"), plot.svg())?;
     run.table(&format!("reliability-{file}"), &Table::of_reliability(&diagram))
 }

@@ -88,6 +88,16 @@ pub use lens::CalibrationLens;
 pub use report::Report;
 pub use {nalgebra, num_traits, rand, rand_distr};
 
+/// Makes the manual's Rust code part of the tests.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/concepts.md")]
+#[doc = include_str!("../docs/lenses.md")]
+#[doc = include_str!("../docs/extending.md")]
+#[doc = include_str!("../docs/performance.md")]
+#[doc = include_str!("../docs/json.md")]
+struct Manual;
+
 /// The traits, and the types that most programs need.
 pub mod prelude {
     #[doc(no_inline)]
@@ -104,6 +114,6 @@ pub mod prelude {
         lens::{Confidence, Pit},
         marginal::{Analytic, MonteCarlo, Quadrature, Summation},
         pair::TensorProduct,
-        score::{Brier, Crps, Logarithmic},
+        score::{Brier, Crps, LogLoss},
     };
 }

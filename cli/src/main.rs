@@ -7,7 +7,9 @@ mod progress;
 use std::error::Error;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
+use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;
+use std::sync::{Mutex, PoisonError};
 
 use calibrant::analysis::{Analysis, Figure, Options};
 use calibrant::diagram::NullDistribution;
@@ -20,6 +22,7 @@ type Failure = Box<dyn Error + Send + Sync>;
 
 const REJECTED: u8 = 1;
 const BAD_INPUT: u8 = 2;
+const BUG: u8 = 101;
 
 /// What a command has to say once its progress bar is gone.
 struct Outcome {
@@ -52,7 +55,7 @@ fn draw(figure: &Figure, destination: &Destination, matches: &ArgMatches) -> Res
         plot = plot.deviation();
     }
     if optional(matches, "stretch") == Some(&true) {
-        plot = plot.stretched();
+        plot = plot.stretch();
     }
     if let Some(title) = optional::<String>(matches, "title") {
         plot = plot.title(title);
@@ -135,9 +138,16 @@ fn run(command: &str, matches: &ArgMatches) -> Result<ExitCode, Failure> {
 
 fn main() -> ExitCode {
     let matches = arguments::command().get_matches();
-    let result = matches
-        .subcommand()
-        .map_or(Err("a command is needed".into()), |(command, matches)| run(command, matches));
+    // The Parquet library panics on some damaged files, which the reader reports as bad input. So
+    // a panic is told only if nothing caught it.
+    static PANIC: Mutex<String> = Mutex::new(String::new());
+    let last_panic = || PANIC.lock().unwrap_or_else(PoisonError::into_inner);
+    panic::set_hook(Box::new(move |info| *last_panic() = info.to_string()));
+    let work = || matches.subcommand().map_or(Err("a command is needed".into()), |(command, matches)| run(command, matches));
+    let Ok(result) = panic::catch_unwind(AssertUnwindSafe(work)) else {
+        tell(&format!("error: please report this bug: Calibrant {}", last_panic()));
+        return ExitCode::from(BUG);
+    };
     result.unwrap_or_else(|failure| {
         tell(&format!("error: {failure}"));
         ExitCode::from(BAD_INPUT)

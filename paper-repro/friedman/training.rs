@@ -92,7 +92,7 @@ impl Rows {
         let (n, u) = (data.len() as f64, test.estimate.as_ref().ok_or("the test gave no estimate")?.value);
         Ok([
             self.squared_error(means),
-            MeanScore::new(Logarithmic).estimate(&data)?,
+            MeanScore::new(LogLoss).estimate(&data)?,
             MeanScore::new(Pinball::default()).estimate(&data)?,
             n / (n - 1.0) * u - test.statistic,
             u,

@@ -88,7 +88,7 @@ fn render_figure(
     let figure: Figure = serde_json::from_str(json).map_err(bad_json)?;
     let plot = Plot::figure(&figure);
     let plot = if deviation { plot.deviation() } else { plot };
-    let plot = if stretch { plot.stretched() } else { plot };
+    let plot = if stretch { plot.stretch() } else { plot };
     watched(py, 0, || match format {
         "png" => plot.png().map_err(refusal),
         "svg" => Ok(plot.svg().into_bytes()),

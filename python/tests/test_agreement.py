@@ -1,8 +1,6 @@
 """Python gives what the papers, the program, scikit-learn and SciPy give."""
 
 import json
-import os
-import subprocess
 
 import numpy as np
 import pytest
@@ -41,11 +39,10 @@ def test_published_penguin_values(penguins):
         *[(f"test {name}", {}) for name in ["exact", "consistency", "bootstrap", "block", "bound", "cme"]],
     ],
 )
-def test_agrees_with_the_program(penguins, root, command, options):
-    program = os.environ.get("CALIBRANT", root / "target/debug/calibrant")
+def test_agrees_with_the_program(penguins, program, root, command, options):
     flags = [f"--{name}={value}" for name, value in options.items()]
-    line = [program, *command.split(), root / "data/penguins/predictions.csv", "--target=species", "--json", *flags]
-    expected = json.loads(subprocess.run(line, capture_output=True, check=True).stdout)
+    file = root / "data/penguins/predictions.csv"
+    expected = json.loads(program(*command.split(), file, "--target=species", "--json", *flags))
     function, *name = command.split()
     found = getattr(calibrant, function)(*penguins, *name, **options).to_dict()
     del expected["assumptions"], found["assumptions"]

@@ -9,7 +9,7 @@ use crate::hypothesis::Testable;
 use crate::kernel::{Metric, MixtureWasserstein, TotalVariation, Wasserstein};
 use crate::marginal::{Integrate, Marginaliser, Quadrature, Summation};
 use crate::pair::DefaultKernel;
-use crate::score::{Brier, Crps, Energy, Logarithmic, Pinball, Score, Spherical};
+use crate::score::{Brier, Crps, Energy, LogLoss, Pinball, Score, Spherical};
 use crate::{Dataset, Kernel, PredictiveDistribution};
 
 pub(crate) type TargetKernel<'a, D> = Box<dyn Kernel<<D as PredictiveDistribution>::Target> + 'a>;
@@ -53,13 +53,13 @@ macro_rules! rules {
 }
 
 macro_rules! scores {
-    (classes, $name:ident, $pinball:ident) => { named!($name; "brier" => Brier, "log-loss" => Logarithmic, "spherical" => Spherical) };
+    (classes, $name:ident, $pinball:ident) => { named!($name; "brier" => Brier, "log-loss" => LogLoss, "spherical" => Spherical) };
     (coin, $name:ident, $pinball:ident) => { scores!(classes, $name, $pinball) };
     (members, $name:ident, $pinball:ident) => { named!($name; "crps" => Crps, "energy" => Energy, "pinball" => $pinball) };
-    (vector, $name:ident, $pinball:ident) => { named!($name; "energy" => Energy, "log-loss" => Logarithmic) };
+    (vector, $name:ident, $pinball:ident) => { named!($name; "energy" => Energy, "log-loss" => LogLoss) };
     (clouds, $name:ident, $pinball:ident) => { named!($name; "energy" => Energy) };
     ($line:ident, $name:ident, $pinball:ident) => {
-        named!($name; "crps" => Crps, "log-loss" => Logarithmic, "energy" => Energy, "pinball" => $pinball)
+        named!($name; "crps" => Crps, "log-loss" => LogLoss, "energy" => Energy, "pinball" => $pinball)
     };
 }
 

@@ -133,7 +133,7 @@ pub(crate) fn choose<'a, D: Family<'a>>(
             context
                 .count("samples")?
                 .into_iter()
-                .fold(MonteCarlo::new().seed(context.seed), MonteCarlo::draws),
+                .fold(MonteCarlo::new().seed(context.seed), MonteCarlo::samples),
         ))
     };
     let rule: Rule<'a, D> = match wanted {

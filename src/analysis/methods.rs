@@ -17,7 +17,7 @@ use crate::hypothesis::{
 };
 use crate::kernel::{Euclidean, TotalVariation};
 use crate::pair::PairKernel;
-use crate::score::{Brier, Decomposition, Logarithmic, Pinball, Score, Spherical};
+use crate::score::{Brier, Decomposition, LogLoss, Pinball, Score, Spherical};
 use crate::{Dataset, Error, ErrorKind, Estimator, PredictiveDistribution, Result};
 
 const BINNED: [&str; 5] = ["ece", "mce", "total-variation", "wasserstein", "decomposition"];
@@ -231,7 +231,7 @@ pub(crate) fn decomposition(
 ) -> Result<Decomposition> {
     on_classes!(&view.data, data => match score {
         _ if view.classwise => Err(view.refuse("the decomposition")),
-        Some("log") => Decomposition::new(data, Logarithmic, binning),
+        Some("log") => Decomposition::new(data, LogLoss, binning),
         Some("spherical") => Decomposition::new(data, Spherical, binning),
         _ => Decomposition::new(data, Brier, binning),
     }, else Err(view.refuse("the decomposition")))

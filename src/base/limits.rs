@@ -31,5 +31,5 @@ pub const TRANSPORT: usize = 6_000;
 pub const MAGNITUDE: f64 = 1e60;
 /// Largest mean of a count distribution, and the most trials of a binomial.
 pub const COUNT: f64 = 1e9;
-/// Largest ratio of variance to mean of a negative binomial.
+/// Largest ratio of variance to mean of a negative binomial, and its largest standard deviation.
 pub const DISPERSION: f64 = 1e6;

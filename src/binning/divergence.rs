@@ -157,6 +157,7 @@ impl<F: Fn(f64) -> f64 + Send + Sync> Divergence for FDivergence<F> {
 /// The 1-Wasserstein distance for ordered classes one unit apart: Σ|F − G| over the cumulative
 /// sums.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[doc(alias = "wasserstein")]
 pub struct EarthMover;
 
 impl Divergence for EarthMover {

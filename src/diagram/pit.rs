@@ -28,7 +28,9 @@ pub struct PitDiagram {
 pub struct PitPoint {
     /// The quantile level.
     pub level: f64,
-    /// The share of rows.
+    /// The predicted share of rows.
+    pub mean_prediction: f64,
+    /// The observed share of rows.
     pub frequency: f64,
     /// The number of rows.
     pub count: usize,
@@ -47,9 +49,11 @@ impl PitDiagram {
         };
         let point = |step: usize, steps: usize, first: usize| {
             let count = up_to(step, steps) - up_to(first, steps);
-            let calibrated_range = binomial_band(n, (step - first) as f64 / steps as f64)?;
+            let mean_prediction = (step - first) as f64 / steps as f64;
+            let calibrated_range = binomial_band(n, mean_prediction)?;
             Ok(PitPoint {
                 level: step as f64 / steps as f64,
+                mean_prediction,
                 frequency: count as f64 / n as f64,
                 count,
                 calibrated_range,

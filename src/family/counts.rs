@@ -62,13 +62,13 @@ pub struct NegativeBinomial([f64; 2]);
 
 impl NegativeBinomial {
     /// From a mean up to [`limits::COUNT`] and a size above 0, which need not be whole. The
-    /// variance may be up to [`limits::DISPERSION`] times the mean, and the standard deviation
-    /// up to 10⁶.
+    /// variance over the mean, and the standard deviation, may each be up to
+    /// [`limits::DISPERSION`].
     pub fn new(mean: f64, size: f64) -> Result<Self> {
         let parameters = [check_mean(mean)?, check::positive("the size", size)?];
         check::within("the variance divided by the mean", 1.0 + mean / size, 1.0, limits::DISPERSION)?;
         // Sums over the support hold up to 40 numbers for each unit of it.
-        check::within("the standard deviation", Self(parameters).variance().sqrt(), 0.0, 1e6)?;
+        check::within("the standard deviation", Self(parameters).variance().sqrt(), 0.0, limits::DISPERSION)?;
         Ok(Self(parameters))
     }
 

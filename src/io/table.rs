@@ -94,7 +94,8 @@ impl<'s> Table<'s> {
             Values::Text(mut labels) => {
                 // A class may well be called None or NA.
                 let is_class = |label: &str| {
-                    keep.iter().any(|name| name.to_lowercase().ends_with(&label.to_lowercase()))
+                    let is_whole_word = |prefix: &str| !prefix.ends_with(char::is_alphanumeric);
+                    keep.iter().any(|name| name.to_lowercase().strip_suffix(&label.to_lowercase()).is_some_and(is_whole_word))
                 };
                 labels
                     .iter_mut()

@@ -149,13 +149,13 @@ impl<D: Univariate, K: Kernel<f64>> Marginaliser<D, K> for Quadrature {
 /// pair of rows costs up to (M + 1)² kernel values.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct MonteCarlo {
-    draws: usize,
+    samples: usize,
     seed: u64,
 }
 
 impl Default for MonteCarlo {
     fn default() -> Self {
-        Self { draws: 8, seed: 0 }
+        Self { samples: 8, seed: 0 }
     }
 }
 
@@ -167,8 +167,8 @@ impl MonteCarlo {
 
     /// Sets the number of draws per row, at least 1.
     #[must_use]
-    pub fn draws(self, draws: usize) -> Self {
-        Self { draws, ..self }
+    pub fn samples(self, samples: usize) -> Self {
+        Self { samples, ..self }
     }
 
     /// Sets the seed.
@@ -189,14 +189,14 @@ impl<D: PredictiveDistribution> Discretise<D> for MonteCarlo {
         k: &dyn Fn(&D::Target, &D::Target) -> f64,
     ) -> Result<Points<D::Target>> {
         let mut rng = Generator::keyed(self.seed, Purpose::MonteCarlo, stream);
-        let m = check::draws(self.draws)?.max(2);
+        let m = check::draws(self.samples)?.max(2);
         let draws: Vec<D::Target> = (0..m).map(|_| p.sample(&mut rng)).collect();
         // Each draw is paired with its next few, which is unbiased and keeps the cost linear.
         let lags = (m / 2).min(16);
         let pairs = (0..m).flat_map(|a| (1..=lags).map(move |lag| (a, (a + lag) % m)));
         let between = pairs.map(|(a, b)| k(&draws[a], &draws[b])).sum::<f64>() / (m * lags) as f64;
         let with_outcome = draws.iter().map(|z| k(z, y)).sum::<f64>() / m as f64;
-        let points = draws.into_iter().take(self.draws).map(|z| (z, 1.0 / self.draws as f64)).collect();
+        let points = draws.into_iter().take(self.samples).map(|z| (z, 1.0 / self.samples as f64)).collect();
         Ok(Points { points, diagonal: Some(k(y, y) - 2.0 * with_outcome + between), error: None })
     }
 }

@@ -78,7 +78,7 @@ impl Plot {
 
     /// For reliability diagrams: places p at −∛(1 − p), which spreads out confidences near 1.
     #[must_use]
-    pub fn stretched(self) -> Self {
+    pub fn stretch(self) -> Self {
         Self { stretched: true, ..self }
     }
 

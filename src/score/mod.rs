@@ -16,7 +16,7 @@ use crate::{Dataset, Error, PredictiveDistribution, Result};
 /// A loss for a prediction once its outcome is known.
 #[diagnostic::on_unimplemented(
     message = "the score `{Self}` is not defined for predictions of `{D}`",
-    note = "`Brier` and `Spherical` take classes, `Crps` and `Pinball` the real line, `Energy` vectors too, and `Logarithmic` any `Density`"
+    note = "`Brier` and `Spherical` take classes, `Crps` and `Pinball` the real line, `Energy` vectors too, and `LogLoss` any `Density`"
 )]
 pub trait Score<D: PredictiveDistribution>: Send + Sync {
     /// The loss, which may be +∞.
@@ -76,11 +76,11 @@ impl<D: Classifier> Score<D> for Brier {
     }
 }
 
-/// −ln p(y), in nats and without clipping.
+/// The logarithmic score as a loss: −ln p(y), in nats and without clipping.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Logarithmic;
+pub struct LogLoss;
 
-impl<D: Density> Score<D> for Logarithmic {
+impl<D: Density> Score<D> for LogLoss {
     fn loss(&self, p: &D, y: &D::Target) -> f64 {
         0.0 - p.log_density(y)
     }

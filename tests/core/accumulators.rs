@@ -74,8 +74,8 @@ fn scores_in_batches_and_merged() -> Result<()> {
     }
     let data = Dataset::from_results([0.5, 0.5, 0.5, 0.0, 0.0].map(Bernoulli::new), [true; 5])?;
     let mut totals = ScoreTotals::new();
-    batches(&data, 2).iter().try_for_each(|batch| totals.update(&Logarithmic, batch))?;
-    assert_eq!(through_json(&totals).estimate()?, MeanScore::new(Logarithmic).summary(&data)?);
+    batches(&data, 2).iter().try_for_each(|batch| totals.update(&LogLoss, batch))?;
+    assert_eq!(through_json(&totals).estimate()?, MeanScore::new(LogLoss).summary(&data)?);
     Ok(())
 }
 
@@ -106,7 +106,7 @@ fn blocks_in_batches_and_merged() -> Result<()> {
 #[test]
 fn monte_carlo_draws_are_fresh_in_every_batch() -> Result<()> {
     let data = normals(4000, 4);
-    let kernel = TensorProduct::for_data(&data)?.integrate(MonteCarlo::new().draws(1));
+    let kernel = TensorProduct::for_data(&data)?.integrate(MonteCarlo::new().samples(1));
     let mut totals = BlockTotals::new(2);
     batches(&data, 2).iter().try_for_each(|batch| totals.update(&kernel, batch))?;
     close(totals.estimate()?.value, Skce::new(&kernel).block_size(2).estimate(&data)?, 1e-14, "one pass");
@@ -153,7 +153,7 @@ fn what_does_not_belong_together_is_refused_and_changes_nothing() -> Result<()> 
     assert_eq!(bins, before);
     let mut scores = ScoreTotals::new();
     scores.update(&Brier, &coins(9, 1))?;
-    assert!(scores.update(&Logarithmic, &coins(9, 1)).is_err());
+    assert!(scores.update(&LogLoss, &coins(9, 1)).is_err());
     assert_eq!(scores.rows(), 9);
     assert!(BlockTotals::new(2).merge(&BlockTotals::new(3)).is_err());
     Ok(())

@@ -40,8 +40,8 @@ fn the_pit_diagram_counts_levels() -> Result<()> {
     let data = normals(500, 1).through(Pit)?;
     let diagram = PitDiagram::new(&data, 7)?;
     let within = |low: f64, high: f64| data.targets().iter().filter(|&&u| low < u && u <= high).count();
-    assert_eq!((diagram.histogram.len(), diagram.curve.len()), (7, 100));
-    diagram.histogram.iter().for_each(|bin| assert_eq!(bin.count, within(bin.level - 1.0 / 7.0, bin.level)));
+    assert_eq!((diagram.bins.len(), diagram.curve.len()), (7, 100));
+    diagram.bins.iter().for_each(|bin| assert_eq!(bin.count, within(bin.level - 1.0 / 7.0, bin.level)));
     diagram
         .curve
         .iter()

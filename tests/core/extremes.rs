@@ -133,7 +133,7 @@ where
 {
     for data in datasets(rows.iter().map(|&[a, b, c, y]| (new(a, b, c), y))) {
         on_the_line(&data);
-        sound(MeanScore::new(Logarithmic).summary(&data));
+        sound(MeanScore::new(LogLoss).summary(&data));
     }
 }
 
@@ -147,7 +147,7 @@ where
         rows.iter().partition(|row| new(row[0], row[1]).is_ok_and(|p| is_narrow(&p)));
     with_density(&narrow, |a, b, _| new(a, b));
     for data in datasets(wide.iter().map(|&[a, b, _, y]| (new(a, b), y))) {
-        sound(MeanScore::new(Logarithmic).summary(&data));
+        sound(MeanScore::new(LogLoss).summary(&data));
         sound(ExactTest::new().draws(3).run(&data));
     }
 }
@@ -168,7 +168,7 @@ fn classifier<D: Classifier + Density + Testable + DefaultKernel + Integrate>(
     for binning in binnings() {
         sound(ConsistencyTest::new(Ece::new(binning).divergence(KullbackLeibler)).draws(3).run(data));
     }
-    binnings().into_iter().for_each(|binning| sound(Decomposition::new(data, Logarithmic, binning)));
+    binnings().into_iter().for_each(|binning| sound(Decomposition::new(data, LogLoss, binning)));
     binnings().into_iter().for_each(|binning| {
         sound(data.through(Confidence).and_then(|seen| Reliability::new(&seen, binning)))
     });
@@ -240,7 +240,7 @@ proptest! {
                 any_family(&data);
                 kernel_methods(&TensorProduct::new(Gaussian::new(1.0)?.on(Wasserstein), Gaussian::new(1.0)?), &data);
                 distance_score(Energy, &data);
-                sound(MeanScore::new(Logarithmic).summary(&data));
+                sound(MeanScore::new(LogLoss).summary(&data));
                 sound(Projection::new(weights.clone()).and_then(|lens| MeanScore::new(Crps).summary(&data.through(lens)?)));
             }
         }
@@ -287,7 +287,7 @@ proptest! {
         sound(data.select(&[size]));
         sound(Skce::new(kernel.clone().integrate(Summation::new().tail(a))).summary(&data));
         sound(Skce::new(kernel.clone().integrate(Quadrature::new().max_nodes(size))).summary(&data));
-        sound(Skce::new(kernel.clone().integrate(MonteCarlo::new().draws(size))).summary(&data));
+        sound(Skce::new(kernel.clone().integrate(MonteCarlo::new().samples(size))).summary(&data));
         sound(Skce::new(&kernel).biased().block_size(size).summary(&data));
         sound(Ucme::sampled(&kernel, &data, size, 0).and_then(|ucme| ucme.summary(&data)));
         sound(BlockTest::new(&kernel, size).level(a).run(&data));

@@ -46,7 +46,7 @@ where
 {
     for draws in [1, 5] {
         let runs: Vec<_> = (0..600)
-            .map(|seed| estimates(data, kernel, MonteCarlo::new().draws(draws).seed(seed)).0)
+            .map(|seed| estimates(data, kernel, MonteCarlo::new().samples(draws).seed(seed)).0)
             .collect();
         for (k, expected) in exact.0.into_iter().enumerate() {
             mean_is(&runs.iter().map(|run| run[k]).collect::<Vec<_>>(), expected, (draws, k));
@@ -231,7 +231,7 @@ fn a_mixture_of_identical_components_is_its_component() -> Result<()> {
             Skce::new(TensorProduct::new(Exponential::new(2.0)?.on(LocationSpread), Exponential::new(1.0)?));
         close(skce.estimate(&mixed)?, skce.estimate(&data)?, 1e-13, "SKCE");
         close(MeanScore::new(Crps).estimate(&mixed)?, MeanScore::new(Crps).estimate(&data)?, 1e-12, "CRPS");
-        let log_loss = MeanScore::new(Logarithmic);
+        let log_loss = MeanScore::new(LogLoss);
         close(log_loss.estimate(&mixed)?, log_loss.estimate(&data)?, 1e-13, "log loss");
         close(mixed.predictions()[0].quantile(0.3), data.predictions()[0].quantile(0.3), 1e-13, "quantile");
         Ok(())

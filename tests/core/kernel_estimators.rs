@@ -138,7 +138,7 @@ fn a_joint_kernel_on_standardised_errors_by_quadrature_and_monte_carlo() -> Resu
         "quadrature",
     );
     let run =
-        |seed| Skce::new(joint.integrate(MonteCarlo::new().draws(2).seed(seed))).biased().estimate(&data);
+        |seed| Skce::new(joint.integrate(MonteCarlo::new().samples(2).seed(seed))).biased().estimate(&data);
     mean_is(&(0..2000).map(run).collect::<Result<Vec<_>>>()?, expected, "Monte Carlo");
     Ok(())
 }

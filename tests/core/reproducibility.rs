@@ -20,7 +20,7 @@ fn everything() -> Result<String> {
         Skce::new(TensorProduct::for_data(&counts)?).summary(&counts)?,
         Skce::new(TensorProduct::for_data(&binary)?).summary(&binary)?,
         Classwise::new(Ece::new(EqualMass::new(10))).summary(&classes)?,
-        MeanScore::new(Logarithmic).summary(&binary)?,
+        MeanScore::new(LogLoss).summary(&binary)?,
     ];
     let tests = [
         ExactTest::new().draws(199).run(&classes)?,

@@ -18,13 +18,13 @@ fn scores_of_single_rows() -> Result<()> {
     let cases = [
         (Brier.loss(&p, &2), 0.04 + 0.25 + 0.49),
         (Brier.loss(&coin, &true), 0.64),
-        (Logarithmic.loss(&p, &2), -0.3f64.ln()),
+        (LogLoss.loss(&p, &2), -0.3f64.ln()),
         (Spherical.loss(&p, &2), -0.3 / 0.38f64.sqrt()),
         (Spherical.loss(&coin, &false), -0.8 / 0.68f64.sqrt()),
         (Pinball::new(&[0.1, 0.7])?.loss(&line, &3.0), (0.1 * 2.0 + 0.3 * 4.0) / 2.0),
         (Energy.loss(&line, &5.0), 2.5 - 10.0 / 6.0),
-        (Logarithmic.loss(&Categorical::from_logits(&[0.0, -2000.0])?, &1), 2000.0),
-        (Logarithmic.loss(&Bernoulli::from_logit(900.0)?, &false), 900.0),
+        (LogLoss.loss(&Categorical::from_logits(&[0.0, -2000.0])?, &1), 2000.0),
+        (LogLoss.loss(&Bernoulli::from_logit(900.0)?, &false), 900.0),
     ];
     for (case, (found, expected)) in cases.into_iter().enumerate() {
         close(found, expected, 1e-15, case);
@@ -86,12 +86,12 @@ fn a_mean_score_has_its_standard_error() -> Result<()> {
 #[test]
 fn an_infinite_log_score_names_its_cause_and_survives_json() -> Result<()> {
     let data = Dataset::from_results([0.5, 0.0, 0.7].map(Bernoulli::new), [true; 3])?;
-    let found = MeanScore::new(Logarithmic).summary(&data)?;
+    let found = MeanScore::new(LogLoss).summary(&data)?;
     assert_eq!(found.value, f64::INFINITY);
     assert!(found.to_string().contains("first in row 2, where the outcome had predicted probability 0"));
     assert_eq!(serde_json::from_str::<Estimate>(&serde_json::to_string(&found).unwrap()).unwrap(), found);
     for bins in [1, 10] {
-        let parts = Decomposition::new(&data, Logarithmic, UniformBins::new(bins))?;
+        let parts = Decomposition::new(&data, LogLoss, UniformBins::new(bins))?;
         assert_eq!(parts.calibration - parts.resolution + parts.uncertainty + parts.remainder, f64::INFINITY);
     }
     Ok(())
@@ -110,7 +110,7 @@ fn the_parts_of_a_decomposition_are_the_divergences_of_its_score() -> Result<()>
         "calibration",
     );
     close(brier.uncertainty, 1.0 - dot(&overall, &overall), 1e-14, "uncertainty");
-    let log = Decomposition::new(&data, Logarithmic, bins)?;
+    let log = Decomposition::new(&data, LogLoss, bins)?;
     close(log.calibration, Ece::new(bins).divergence(KullbackLeibler).estimate(&data)?, 1e-14, "calibration");
     close(log.uncertainty, overall.iter().map(|q| -q * q.ln()).sum(), 1e-14, "entropy");
     for parts in [brier, log, Decomposition::new(&data, Spherical, bins)?] {

@@ -36,7 +36,7 @@ fn main() -> calibrant::Result<()> {
     TensorProduct::for_data(&data)?; // name the kernels
     ExactTest::new().run(&data)?; // add `impl Testable for Bare {}`
     Ece::new(UniformBins::new(10)).estimate(&data)?; // with a lens such as `Partition`
-    MeanScore::new(Logarithmic).estimate(&data)?; // implement `Density`
+    MeanScore::new(LogLoss).estimate(&data)?; // implement `Density`
     data.through(Pit)?; // implement `Univariate`
     Ok(())
 }

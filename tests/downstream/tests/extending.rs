@@ -50,7 +50,7 @@ fn the_closed_form_agrees_with_monte_carlo_and_serves_mixtures() -> Result<()> {
     let (data, kernel) =
         (waits(20, 2.0)?, TensorProduct::new(Exponential::new(1.0)?, Exponential::new(1.0)?));
     let exact = Skce::new(kernel.clone().integrate(Analytic));
-    let sampled = Skce::new(kernel.integrate(MonteCarlo::new().draws(20_000))).estimate(&data)?;
+    let sampled = Skce::new(kernel.integrate(MonteCarlo::new().samples(20_000))).estimate(&data)?;
     assert!((exact.estimate(&data)? - sampled).abs() < 3e-4, "{} and {sampled}", exact.estimate(&data)?);
     let mixtures =
         Dataset::from_results(data.iter().map(|(&p, _)| Mixture::equal([p, p])), data.targets().to_vec())?;

@@ -1,0 +1,75 @@
+//! The manual's commands run, and print what it shows.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use calibrant::analysis::{ESTIMATES, OPTIONS, TESTS};
+use regex_lite::Regex;
+
+use crate::{PROGRAM, root, text};
+
+fn pages() -> Vec<(PathBuf, String)> {
+    let docs = fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let others = ["README.md", "ARCHITECTURE.md", "CONTRIBUTING.md", "paper-repro/README.md"];
+    let paths = docs.chain(others.map(|name| root().join(name)));
+    paths
+        .filter(|path| path.extension().is_some_and(|kind| kind == "md"))
+        .map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
+        .collect()
+}
+
+fn captures(pattern: &str, page: &str) -> Vec<String> {
+    Regex::new(pattern).unwrap().captures_iter(page).map(|found| found[1].to_owned()).collect()
+}
+
+#[cfg(unix)]
+#[test]
+fn commands_run_and_print_what_is_shown() {
+    let folder = tempfile::tempdir().unwrap();
+    std::os::unix::fs::symlink(root().join("data"), folder.path().join("data")).unwrap();
+    let shell = |line: &str| {
+        let script = format!("calibrant() {{ \"$0\" \"$@\"; }}; {}", line.replace("cargo run -- ", "calibrant "));
+        let output = Command::new("sh").args(["-c", &script, PROGRAM]).current_dir(&folder).output().unwrap();
+        (output.status.success(), text(&output.stdout) + &text(&output.stderr))
+    };
+    let mut count = 0;
+    for (_, page) in pages() {
+        for block in captures("(?s)```sh\n(.*?)```", &page) {
+            for line in captures("(?m)^((?:calibrant|cargo run --) .*)", &block.replace("\\\n", "")) {
+                let (succeeded, output) = shell(&line);
+                assert!(succeeded && !output.contains("warning"), "{line}: {output}");
+                count += 1;
+            }
+        }
+        for block in captures(r"(?s)```console\n\$ (.*?)```", &page) {
+            let block = block.replace("\\\n", "");
+            let (line, shown) = block.split_once('\n').unwrap();
+            assert_eq!(shell(line).1, shown, "{line}");
+            count += 1;
+        }
+    }
+    assert!(count > 15);
+}
+
+#[test]
+fn links_and_examples_exist() {
+    for (path, page) in pages() {
+        for link in captures(r"\]\(([^):#]+)[)#]", &page) {
+            assert!(path.with_file_name("").join(&link).exists(), "{}: {link}", path.display());
+        }
+        for name in captures("--example ([a-z_0-9]+)", &page) {
+            let exists = |folder| Path::exists(&root().join(folder).join(format!("{name}.rs")));
+            assert!(exists("examples") || exists("paper-repro"), "{}: {name}", path.display());
+        }
+    }
+}
+
+#[test]
+fn every_option_and_method_is_documented() {
+    let page = fs::read_to_string(root().join("docs/cli.md")).unwrap();
+    let flags = OPTIONS.iter().map(|info| format!("--{}", info.name));
+    for name in flags.chain(ESTIMATES.iter().chain(TESTS).map(|name| format!("`{name}`"))) {
+        assert!(page.contains(&name), "{name}");
+    }
+}
