@@ -6,8 +6,8 @@ mod progress;
 
 use std::error::Error;
 use std::fmt::Display;
-use std::path::{Path, PathBuf};
 use std::panic::{self, AssertUnwindSafe};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::{Mutex, PoisonError};
 
@@ -143,7 +143,11 @@ fn main() -> ExitCode {
     static PANIC: Mutex<String> = Mutex::new(String::new());
     let last_panic = || PANIC.lock().unwrap_or_else(PoisonError::into_inner);
     panic::set_hook(Box::new(move |info| *last_panic() = info.to_string()));
-    let work = || matches.subcommand().map_or(Err("a command is needed".into()), |(command, matches)| run(command, matches));
+    let work = || {
+        matches
+            .subcommand()
+            .map_or(Err("a command is needed".into()), |(command, matches)| run(command, matches))
+    };
     let Ok(result) = panic::catch_unwind(AssertUnwindSafe(work)) else {
         tell(&format!("error: please report this bug: Calibrant {}", last_panic()));
         return ExitCode::from(BUG);

@@ -2,12 +2,15 @@
 
 use std::ops::Range;
 
+use fearless_simd::{Simd, dispatch, prelude::*};
+
 use super::distances::Distances;
 use super::points::{PANEL, Points, in_whole_panels, is_small};
 use crate::Column;
+use crate::base::parallel::split;
 use crate::numeric::aligned::with_scratch;
 use crate::numeric::product::Dot;
-use crate::numeric::simd;
+use crate::numeric::simd::{self, level, load};
 
 pub(super) struct Classes<'a> {
     probabilities: Points<'a>,
@@ -42,6 +45,21 @@ impl<'a> Classes<'a> {
             && typical_residual() > 1e-4
     }
 
+    /// The kernel times the residuals' inner products, on a tile too small for whole panels.
+    pub(super) fn fill_small(
+        &self,
+        distances: &Distances<'_>,
+        rows: Range<usize>,
+        columns: Range<usize>,
+        out: &mut [f64],
+    ) {
+        distances.fill(rows.clone(), columns.clone(), out);
+        with_scratch(out.len(), |brackets| {
+            self.residuals.products::<Dot>(&self.residuals, rows, columns, brackets, simd::dot);
+            simd::multiply(out, brackets);
+        });
+    }
+
     /// The kernel times \[y = y′\] − p\[y′\] − p′\[y\] + p·p′.
     pub(super) fn fill_shared(
         &self,
@@ -52,27 +70,29 @@ impl<'a> Classes<'a> {
     ) {
         let points = distances.points();
         if is_small(out) {
-            distances.fill(rows.clone(), columns.clone(), out);
-            return with_scratch(out.len(), |brackets| {
-                self.residuals.products::<Dot>(&self.residuals, rows, columns, brackets, simd::dot);
-                simd::multiply(out, brackets);
-            });
+            return self.fill_small(distances, rows, columns, out);
         }
         in_whole_panels(rows, columns, out, |rows, columns, out| {
             points.panel_products::<Dot>(points, rows.clone(), columns.clone(), out);
-            with_scratch(out.len(), |brackets| {
-                self.brackets(points, rows.clone(), columns.clone(), out, brackets);
-                distances.squares_from_products(rows, columns, out);
-                distances.finish(out);
-                simd::multiply(out, brackets);
+            // Strip by strip, so that the passes after the product stay in the first-level cache.
+            with_scratch(PANEL * columns.len(), |brackets| {
+                for (strip, out) in split(rows, PANEL).zip(out.chunks_exact_mut(brackets.len())) {
+                    dispatch!(level(), simd => self.brackets(simd, points, strip.start, columns.clone(), out, brackets));
+                    distances.squares_from_products(strip, columns.clone(), out);
+                    distances.finish(out);
+                    simd::multiply(out, brackets);
+                }
             });
         });
     }
 
-    fn brackets(
+    /// The brackets of the panel of rows that starts at `first`.
+    #[inline(always)]
+    fn brackets<S: Simd>(
         &self,
+        simd: S,
         points: &Points<'_>,
-        rows: Range<usize>,
+        first: usize,
         columns: Range<usize>,
         products: &[f64],
         out: &mut [f64],
@@ -80,29 +100,27 @@ impl<'a> Classes<'a> {
         let labels = |first: usize| -> [usize; PANEL] {
             std::array::from_fn(|lane| self.labels.get(first + lane).copied().unwrap_or(0))
         };
+        let (lanes, zero, one) = (S::f64s::LEN, S::f64s::splat(simd, 0.0), S::f64s::splat(simd, 1.0));
+        let (left, left_labels) = (points.panel(first), labels(first));
         for j in columns.clone().step_by(PANEL) {
             let (right, right_labels) = (points.panel(j), labels(j));
-            for i in rows.clone().step_by(PANEL) {
-                let (left, left_labels) = (points.panel(i), labels(i));
-                simd::vectorised(
-                    #[inline(always)]
-                    || {
-                        let mut turned = [[0.0; PANEL]; PANEL];
-                        for (b, &label) in right_labels.iter().enumerate() {
-                            turned.iter_mut().zip(&left[label]).for_each(|(row, &p)| row[b] = p);
-                        }
-                        for (a, &label) in left_labels.iter().enumerate() {
-                            let start = (i - rows.start + a) * columns.len() + j - columns.start;
-                            let (out, products) =
-                                (&mut out[start..start + PANEL], &products[start..start + PANEL]);
-                            let theirs = &right[label];
-                            for b in 0..PANEL {
-                                let same = if label == right_labels[b] { 1.0 } else { 0.0 };
-                                out[b] = (same - turned[a][b]) - (theirs[b] - products[b]);
-                            }
-                        }
-                    },
-                );
+            let as_numbers = right_labels.map(|label| label as f64);
+            for a in (0..PANEL / lanes).map(|block| block * lanes) {
+                for b in (0..PANEL / lanes).map(|block| block * lanes) {
+                    // A panel holds p[y′] for many p in a row, but it is needed for many y′.
+                    let mut ours = [zero; 8];
+                    for k in 0..lanes {
+                        ours[k] = load(simd, &left[right_labels[b + k]][a..]);
+                    }
+                    for (k, ours) in simd::transpose::<S>(ours).into_iter().enumerate().take(lanes) {
+                        let (label, start) =
+                            (left_labels[a + k], (a + k) * columns.len() + j - columns.start + b);
+                        let same = load(simd, &as_numbers[b..]).simd_eq(label as f64).select(one, zero);
+                        let theirs =
+                            load(simd, &right[label][b..]) - load(simd, &products[start..start + lanes]);
+                        (same - ours - theirs).store_slice(&mut out[start..start + lanes]);
+                    }
+                }
             }
         }
     }

@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
+use fearless_simd::{Simd, dispatch, prelude::*};
+
 use super::points::{PANEL, Points, in_whole_panels, is_small};
 use super::profile::Profile;
 use crate::numeric::product::{AbsoluteDifference, Dot, SquaredDifference};
-use crate::numeric::simd;
+use crate::numeric::simd::{self, level, load};
 
 /// Up to this dimension, subtracting coordinates is as fast as expanding the square.
 const DIRECT: usize = 24;
@@ -53,6 +55,14 @@ impl<'a> Distances<'a> {
         self.norm == Norm::Euclidean && self.points.dimension() > DIRECT
     }
 
+    /// The rate, if this is an exponential kernel on Euclidean distances that are taken directly.
+    pub(super) fn direct_exponential(&self) -> Option<f64> {
+        match (self.profile, self.norm) {
+            (Some(Profile::Exponential(rate)), Norm::Euclidean) if !self.expands_the_square() => Some(rate),
+            _ => None,
+        }
+    }
+
     pub(super) fn fill(&self, rows: Range<usize>, columns: Range<usize>, out: &mut [f64]) {
         let points = &self.points;
         if self.norm == Norm::TotalVariation {
@@ -89,26 +99,9 @@ impl<'a> Distances<'a> {
         };
         let (left, right) = (norms(&rows), norms(&columns));
         let mut close = Vec::new();
-        simd::vectorised(
-            #[inline(always)]
-            || {
-                for ((i, a), out) in
-                    rows.clone().zip(left).zip(out.as_chunks_mut::<PANEL>().0.chunks_mut(right.len() / PANEL))
-                {
-                    for (panel, (out, b)) in out.iter_mut().zip(right.as_chunks::<PANEL>().0).enumerate() {
-                        let mut lanes = 0u32;
-                        for lane in 0..PANEL {
-                            out[lane] = a + b[lane] - 2.0 * out[lane];
-                            lanes |= u32::from(out[lane] < CLOSE * (a + b[lane])) << lane;
-                        }
-                        while lanes != 0 {
-                            close.push((i, columns.start + panel * PANEL + lanes.trailing_zeros() as usize));
-                            lanes &= lanes - 1;
-                        }
-                    }
-                }
-            },
-        );
+        for ((i, a), out) in rows.clone().zip(left).zip(out.chunks_exact_mut(right.len())) {
+            dispatch!(level(), simd => expand(simd, a, &right, out, |j| close.push((i, columns.start + j))));
+        }
         if close.len() > out.len() / 5 {
             return points.panel_products::<SquaredDifference>(points, rows, columns, out);
         }
@@ -116,6 +109,22 @@ impl<'a> Distances<'a> {
         for (i, j) in close.into_iter().filter(|&(i, j)| i.max(j) < points.len()) {
             out[(i - rows.start) * columns.len() + j - columns.start] =
                 simd::squared_distance(&points.row(i), &points.row(j));
+        }
+    }
+}
+
+/// Replaces each a·b of a row by ‖a‖² + ‖b‖² − 2a·b, and reports where that is too close to 0.
+#[inline(always)]
+fn expand<S: Simd>(simd: S, a: f64, right: &[f64], out: &mut [f64], mut report: impl FnMut(usize)) {
+    let lanes = S::f64s::LEN;
+    for (k, (out, b)) in out.chunks_exact_mut(lanes).zip(right.chunks_exact(lanes)).enumerate() {
+        let norms = load(simd, b) + a;
+        let squares = load(simd, out).mul_add(-2.0, norms);
+        squares.store_slice(out);
+        let mut close = squares.simd_lt(norms * CLOSE).to_bitmask();
+        while close != 0 {
+            report(k * lanes + close.trailing_zeros() as usize);
+            close &= close - 1;
         }
     }
 }

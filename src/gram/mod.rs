@@ -5,6 +5,7 @@
 
 mod classes;
 mod distances;
+mod fused;
 mod line;
 mod median;
 mod points;
@@ -223,6 +224,18 @@ impl<'a> Gram<'a> {
                 let fill =
                     move |rows, columns, out: &mut [f64]| classes.fill_shared(&distances, rows, columns, out);
                 Self::from_tiles(size, fill).costing(cost / 2.0)
+            }
+            (Form::Distances(distances), Form::Classes(classes))
+                if let Some(rate) = distances.direct_exponential() =>
+            {
+                let fill = move |rows: Range<usize>, columns: Range<usize>, out: &mut [f64]| {
+                    if points::is_small(out) {
+                        classes.fill_small(&distances, rows, columns, out);
+                    } else {
+                        fused::fill(distances.points(), rate, classes.residuals(), rows, columns, out);
+                    }
+                };
+                Self::from_tiles(size, fill).costing(cost)
             }
             (left, right) => {
                 Self { form: left, ..self }.combine(Self { form: right, ..other }, simd::multiply)

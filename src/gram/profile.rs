@@ -1,8 +1,10 @@
 //! Radial kernels as functions of distance.
 
+use std::f64::consts::LOG2_E;
+
 use fearless_simd::{Simd, dispatch, prelude::*};
 
-use crate::numeric::simd::{self, exp, level};
+use crate::numeric::simd::{exp2, level, map, map_roots};
 
 /// Each variant holds the rate r in its formula.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -42,58 +44,30 @@ impl Profile {
         });
     }
 
+    // rustfmt would give each closure's attribute a line of its own.
+    #[rustfmt::skip]
     #[inline(always)]
     fn apply_with<S: Simd, const SQUARED: bool>(self, simd: S, values: &mut [f64]) {
-        if SQUARED && !matches!(self, Self::Gaussian(_) | Self::InverseMultiquadric(_)) {
-            // A pass of its own: the root's latency would stall the exponential's long chain.
-            simd::map(
-                simd,
-                values,
-                #[inline(always)]
-                |x| x.sqrt(),
-            );
-        }
+        let one = S::f64s::splat(simd, 1.0);
         match self {
-            Self::Gaussian(r) => {
-                simd::map(
-                    simd,
-                    values,
-                    #[inline(always)]
-                    |x| exp(simd, if SQUARED { x } else { x * x } * -r),
-                );
-            }
-            Self::InverseMultiquadric(r) => simd::map(
-                simd,
-                values,
-                #[inline(always)]
-                |x| S::f64s::splat(simd, 1.0) / if SQUARED { x } else { x * x }.mul_add(r, 1.0).sqrt(),
-            ),
-            Self::Exponential(r) => simd::map(
-                simd,
-                values,
-                #[inline(always)]
-                |d| exp(simd, d * -r),
-            ),
-            Self::Matern3(r) => simd::map(
-                simd,
-                values,
-                #[inline(always)]
-                |d| d.mul_add(r, 1.0) * exp(simd, d * -r),
-            ),
-            Self::Matern5(r) => simd::map(
-                simd,
-                values,
-                #[inline(always)]
-                |d| (d * r).mul_add(d.mul_add(r / 3.0, 1.0), 1.0) * exp(simd, d * -r),
-            ),
+            Self::Gaussian(r) => map(simd, values, #[inline(always)] |x| {
+                exp2(simd, if SQUARED { x } else { x * x } * (-r * LOG2_E))
+            }),
+            Self::InverseMultiquadric(r) => map(simd, values, #[inline(always)] |x| {
+                one / if SQUARED { x } else { x * x }.mul_add(r, 1.0).sqrt()
+            }),
+            Self::Exponential(r) => map_roots::<S, SQUARED>(simd, values, #[inline(always)] |d| {
+                exp2(simd, d * (-r * LOG2_E))
+            }),
+            Self::Matern3(r) => map_roots::<S, SQUARED>(simd, values, #[inline(always)] |d| {
+                d.mul_add(r, 1.0) * exp2(simd, d * (-r * LOG2_E))
+            }),
+            Self::Matern5(r) => map_roots::<S, SQUARED>(simd, values, #[inline(always)] |d| {
+                (d * r).mul_add(d.mul_add(r / 3.0, 1.0), 1.0) * exp2(simd, d * (-r * LOG2_E))
+            }),
             Self::Power(r, exponent) => {
-                values.iter_mut().for_each(|d| *d = d.powf(exponent));
-                simd::map(
-                    simd,
-                    values,
-                    #[inline(always)]
-                    |x| exp(simd, x * -r),
-                );
+                values.iter_mut().for_each(|x| *x = x.powf(if SQUARED { exponent / 2.0 } else { exponent }));
+                map(simd, values, #[inline(always)] |x| exp2(simd, x * (-r * LOG2_E)));
             }
         }
     }

@@ -1,24 +1,25 @@
 //! Residuals of normal predictions with diagonal covariance under a Gaussian kernel.
 
+use std::f64::consts::LOG2_E;
 use std::ops::Range;
 
 use fearless_simd::{Simd, dispatch, prelude::*};
 
 use super::Gram;
-use crate::numeric::simd::{exp, level, load, store};
+use crate::numeric::simd::{exp2, level, load, store};
 
 /// The widest vector. Columns are padded by it, so that a load never runs short.
 const SLACK: usize = 8;
 
 /// One coordinate of every row.
 struct Coordinate {
-    /// 1/ℓ². Differences are scaled after they are taken, so that large offsets cancel exactly.
-    precision: f64,
+    /// −log₂ e/(2ℓ²). Differences are scaled after they are taken, so that large offsets cancel.
+    slope: f64,
     outcome: Vec<f64>,
     mean: Vec<f64>,
     /// σ²/ℓ².
     variance: Vec<f64>,
-    /// −1/(2(ℓ² + σ²)).
+    /// −log₂ e/(2(ℓ² + σ²)).
     rate: Vec<f64>,
 }
 
@@ -46,8 +47,9 @@ pub(crate) fn residuals<'a>(
                 .iter_mut()
                 .zip(&variance)
                 .for_each(|(height, variance)| *height /= (1.0 + variance).sqrt());
-            let rate = variance.iter().map(|variance| -0.5 * precision / (1.0 + variance)).collect();
-            Coordinate { precision, outcome: column(0), mean: column(1), variance, rate }
+            let slope = -0.5 * LOG2_E * precision;
+            let rate = variance.iter().map(|variance| slope / (1.0 + variance)).collect();
+            Coordinate { slope, outcome: column(0), mean: column(1), variance, rate }
         })
         .collect();
     let cost = 1.5 + 0.5 * coordinates.len() as f64;
@@ -73,16 +75,16 @@ impl Smoothing {
                     let inverse = one / (load(simd, &c.variance[j..j + SLACK]) + (1.0 + c.variance[i]));
                     let gaps =
                         [outcome - c.outcome[i], outcome - c.mean[i], mean - c.outcome[i], mean - c.mean[i]];
-                    both_seen = (gaps[0] * gaps[0]).mul_add(-0.5 * c.precision, both_seen);
+                    both_seen = (gaps[0] * gaps[0]).mul_add(c.slope, both_seen);
                     ours_drawn = (gaps[1] * gaps[1]).mul_add(c.rate[i], ours_drawn);
                     theirs_drawn =
                         (gaps[2] * gaps[2]).mul_add(load(simd, &c.rate[j..j + SLACK]), theirs_drawn);
-                    both_drawn = (gaps[3] * gaps[3]).mul_add(inverse * (-0.5 * c.precision), both_drawn);
+                    both_drawn = (gaps[3] * gaps[3]).mul_add(inverse * c.slope, both_drawn);
                     shrinkage *= inverse;
                 }
-                let seen = exp(simd, ours_drawn).mul_add(-self.height[i], exp(simd, both_seen));
-                let drawn = exp(simd, theirs_drawn) * load(simd, &self.height[j..j + SLACK]);
-                store::<S>(seen + exp(simd, both_drawn).mul_sub(shrinkage.sqrt(), drawn), out);
+                let seen = exp2(simd, ours_drawn).mul_add(-self.height[i], exp2(simd, both_seen));
+                let drawn = exp2(simd, theirs_drawn) * load(simd, &self.height[j..j + SLACK]);
+                store::<S>(seen + exp2(simd, both_drawn).mul_sub(shrinkage.sqrt(), drawn), out);
             }
         }
     }

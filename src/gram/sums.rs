@@ -30,21 +30,21 @@ impl Sums {
     /// Adds the part of a tile that lies on or above the diagonal.
     fn add(&mut self, rows: &Range<usize>, columns: &Range<usize>, tile: &[f64]) {
         if rows.end <= columns.start {
-            self.upper += simd::sum(tile);
-            self.squares += simd::dot(tile, tile);
-            return;
+            return self.add_pairs(tile);
         }
         for (i, row) in rows.clone().zip(tile.chunks_exact(columns.len())) {
-            let above = &row[i - columns.start + 1..];
             self.diagonal += row[i - columns.start];
-            if above.len() < 8 {
-                self.upper += above.iter().sum::<f64>();
-                self.squares += above.iter().map(|h| h * h).sum::<f64>();
-            } else {
-                self.upper += simd::sum(above);
-                self.squares += simd::dot(above, above);
-            }
+            self.add_pairs(&row[i - columns.start + 1..]);
         }
+    }
+
+    fn add_pairs(&mut self, terms: &[f64]) {
+        let (upper, squares) = if terms.len() < 8 {
+            (terms.iter().sum(), terms.iter().map(|h| h * h).sum())
+        } else {
+            simd::sum_and_squares(terms)
+        };
+        self.merge(&Self { upper, squares, diagonal: 0.0 });
     }
 }
 

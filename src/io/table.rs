@@ -95,7 +95,9 @@ impl<'s> Table<'s> {
                 // A class may well be called None or NA.
                 let is_class = |label: &str| {
                     let is_whole_word = |prefix: &str| !prefix.ends_with(char::is_alphanumeric);
-                    keep.iter().any(|name| name.to_lowercase().strip_suffix(&label.to_lowercase()).is_some_and(is_whole_word))
+                    keep.iter().any(|name| {
+                        name.to_lowercase().strip_suffix(&label.to_lowercase()).is_some_and(is_whole_word)
+                    })
                 };
                 labels
                     .iter_mut()

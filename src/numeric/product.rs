@@ -80,7 +80,29 @@ fn panels<S: Simd, T: Term, E: Lane, const A: usize, const B: usize>(
     }
 }
 
-/// Keeps `ROWS` × 2 vectors of the result in registers while it walks the coordinates.
+/// `ROWS` × 2 vectors of the result from (`row`, `column`) on, which stay in registers while it
+/// walks the coordinates.
+#[inline(always)]
+pub(crate) fn block<S: Simd, T: Term, E: Lane, const A: usize, const B: usize, const ROWS: usize>(
+    simd: S,
+    a: &[[E; A]],
+    b: &[[E; B]],
+    row: usize,
+    column: usize,
+) -> [[E::Vector<S>; 2]; ROWS] {
+    let lanes = E::Vector::<S>::LEN;
+    let mut totals = [[E::Vector::<S>::splat(simd, E::default()); 2]; ROWS];
+    for (a, b) in a.iter().zip(b) {
+        let low = E::Vector::<S>::from_slice(simd, &b[column..column + lanes]);
+        let high = E::Vector::<S>::from_slice(simd, &b[column + lanes..column + 2 * lanes]);
+        for i in 0..ROWS {
+            let a = E::Vector::<S>::splat(simd, a[row + i]);
+            totals[i] = [T::add(a, low, totals[i][0]), T::add(a, high, totals[i][1])];
+        }
+    }
+    totals
+}
+
 #[inline(always)]
 fn blocks<S: Simd, T: Term, E: Lane, const A: usize, const B: usize, const ROWS: usize>(
     simd: S,
@@ -91,15 +113,7 @@ fn blocks<S: Simd, T: Term, E: Lane, const A: usize, const B: usize, const ROWS:
     let lanes = E::Vector::<S>::LEN;
     for column in (0..B / (2 * lanes)).map(|block| block * 2 * lanes) {
         for row in (0..A / ROWS).map(|block| block * ROWS) {
-            let mut totals = [[E::Vector::<S>::splat(simd, E::default()); 2]; ROWS];
-            for (a, b) in a.iter().zip(b) {
-                let low = E::Vector::<S>::from_slice(simd, &b[column..column + lanes]);
-                let high = E::Vector::<S>::from_slice(simd, &b[column + lanes..column + 2 * lanes]);
-                for i in 0..ROWS {
-                    let a = E::Vector::<S>::splat(simd, a[row + i]);
-                    totals[i] = [T::add(a, low, totals[i][0]), T::add(a, high, totals[i][1])];
-                }
-            }
+            let totals = block::<S, T, E, A, B, ROWS>(simd, a, b, row, column);
             for (i, [mut low, mut high]) in totals.into_iter().enumerate() {
                 let (left, right) =
                     out.values[(row + i) * out.stride + column..][..2 * lanes].split_at_mut(lanes);

@@ -17,37 +17,39 @@ pub(crate) fn level() -> Level {
     *DETECTED
 }
 
-/// e^x for x ≤ 0, within 3 ulp; 0 below e^−700.
+/// 2^x for x ≤ 0, within 2 ulp; 0 below 2^−1010. Callers fold log₂ e into a factor of their own,
+/// which spares the multiplications that reducing by ln 2 would take.
 #[inline(always)]
-pub(crate) fn exp<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
+pub(crate) fn exp2<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
     // Adding 1.5·2^52 rounds to an integer and leaves it in the low bits.
     const ROUND: f64 = 6_755_399_441_055_744.0;
-    // ln 2 in two parts; the first has few enough bits for k·ln 2 to be exact.
-    const LN_2_HIGH: f64 = 0.693_147_180_369_123_8;
-    const LN_2_LOW: f64 = 1.908_214_929_270_587_7e-10;
-    const TAYLOR: [f64; 13] = {
-        let mut terms = [1.0; 13];
-        let mut k = 1;
-        while k < 13 {
-            terms[k] = terms[k - 1] / k as f64;
-            k += 1;
-        }
-        terms
-    };
-    let shifted = x.mul_add(std::f64::consts::LOG2_E, ROUND);
-    let k = shifted - ROUND;
-    let r = k.mul_add(-LN_2_LOW, k.mul_add(-LN_2_HIGH, x));
+    // The Chebyshev interpolant of (2^r − 1)/r on [−½, ½], in rising powers.
+    const SERIES: [f64; 11] = [
+        std::f64::consts::LN_2,
+        0.240_226_506_959_100_97,
+        0.055_504_108_664_821_6,
+        0.009_618_129_107_606_888,
+        0.001_333_355_814_641_693_6,
+        1.540_353_044_173_605e-4,
+        1.525_273_382_983_612e-5,
+        1.321_544_258_792_169e-6,
+        1.017_806_244_584_577_4e-7,
+        7.072_585_949_269_223e-9,
+        4.454_960_598_186_518_6e-10,
+    ];
+    let shifted = x + ROUND;
+    let r = x - (shifted - ROUND);
     let square = r * r;
     // Odd and even powers form two chains, which halves the latency.
-    let mut even = S::f64s::splat(simd, TAYLOR[12]);
-    let mut odd = S::f64s::splat(simd, TAYLOR[11]);
-    for power in [10, 8, 6, 4, 2] {
-        even = even.mul_add(square, TAYLOR[power]);
-        odd = odd.mul_add(square, TAYLOR[power - 1]);
+    let mut even = square.mul_add(SERIES[10], SERIES[8]);
+    let mut odd = S::f64s::splat(simd, SERIES[9]);
+    for power in [6, 4, 2, 0] {
+        even = even.mul_add(square, SERIES[power]);
+        odd = odd.mul_add(square, SERIES[power + 1]);
     }
-    let series = even.mul_add(r, odd).mul_add(r, 1.0);
+    let series = odd.mul_add(r, even).mul_add(r, 1.0);
     let scaled = S::f64s::from_bits(series.to_bits() + (shifted.to_bits() << 52));
-    x.simd_lt(-700.0).select(S::f64s::splat(simd, 0.0), scaled)
+    x.simd_lt(-1010.0).select(S::f64s::splat(simd, 0.0), scaled)
 }
 
 /// The first lanes of `values`, with zeros where it is too short.
@@ -83,9 +85,54 @@ pub(crate) fn map<S: Simd>(simd: S, values: &mut [f64], f: impl Fn(S::f64s) -> S
     }
 }
 
-/// Replaces each x ≤ 0 by e^x.
+/// As `map`, of each value's square root if `ROOTS`.
+#[inline(always)]
+pub(crate) fn map_roots<S: Simd, const ROOTS: bool>(
+    simd: S,
+    values: &mut [f64],
+    f: impl Fn(S::f64s) -> S::f64s,
+) {
+    // Roots are taken some vectors ahead: the divider then works beside `f`, which never waits.
+    let (lanes, mut done) = (S::f64s::LEN, 0);
+    let ahead = (4 * lanes).min(values.len());
+    if ROOTS {
+        map(
+            simd,
+            &mut values[..ahead],
+            #[inline(always)]
+            |x| x.sqrt(),
+        );
+        while let Some(window) = values.get_mut(done..done + ahead + lanes) {
+            load(simd, &window[ahead..]).sqrt().store_slice(&mut window[ahead..]);
+            f(load(simd, window)).store_slice(&mut window[..lanes]);
+            done += lanes;
+        }
+        map(
+            simd,
+            &mut values[done + ahead..],
+            #[inline(always)]
+            |x| x.sqrt(),
+        );
+    }
+    map(simd, &mut values[done..], f);
+}
+
+/// Replaces each x ≤ 0 by e^x, within 2 + |x| ulp.
 pub(crate) fn exp_in_place(values: &mut [f64]) {
-    dispatch!(level(), simd => map(simd, values, #[inline(always)] |x| exp(simd, x)));
+    dispatch!(level(), simd => map(simd, values, #[inline(always)] |x| exp2(simd, x * std::f64::consts::LOG2_E)));
+}
+
+/// Transposes a square of as many vectors as a vector has lanes, which stands at the front.
+#[inline(always)]
+pub(crate) fn transpose<S: Simd>(mut square: [S::f64s; 8]) -> [S::f64s; 8] {
+    let half = S::f64s::LEN / 2;
+    for _ in 0..S::f64s::LEN.ilog2() {
+        let before = square;
+        for k in 0..half {
+            (square[2 * k], square[2 * k + 1]) = before[k].interleave(before[k + half]);
+        }
+    }
+    square
 }
 
 /// Σ f(a, b), where `f` adds its term to a running total and maps (0, 0) to no change.
@@ -107,6 +154,28 @@ fn fold<S: Simd>(simd: S, a: &[f64], b: &[f64], f: impl Fn(S::f64s, S::f64s, S::
 
 pub(crate) fn sum(values: &[f64]) -> f64 {
     dispatch!(level(), simd => fold(simd, values, values, #[inline(always)] |a, _, total| total + a))
+}
+
+/// Σ x and Σ x², in one pass.
+pub(crate) fn sum_and_squares(values: &[f64]) -> (f64, f64) {
+    #[inline(always)]
+    fn both<S: Simd>(simd: S, values: &[f64]) -> (f64, f64) {
+        let [mut sums, mut squares] = [[S::f64s::splat(simd, 0.0); 4]; 2];
+        let mut chunks = values.chunks_exact(4 * S::f64s::LEN);
+        for chunk in &mut chunks {
+            for k in 0..4 {
+                let x = load(simd, &chunk[k * S::f64s::LEN..]);
+                (sums[k], squares[k]) = (sums[k] + x, x.mul_add(x, squares[k]));
+            }
+        }
+        for rest in chunks.remainder().chunks(S::f64s::LEN) {
+            let x = load(simd, rest);
+            (sums[0], squares[0]) = (sums[0] + x, x.mul_add(x, squares[0]));
+        }
+        let sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+        (sum.reduce_sum(), ((squares[0] + squares[1]) + (squares[2] + squares[3])).reduce_sum())
+    }
+    dispatch!(level(), simd => both(simd, values))
 }
 
 pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
@@ -191,12 +260,12 @@ mod tests {
         #![proptest_config(seeded(200))]
 
         #[test]
-        fn exp_is_within_three_ulp(xs in vec(prop_oneof![-699.0..0.0, -2.0..0.0, Just(0.0)], 0..40)) {
+        fn exp_is_within_its_bound(xs in vec(prop_oneof![-699.0..0.0, -2.0..0.0, Just(0.0)], 0..40)) {
             at_every_level(|| {
                 let mut values = xs.clone();
                 exp_in_place(&mut values);
                 for (value, x) in values.iter().zip(&xs) {
-                    assert!((value / x.exp() - 1.0).abs() <= 3.0 * f64::EPSILON, "exp({x}) = {value}");
+                    assert!((value / x.exp() - 1.0).abs() <= (2.0 - x) * f64::EPSILON, "exp({x}) = {value}");
                 }
             });
         }
@@ -207,6 +276,7 @@ mod tests {
             let plain = |f: fn(f64, f64) -> f64| pairs.iter().map(|&(a, b)| f(a, b)).sum::<f64>();
             at_every_level(|| {
                 assert!((sum(&a) - plain(|a, _| a)).abs() < 1e-13);
+                assert_eq!(sum_and_squares(&a), (sum(&a), dot(&a, &a)));
                 assert!((dot(&a, &b) - plain(|a, b| a * b)).abs() < 1e-13);
                 assert!((squared_distance(&a, &b) - plain(|a, b| (a - b).powi(2))).abs() < 1e-13);
                 assert!((absolute_distance(&a, &b) - plain(|a, b| (a - b).abs())).abs() < 1e-13);

@@ -24,7 +24,10 @@ fn updates_merges_and_json_give_the_one_pass_result() -> Result<()> {
     all.merge(&parts[1])?;
     assert_eq!((all.rows(), all.left_over()), (100, 0));
     for name in QUANTITIES {
-        assert!((all.estimate(name)?.result.value() - estimate(name, PENGUINS, SETTINGS)?).abs() < 1e-14, "{name}");
+        assert!(
+            (all.estimate(name)?.result.value() - estimate(name, PENGUINS, SETTINGS)?).abs() < 1e-14,
+            "{name}"
+        );
     }
     Ok(())
 }
@@ -34,7 +37,9 @@ fn left_over_rows_are_counted_and_a_bad_batch_changes_nothing() -> Result<()> {
     let mut totals = Accumulator::new(&QUANTITIES, &options(SETTINGS))?;
     totals.update(&batch(0..13))?;
     let before = totals.clone();
-    let other = Input::new("bernoulli")?.parameter("probs", Array::column(vec![0.5])).targets(Array::column(vec![1.0]));
+    let other = Input::new("bernoulli")?
+        .parameter("probs", Array::column(vec![0.5]))
+        .targets(Array::column(vec![1.0]));
     assert!(totals.update(&other).is_err());
     assert!(totals.merge(&Accumulator::new(&["ece"], &options(SETTINGS))?).is_err());
     assert_eq!((&totals, totals.left_over()), (&before, 3));

@@ -14,7 +14,12 @@ pub const PARQUET: &[u8] = include_bytes!("../fixtures/penguins-12.parquet");
 const CSV: &[u8] = b"Title\n\"a\";b;species\r\n0,5;0,5;a\r\n25%;7,5e-1;B\r\n1;0;a\r\n";
 
 fn seeded(cases: u32) -> ProptestConfig {
-    ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
 }
 
 /// Takes an `.npy` as its own outcomes, so that it needs no second file.

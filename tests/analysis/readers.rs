@@ -50,25 +50,36 @@ fn dialects() {
 #[test]
 fn indexes_and_column_names() {
     for name in [",", "\"\",", "Unnamed: 0,", ""] {
-        is_clean(each_line(|row, line| if row == 0 { format!("{name}{line}") } else { format!("{row},{line}") }), "target=y");
+        is_clean(
+            each_line(|row, line| if row == 0 { format!("{name}{line}") } else { format!("{row},{line}") }),
+            "target=y",
+        );
     }
     for header in ["p_cat,p_dog,p_fox,y", "CAT,Dog,fox,Y", "cat_prob,dog_prob,fox_prob,y"] {
         is_clean(CLEAN.replace("cat,dog,fox,y", header), "target=y");
     }
     is_clean(each_line(|_, line| line.rsplit(',').collect::<Vec<_>>().join(",")), "target=y");
-    is_clean(each_line(|row, line| format!("{},{line}", if row == 0 { "id" } else { "9" })), "target=y probs=cat,dog,f*");
+    is_clean(
+        each_line(|row, line| format!("{},{line}", if row == 0 { "id" } else { "9" })),
+        "target=y probs=cat,dog,f*",
+    );
 }
 
 #[test]
 fn labels() {
-    let labelled = |cat: &str, dog: &str| CLEAN.replace(",cat\n", &format!(",{cat}\n")).replace(",dog\n", &format!(",{dog}\n"));
+    let labelled = |cat: &str, dog: &str| {
+        CLEAN.replace(",cat\n", &format!(",{cat}\n")).replace(",dog\n", &format!(",{dog}\n"))
+    };
     for (cat, dog) in [("CAT", " Dog "), ("0", "1"), ("0.0", "1.0"), ("False", "TRUE")] {
         is_clean(labelled(cat, dog), "target=y");
     }
     is_clean(labelled("1", "2"), "target=y first-label=1");
     is_clean(labelled("0", "1").split_once('\n').unwrap().1, "target=4 no-header");
     is_clean(labelled("0,0,1", "0,1,0").replace(",y\n", ",is_fox,is_dog,is_cat\n"), "target=is_*");
-    is_clean(labelled("None", "dog").replacen("cat", "p_none", 1).replace(",dog,fox", ",p_dog,p_fox"), "target=y");
+    is_clean(
+        labelled("None", "dog").replacen("cat", "p_none", 1).replace(",dog,fox", ",p_dog,p_fox"),
+        "target=y",
+    );
 }
 
 #[test]
@@ -79,7 +90,9 @@ fn labels_that_may_count_from_one_get_a_warning() {
 
 #[test]
 fn missing_values_are_named_or_dropped_aloud() {
-    for (row, column) in [(",0.5,0.5,cat", "cat"), ("0.5,NA,0.5,cat", "dog"), ("0.5,0.5,0,", "y"), ("0.5,0.5,0,NA", "y")] {
+    for (row, column) in
+        [(",0.5,0.5,cat", "cat"), ("0.5,NA,0.5,cat", "dog"), ("0.5,0.5,0,", "y"), ("0.5,0.5,0,NA", "y")]
+    {
         let file = format!("{CLEAN}\n{row}\n").replace("fox", "hyena");
         let error = estimate("brier", &file, "target=y").unwrap_err();
         assert_eq!((error.line(), error.row()), (Some(6), Some(3)));

@@ -26,7 +26,10 @@ fn its_numbers_are_those_of_the_estimators() -> Result<()> {
     let expected = [("ece", "lens=confidence"), ("skce", ""), ("brier", ""), ("log-loss", "")];
     assert_eq!(report.errors.len() + report.scores.len(), expected.len());
     for (found, (name, words)) in report.errors.iter().chain(&report.scores).zip(expected) {
-        assert!((found.value - estimate(name, PENGUINS, &format!("target=species {words}"))?).abs() < 1e-14, "{name}");
+        assert!(
+            (found.value - estimate(name, PENGUINS, &format!("target=species {words}"))?).abs() < 1e-14,
+            "{name}"
+        );
     }
     let parts = report.decomposition.as_ref().unwrap();
     let sum = parts.calibration - parts.resolution + parts.uncertainty + parts.remainder;
@@ -38,7 +41,9 @@ fn its_numbers_are_those_of_the_estimators() -> Result<()> {
 #[test]
 fn it_names_the_fault() -> Result<()> {
     use FindingKind::{BiasedDown, BiasedUp, TooNarrow, TooWide};
-    for (shift, scale, kind) in [(0.5, 1.0, BiasedDown), (-0.5, 1.0, BiasedUp), (0.0, 1.5, TooNarrow), (0.0, 0.6, TooWide)] {
+    for (shift, scale, kind) in
+        [(0.5, 1.0, BiasedDown), (-0.5, 1.0, BiasedUp), (0.0, 1.5, TooNarrow), (0.0, 0.6, TooWide)]
+    {
         let report = report(normal_file(&[("a", shift, scale)], 300, 1), NORMAL)?;
         assert!(report.verdict.starts_with("Not calibrated"));
         assert_eq!(report.findings[0].kind, kind);
@@ -58,11 +63,17 @@ fn not_rejected_does_not_read_as_calibrated() -> Result<()> {
 fn subgroups_show_a_local_fault_and_keep_the_level() -> Result<()> {
     let by = format!("{NORMAL} by=site draws=199");
     let faulty = report(normal_file(&[("a", 0.0, 1.0), ("b", 0.0, 1.0), ("c", 0.7, 1.0)], 300, 1), &by)?;
-    assert_eq!((faulty.groups[0].name.as_str(), faulty.groups[0].findings[0].kind), ("c", FindingKind::BiasedDown));
+    assert_eq!(
+        (faulty.groups[0].name.as_str(), faulty.groups[0].findings[0].kind),
+        ("c", FindingKind::BiasedDown)
+    );
     let mut alarms = 0;
     for seed in 0..200 {
-        let report = report(normal_file(&[("a", 0.0, 1.0), ("b", 0.0, 1.0)], 30, seed), &format!("{by} seed={seed}"))?;
-        alarms += usize::from(!report.findings.is_empty() || report.groups.iter().any(|group| !group.findings.is_empty()));
+        let report =
+            report(normal_file(&[("a", 0.0, 1.0), ("b", 0.0, 1.0)], 30, seed), &format!("{by} seed={seed}"))?;
+        alarms += usize::from(
+            !report.findings.is_empty() || report.groups.iter().any(|group| !group.findings.is_empty()),
+        );
     }
     // 5% of 200, plus three standard errors.
     assert!(alarms <= 19, "{alarms}");
@@ -71,7 +82,8 @@ fn subgroups_show_a_local_fault_and_keep_the_level() -> Result<()> {
 
 #[test]
 fn impossible_outcomes_are_counted_and_survive_json() -> Result<()> {
-    let report = Report::new(&Dataset::from_results([0.0, 1.0, 0.5].map(Bernoulli::new), [true, false, true])?)?;
+    let report =
+        Report::new(&Dataset::from_results([0.0, 1.0, 0.5].map(Bernoulli::new), [true, false, true])?)?;
     assert_eq!((report.zero_probability, report.scores[1].value), (2, f64::INFINITY));
     let json = serde_json::to_string(&report).unwrap();
     assert!(json.contains(r#""value":"inf""#));
@@ -89,7 +101,8 @@ fn many_rows_get_a_linear_time_estimate_and_are_told() -> Result<()> {
 
 #[test]
 fn names_stay_text() -> Result<()> {
-    let page = report(PENGUINS.replace("Adelie", "<script>").replace("Gentoo", "a&b"), "target=species")?.html();
+    let page =
+        report(PENGUINS.replace("Adelie", "<script>").replace("Gentoo", "a&b"), "target=species")?.html();
     assert!(!page.contains("<script") && !page.contains("a&b"));
     assert!(page.contains("&lt;script&gt;") && page.contains("a&amp;b"));
     Ok(())

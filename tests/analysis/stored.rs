@@ -15,8 +15,12 @@ const ACCUMULATOR: &str = include_str!("../fixtures/accumulator-v1.json");
 /// Whether `new` has everything that `old` has, apart from the version.
 fn keeps(old: &Value, new: &Value) -> bool {
     match (old, new) {
-        (Value::Object(old), _) => old.iter().all(|(key, old)| key == "format_version" || keeps(old, &new[key])),
-        (Value::Array(old), Value::Array(new)) => old.len() == new.len() && old.iter().zip(new).all(|(old, new)| keeps(old, new)),
+        (Value::Object(old), _) => {
+            old.iter().all(|(key, old)| key == "format_version" || keeps(old, &new[key]))
+        }
+        (Value::Array(old), Value::Array(new)) => {
+            old.len() == new.len() && old.iter().zip(new).all(|(old, new)| keeps(old, new))
+        }
         _ => old == new,
     }
 }
@@ -38,7 +42,10 @@ fn an_accumulator_of_version_1_opens_and_goes_on() -> Result<()> {
     totals.update(&batch(0..100))?;
     assert_eq!(totals.rows(), 200);
     for name in QUANTITIES {
-        assert!((totals.estimate(name)?.result.value() - estimate(name, PENGUINS, SETTINGS)?).abs() < 1e-12, "{name}");
+        assert!(
+            (totals.estimate(name)?.result.value() - estimate(name, PENGUINS, SETTINGS)?).abs() < 1e-12,
+            "{name}"
+        );
     }
     Ok(())
 }

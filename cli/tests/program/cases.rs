@@ -53,7 +53,11 @@ fn bad_input_is_refused_with_its_cause_and_a_way_out() {
     let folder = workspace();
     std::fs::write(folder.path().join("labels.csv"), "y\nAdelie\nGentoo\n").unwrap();
     for (content, args, wanted) in [
-        ("a,b,y\n0.5,0.5,a\n\nNaN,0.5,b\n", "estimate ece in.csv --target y", r#"line 4 \(row 2\).*"a".*--drop-missing"#),
+        (
+            "a,b,y\n0.5,0.5,a\n\nNaN,0.5,b\n",
+            "estimate ece in.csv --target y",
+            r#"line 4 \(row 2\).*"a".*--drop-missing"#,
+        ),
         ("a,b,y\n0.5,0.5,0\n0.5,0.5,7\n", "estimate ece in.csv --target y", r#"row 2.*label "7""#),
         ("a,b,y\n0.5,0.5,a\n", "estimate skce in.csv --target y", "too few rows.*at least 2"),
         ("id,a,b,y\n17,0.5,0.5,a\n", "report in.csv --target y", "id, a, b were taken.*--probs"),
@@ -78,20 +82,25 @@ fn bad_input_is_refused_with_its_cause_and_a_way_out() {
 #[test]
 fn a_job_of_hours_names_the_linear_alternative() {
     let folder = workspace();
-    std::fs::write(folder.path().join("in.csv"), format!("a,b,c,y\n{}", ".2,.3,.5,a\n".repeat(100_000))).unwrap();
+    std::fs::write(folder.path().join("in.csv"), format!("a,b,c,y\n{}", ".2,.3,.5,a\n".repeat(100_000)))
+        .unwrap();
     let message = refusal(&folder, "test bootstrap in.csv --target y --draws 1000000 --threads 2");
     assert!(message.contains("hours") && message.contains("--block-size"), "{message}");
 }
 
 #[test]
 fn a_damaged_parquet_file_gets_one_message() {
-    let (folder, bytes) = (workspace(), std::fs::read(root().join("tests/fixtures/penguins-12.parquet")).unwrap());
+    let (folder, bytes) =
+        (workspace(), std::fs::read(root().join("tests/fixtures/penguins-12.parquet")).unwrap());
     for position in (4..bytes.len()).step_by(7) {
         let mut damaged = bytes.clone();
         damaged[position] ^= 0x55;
         std::fs::write(folder.path().join("in.parquet"), damaged).unwrap();
         let output = crate::run(&folder, "estimate brier in.parquet --target species");
         let message = crate::text(&output.stderr);
-        assert!(matches!(output.status.code(), Some(0 | 2)) && !message.contains("panic"), "{position}: {message}");
+        assert!(
+            matches!(output.status.code(), Some(0 | 2)) && !message.contains("panic"),
+            "{position}: {message}"
+        );
     }
 }

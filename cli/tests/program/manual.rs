@@ -29,7 +29,8 @@ fn commands_run_and_print_what_is_shown() {
     let folder = tempfile::tempdir().unwrap();
     std::os::unix::fs::symlink(root().join("data"), folder.path().join("data")).unwrap();
     let shell = |line: &str| {
-        let script = format!("calibrant() {{ \"$0\" \"$@\"; }}; {}", line.replace("cargo run -- ", "calibrant "));
+        let script =
+            format!("calibrant() {{ \"$0\" \"$@\"; }}; {}", line.replace("cargo run -- ", "calibrant "));
         let output = Command::new("sh").args(["-c", &script, PROGRAM]).current_dir(&folder).output().unwrap();
         (output.status.success(), text(&output.stdout) + &text(&output.stderr))
     };

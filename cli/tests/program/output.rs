@@ -10,7 +10,9 @@ const REPORT: &str = "report penguins.csv --target species";
 #[test]
 fn the_gate_sets_the_exit_status() {
     let folder = workspace();
-    let status = |alpha: &str| run(&folder, &format!("test bound penguins.csv --target species --fail-below {alpha}")).status.code();
+    let status = |alpha: &str| {
+        run(&folder, &format!("test bound penguins.csv --target species --fail-below {alpha}")).status.code()
+    };
     assert_eq!(status("0.05"), Some(0));
     let rejected = run(&folder, &format!("{REPORT} --fail-below 0.05"));
     assert_eq!(rejected.status.code(), Some(1));
@@ -21,7 +23,10 @@ fn the_gate_sets_the_exit_status() {
 #[test]
 fn the_report_fits_one_screen() {
     let report = printed(workspace(), REPORT);
-    assert!(report.lines().count() <= 30 && report.lines().all(|line| line.chars().count() <= 100), "{report}");
+    assert!(
+        report.lines().count() <= 30 && report.lines().all(|line| line.chars().count() <= 100),
+        "{report}"
+    );
 }
 
 #[test]
