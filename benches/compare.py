@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+
 import peer
 
 PROGRAM = Path(__file__).parent.parent / "target/release/calibrant"

@@ -75,7 +75,7 @@ def _matrix(name: str, value: Any, rows: int, columns: Iterable[object] | None =
         array = np.broadcast_to(array, rows)
     try:
         # No copy is made of an array that already is float64 in C order.
-        values = np.require(array, np.float64, "CA").reshape(len(array), np.prod(array.shape[1:], dtype=int))
+        values = np.require(array, np.float64, ["C", "A"]).reshape(len(array), np.prod(array.shape[1:], dtype=int))
     except (TypeError, ValueError) as error:
         raise TypeError(f"{name} must be real numbers: {error}") from None
     columns = getattr(value, "columns", None) if columns is None else columns

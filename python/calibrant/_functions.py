@@ -116,7 +116,7 @@ def ucme(predictions: Predictions, y: Outcomes, **options: Any) -> float:
 def brier(predictions: Predictions, y: Outcomes, **options: Any) -> float:
     """Return the Brier score: (p − y)² for one probability, and the sum over classes for several.
 
-    >>> brier([0.75], [1]), brier([[0.25, 0.75]], [1])
+    >>> brier([0.75], [1]), brier([[0.75, 0.25]], [0])
     (0.0625, 0.125)
     """
     return _value("brier", predictions, y, options)

@@ -96,7 +96,8 @@ impl BlockTotals {
                 let (mut part, mut estimates) =
                     (Self { integration_error: gram.error(), ..empty.clone() }, Vec::new());
                 for block in parallel::split(0..gram.size(), size) {
-                    let sums = gram.sums(block)?;
+                    let sums =
+                        if size == 2 && !empty.biased { gram.pair(block.start) } else { gram.sums(block)? };
                     estimates.push(sums.estimate(size, empty.biased)?);
                     part.squares.add(sums.squares);
                 }

@@ -45,6 +45,24 @@ impl<'a> Classes<'a> {
             && typical_residual() > 1e-4
     }
 
+    /// The residuals' inner products, without forming them. The two labels' terms are taken apart
+    /// from the rest, so that nothing cancels.
+    pub(super) fn fill_directly(&self, rows: Range<usize>, columns: Range<usize>, out: &mut [f64]) {
+        let pairs = rows.flat_map(|i| columns.clone().map(move |j| (i, j)));
+        for ((i, j), out) in pairs.zip(out) {
+            let (p, q) = (self.probabilities.row(i), self.probabilities.row(j));
+            let (y, z) = (self.labels[i], self.labels[j]);
+            let at = |class: usize| (f64::from(class == y) - p[class]) * (f64::from(class == z) - q[class]);
+            let rest = |part: Range<usize>| match part.len() {
+                0..32 => part.map(|class| p[class] * q[class]).sum(),
+                _ => simd::dot(&p[part.clone()], &q[part]),
+            };
+            let (low, high) = (y.min(z), y.max(z));
+            let between = if low < high { rest(low + 1..high) + at(high) } else { 0.0 };
+            *out = rest(0..low) + at(low) + between + rest(high + 1..p.len());
+        }
+    }
+
     /// The kernel times the residuals' inner products, on a tile too small for whole panels.
     pub(super) fn fill_small(
         &self,
@@ -55,7 +73,7 @@ impl<'a> Classes<'a> {
     ) {
         distances.fill(rows.clone(), columns.clone(), out);
         with_scratch(out.len(), |brackets| {
-            self.residuals.products::<Dot>(&self.residuals, rows, columns, brackets, simd::dot);
+            self.fill_directly(rows, columns, brackets);
             simd::multiply(out, brackets);
         });
     }

@@ -105,6 +105,7 @@ impl<'a> Gram<'a> {
         match &self.form {
             Form::Distances(distances) => distances.fill(rows, columns, out),
             Form::Features(points, scale) => features(points, *scale, out),
+            Form::Classes(classes) if points::is_small(out) => classes.fill_directly(rows, columns, out),
             Form::Classes(classes) => features(classes.residuals(), 1.0, out),
             Form::Chain(distances, points, scale) => with_scratch(out.len(), |factors| {
                 features(points, *scale, factors);
@@ -152,7 +153,6 @@ impl<'a> Gram<'a> {
         matches!(self.form, Form::Chain(..))
     }
 
-    #[cfg(test)]
     fn entry(&self, i: usize, j: usize) -> f64 {
         let mut value = [0.0];
         self.fill(i..i + 1, j..j + 1, &mut value);

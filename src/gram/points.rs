@@ -168,7 +168,9 @@ impl<'a> Points<'a> {
         out: &mut [f64],
         pair: fn(&[f64], &[f64]) -> f64,
     ) {
-        if is_small(out) {
+        if let [out] = out {
+            *out = pair(&self.row(rows.start), &other.row(columns.start));
+        } else if is_small(out) {
             let right: Vec<_> = columns.map(|j| other.row(j)).collect();
             for (i, out) in rows.zip(out.chunks_exact_mut(right.len())) {
                 let left = self.row(i);

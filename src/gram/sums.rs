@@ -85,6 +85,12 @@ impl Gram<'_> {
         })
     }
 
+    /// The sums of a block of two rows, without its diagonal.
+    pub(crate) fn pair(&self, first: usize) -> Sums {
+        let term = self.entry(first, first + 1);
+        Sums { upper: term, squares: term * term, diagonal: 0.0 }
+    }
+
     pub(crate) fn sums(&self, block: Range<usize>) -> Result<Sums> {
         if let Form::Chain(distances, features, scale) = &self.form
             && let Some(Profile::Exponential(rate)) = distances.line()

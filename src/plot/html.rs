@@ -102,7 +102,7 @@ impl Report {
             @if let Some(by) = &self.by {
                 section {
                     h2 { "By " (by) }
-                    table {
+                    table.groups {
                         tr { th { "Subgroup" } th.number { "Rows" } th.number { "Adjusted\u{a0}p" } th { "Error and findings" } }
                         @for group in &self.groups {
                             tr {

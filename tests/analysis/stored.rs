@@ -29,7 +29,7 @@ fn keeps(old: &Value, new: &Value) -> bool {
 fn reports_of_version_1_open_whole() {
     let reports = REPORTS.map(|json| serde_json::from_str::<Report>(json).unwrap());
     assert_eq!(reports[0].findings[0].kind, FindingKind::Underconfident);
-    assert_eq!(reports[1].groups.len(), 2);
+    assert_eq!(reports[1].groups.len(), 3);
     for (json, report) in REPORTS.iter().zip(&reports) {
         assert!(keeps(&serde_json::from_str(json).unwrap(), &serde_json::to_value(report).unwrap()));
         assert!(report.html().contains(&report.verdict));

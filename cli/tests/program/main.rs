@@ -20,13 +20,13 @@ fn workspace() -> tempfile::TempDir {
     folder
 }
 
-fn command(folder: impl AsRef<Path>, args: &str) -> Command {
+fn command(folder: &impl AsRef<Path>, args: &str) -> Command {
     let mut command = Command::new(PROGRAM);
     command.current_dir(folder).args(args.split_whitespace());
     command
 }
 
-fn run(folder: impl AsRef<Path>, args: &str) -> Output {
+fn run(folder: &impl AsRef<Path>, args: &str) -> Output {
     command(folder, args).output().unwrap()
 }
 
@@ -36,7 +36,7 @@ fn text(bytes: &[u8]) -> String {
 
 /// Standard output of a run that must succeed.
 #[track_caller]
-fn printed(folder: impl AsRef<Path>, args: &str) -> String {
+fn printed(folder: &impl AsRef<Path>, args: &str) -> String {
     let output = run(folder, args);
     assert!(output.status.success(), "{args}: {}", text(&output.stderr));
     text(&output.stdout)
@@ -44,7 +44,7 @@ fn printed(folder: impl AsRef<Path>, args: &str) -> String {
 
 /// The message of a run that must be refused as bad input.
 #[track_caller]
-fn refusal(folder: impl AsRef<Path>, args: &str) -> String {
+fn refusal(folder: &impl AsRef<Path>, args: &str) -> String {
     let output = run(folder, args);
     assert_eq!((output.status.code(), text(&output.stdout).as_str()), (Some(2), ""), "{args}");
     text(&output.stderr)

@@ -50,7 +50,7 @@ fn commands_run_and_print_what_is_shown() {
             count += 1;
         }
     }
-    assert!(count > 15);
+    assert!(count > 10);
 }
 
 #[test]

@@ -22,7 +22,7 @@ fn the_gate_sets_the_exit_status() {
 
 #[test]
 fn the_report_fits_one_screen() {
-    let report = printed(workspace(), REPORT);
+    let report = printed(&workspace(), REPORT);
     assert!(
         report.lines().count() <= 30 && report.lines().all(|line| line.chars().count() <= 100),
         "{report}"
@@ -48,7 +48,7 @@ fn standard_input_is_read_like_a_file() {
 
 #[test]
 fn warnings_go_to_standard_error() {
-    let output = run(workspace(), "estimate brier penguins.csv --target species --bins 3");
+    let output = run(&workspace(), "estimate brier penguins.csv --target species --bins 3");
     assert_eq!(text(&output.stderr), "warning: --bins has no effect here\n");
     assert!(!text(&output.stdout).contains("warning"));
 }

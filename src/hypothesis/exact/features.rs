@@ -134,8 +134,9 @@ impl Features {
         &self.blocks[rows.start / BLOCK].as_chunks().0[rows.start % BLOCK..][..rows.len()]
     }
 
-    /// The fifth of the rows where the witness function Σ φ_f·totals_f is highest, and the fifth
-    /// where it is lowest; each with the most extreme row first, and with the mean witness there.
+    /// The rows where the witness function Σ φ_f·totals_f is highest, and those where it is lowest;
+    /// each with the most extreme row first, and with the mean witness over that fifth of all rows.
+    /// A region ends where the witness has fallen to half, or it would take in unrelated rows.
     pub(super) fn extremes(&self, scale: usize, totals: &[f64]) -> [(Vec<usize>, f64); 2] {
         let rows = self.blocks.iter().flat_map(|block| block.as_chunks::<WIDTH>().0);
         let witness: Vec<f64> =
@@ -143,8 +144,10 @@ impl Features {
         let mut order: Vec<usize> = (0..witness.len()).collect();
         order.sort_unstable_by(|&a, &b| witness[b].total_cmp(&witness[a]).then(a.cmp(&b)));
         let fifth = order.len().div_ceil(5);
-        let with_mean = |rows: Vec<usize>| {
+        let with_mean = |mut rows: Vec<usize>| {
             let mean = rows.iter().map(|&row| witness[row]).sum::<f64>() / fifth as f64;
+            let strong = rows.iter().take_while(|&&row| witness[row] / witness[rows[0]] >= 0.5).count();
+            rows.truncate(strong.max(20));
             (rows, mean)
         };
         [with_mean(order[..fifth].to_vec()), with_mean(order.iter().rev().take(fifth).copied().collect())]

@@ -174,7 +174,8 @@ impl Shapes {
         };
         let range = |position: usize| {
             let (from, to) = features::bulk(&rows, |row| self.summaries[row][position]);
-            format!("{} to {}", Short::new(from), Short::new(to))
+            let [from, to] = [from, to].map(|end| Short::new(end).to_string());
+            if from == to { from } else { format!("{from} to {to}") }
         };
         let place = if self.summaries.is_empty() {
             format!("like row {}", rows[0] + 1)
