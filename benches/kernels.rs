@@ -79,6 +79,10 @@ fn pairs(criterion: &mut Criterion) {
     let ten = dirichlet(ROWS, 10);
     criterion.bench_function("skce/10 classes in plain loops", |bencher| bencher.iter(|| plain_loops(&ten)));
     with_default(criterion, "10 classes", &ten);
+    let in_pairs = Skce::new(TensorProduct::for_data(&ten).unwrap()).block_size(2);
+    criterion.bench_function("skce/10 classes, blocks of 2", |bencher| {
+        bencher.iter(|| in_pairs.estimate(&ten).unwrap())
+    });
     with_default(criterion, "10 classes, 20 rows", &dirichlet(20, 10));
     skce(
         criterion,

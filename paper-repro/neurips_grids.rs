@@ -7,25 +7,16 @@ use calibrant::prelude::*;
 use calibrant::rand::RngExt;
 use clap::Parser;
 use common::compare::Comparison;
+use common::consistency::Options;
 use common::dirichlet::{Beta, Data, Model, ROWS};
 use common::figure::{Panel, RED};
 use common::neurips::{self, DRAWS, KERNEL_TESTS, KernelTests, TvKernel, share_of_hits, test_error};
 use common::published::{self, count, number, numbers};
-use common::run::{Run, at_least};
+use common::run::Run;
 use common::sample::{Histogram, column, mean, sd};
 use common::table::Table;
 use common::{Result, consistency};
 use serde_json::Value;
-
-/// Reproduces Figures 3 to 82 of the NeurIPS 2019 paper.
-#[derive(Parser)]
-struct Options {
-    #[command(flatten)]
-    run: Run,
-    /// Replicates of the slow consistency tests [default: a tenth of the others; all with --full]
-    #[arg(long, value_name = "N", value_parser = at_least(1))]
-    consistency_replicates: Option<usize>,
-}
 
 const SETTINGS: [(f64, Beta); 4] =
     [(1.0, Beta::Uniform), (0.1, Beta::Uniform), (1.0, Beta::First), (0.1, Beta::First)];
@@ -215,14 +206,13 @@ fn test_grids(
 }
 
 fn experiment(options: Options) -> Result<()> {
-    let (run, paper) = (options.run, published::neurips()?);
+    let (run, paper) = (&options.run, published::neurips()?);
     let replicates = run.replicates(40, count(&paper["replicates"])?);
-    let slow =
-        options.consistency_replicates.unwrap_or(if run.full { replicates } else { replicates.div_ceil(10) });
+    let slow = options.consistency_replicates(replicates);
     let mut comparison = Comparison::new(4);
-    estimate_grids(&run, &paper, replicates, &mut comparison)?;
-    test_grids(&run, &paper, replicates, slow, &mut comparison)?;
-    comparison.finish(&run)
+    estimate_grids(run, &paper, replicates, &mut comparison)?;
+    test_grids(run, &paper, replicates, slow, &mut comparison)?;
+    comparison.finish(run)
 }
 
 fn main() -> std::process::ExitCode {

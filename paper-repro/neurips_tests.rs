@@ -8,24 +8,15 @@ use calibrant::prelude::*;
 use calibrant::rand::RngExt;
 use clap::Parser;
 use common::compare::Comparison;
+use common::consistency::Options;
 use common::dirichlet::{MODELS, Model, ROWS};
 use common::figure::{Panel, RED};
 use common::neurips::{self, DRAWS, KERNEL_TESTS, KernelTests, test_error};
 use common::published::{self, count, numbers};
-use common::run::{Run, at_least};
+use common::run::Run;
 use common::sample::column;
 use common::table::Table;
 use common::{Result, consistency};
-
-/// Reproduces Figure 2 of the NeurIPS 2019 paper.
-#[derive(Parser)]
-struct Options {
-    #[command(flatten)]
-    run: Run,
-    /// Replicates of the slow consistency tests [default: a tenth of the others; all with --full]
-    #[arg(long, value_name = "N", value_parser = at_least(1))]
-    consistency_replicates: Option<usize>,
-}
 
 /// The p-values of one test on one model.
 struct Outcome {
@@ -80,14 +71,13 @@ fn simulate(
 }
 
 fn experiment(options: Options) -> Result<()> {
-    let (run, paper) = (options.run, published::neurips()?);
+    let (run, paper) = (&options.run, published::neurips()?);
     let (theirs, alphas) = (count(&paper["replicates"])?, numbers(&paper["tests"]["alpha"])?);
     let replicates = run.replicates(2000, theirs);
-    let slow =
-        options.consistency_replicates.unwrap_or(if run.full { replicates } else { replicates.div_ceil(10) });
+    let slow = options.consistency_replicates(replicates);
     let mut outcomes = Vec::new();
     for (name, model) in MODELS {
-        outcomes.extend(simulate(&run, name, model, replicates, slow)?);
+        outcomes.extend(simulate(run, name, model, replicates, slow)?);
     }
     let published_errors = |outcome: &Outcome| -> Result<Vec<(f64, f64)>> {
         if outcome.key == FIXED {
@@ -141,7 +131,7 @@ fn experiment(options: Options) -> Result<()> {
         "Consistency tests: resampled predictions (top), fixed predictions (bottom)",
         &["C_uniform", FIXED],
     )?;
-    comparison.finish(&run)
+    comparison.finish(run)
 }
 
 fn main() -> std::process::ExitCode {

@@ -6,6 +6,23 @@ use calibrant::prelude::*;
 
 use super::Result;
 use super::dirichlet::Data;
+use super::run::{Run, at_least};
+
+/// Reproduces published figures; see paper-repro/README.md.
+#[derive(clap::Parser)]
+pub struct Options {
+    #[command(flatten)]
+    pub run: Run,
+    /// Replicates of the slow consistency tests [default: a tenth of the others; all with --full]
+    #[arg(long, value_name = "N", value_parser = at_least(1))]
+    consistency_replicates: Option<usize>,
+}
+
+impl Options {
+    pub fn consistency_replicates(&self, others: usize) -> usize {
+        self.consistency_replicates.unwrap_or(if self.run.full { others } else { others.div_ceil(10) })
+    }
+}
 
 fn test<D: PredictiveDistribution>(
     estimator: impl Estimator<D>,

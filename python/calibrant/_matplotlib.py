@@ -76,5 +76,5 @@ def draw(fields: Fields, ax: Axes | None, *, deviation: bool, curve: bool) -> Ax
             ax.stairs(fields["counts"], fields["edges"], fill=True, color=FILL, label="if calibrated")
             ax.axvline(fields["statistic"], color=ALERT, label=f"observed (p = {fields['p_value']:.3g})")
             ax.set(xlabel="Test statistic", ylabel="Resamples")
-    ax.legend(frameon=False)
+    ax.legend(framealpha=0.9, edgecolor="none")
     return ax

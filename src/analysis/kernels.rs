@@ -14,14 +14,11 @@ use crate::{Dataset, Embed, Error, Kernel, Result};
 
 pub(crate) type Chosen<'a, D> = TensorProduct<Box<dyn Kernel<D> + 'a>, TargetKernel<'a, D>, Rule<'a, D>>;
 
-fn radial<'a, X: Send + Sync>(
+fn radial<'a, X: Send + Sync + 'a>(
     name: &str,
     length_scale: f64,
     metric: Box<dyn Metric<X> + 'a>,
-) -> Result<Box<dyn Kernel<X> + 'a>>
-where
-    X: 'a,
-{
+) -> Result<Box<dyn Kernel<X> + 'a>> {
     Ok(match name {
         "gaussian" => Box::new(Gaussian::new(length_scale)?.on(metric)),
         "matern-1.5" => Box::new(Matern::new(length_scale, 1.5)?.on(metric)),

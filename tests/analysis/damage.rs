@@ -64,7 +64,11 @@ fn a_binary_file_that_is_cut_short_is_refused() {
     }
 }
 
-const FAMILIES: [(&str, &[(&str, usize)], usize); 15] = [
+/// Names with their widths.
+type Parameters = &'static [(&'static str, usize)];
+
+/// The last number is the width of an outcome.
+const FAMILIES: [(&str, Parameters, usize); 15] = [
     ("categorical", &[("logits", 3)], 1),
     ("bernoulli", &[("probs", 1)], 1),
     ("normal", &[("mean", 1), ("sd", 1)], 1),
