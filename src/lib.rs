@@ -23,9 +23,9 @@
 //! | describe predictions | [`family`], [`Dataset`] |
 //! | look at one aspect of them | [`lens`] |
 //! | measure miscalibration | [`estimator`], with [`binning`], [`kernel`], [`pair`] and [`marginal`] |
-//! | score predictions | [`score`] |
+//! | score predictions | [`score`], averaged by [`estimator::MeanScore`] |
 //! | test calibration | [`hypothesis`] |
-//! | draw it | [`diagram`] |
+//! | draw it | [`diagram`] for the data, and the module `plot` for pictures |
 //! | choose family and method at run time, by name | [`analysis`] |
 //! | add your own | [`PredictiveDistribution`], [`Kernel`], [`CalibrationLens`], [`Estimator`] |
 //!

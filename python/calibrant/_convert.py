@@ -67,6 +67,17 @@ def _texts(array: NDArray[Any]) -> list[str]:
     ]
 
 
+def _column_names(value: Any, classes: Iterable[object] | None) -> list[str] | None:
+    own, given = (
+        None if names is None else list(map(str, names)) for names in (getattr(value, "columns", None), classes)
+    )
+    # A frame made from a bare array has the columns 0, 1, 2, which name nothing.
+    is_named = own is not None and own != list(map(str, range(len(own))))
+    if is_named and own and given and own != given and sorted(own) == sorted(given):
+        raise ValueError("classes= has the data frame's column names in another order; leave it out, or reorder one")
+    return own if given is None else given
+
+
 def _matrix(name: str, value: Any, rows: int, columns: Iterable[object] | None = None) -> Matrix:
     array = _array(value)
     if array.dtype.kind not in "biufO":
@@ -78,8 +89,7 @@ def _matrix(name: str, value: Any, rows: int, columns: Iterable[object] | None =
         values = np.require(array, np.float64, ["C", "A"]).reshape(len(array), np.prod(array.shape[1:], dtype=int))
     except (TypeError, ValueError) as error:
         raise TypeError(f"{name} must be real numbers: {error}") from None
-    columns = getattr(value, "columns", None) if columns is None else columns
-    return Matrix(values, None if columns is None else [str(column) for column in columns])
+    return Matrix(values, _column_names(value, columns))
 
 
 def _is_prediction(value: object) -> bool:

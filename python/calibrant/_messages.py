@@ -15,6 +15,7 @@ _PHRASES = {
     "give --family categorical": "use calibrant.Categorical",
     "with --logits": "as calibrant.Categorical(logits=...) or calibrant.Bernoulli(logits=...)",
     "with --probs": "as probs=",
+    "with --normalise": "with normalise=True; for samples from the predictions, use calibrant.Ensemble",
 }
 _SWITCHES = "normalise|drop-missing|biased|allow-slow|resample-predictions"
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from . import _families as families
+from ._messages import warn
 
 # These take every parameter, `loc` and `scale` included.
 _SHIFTED: dict[str, Callable[..., families.Family]] = {
@@ -53,4 +54,5 @@ def convert(frozen: Any, rows: int, seed: int) -> families.Family:
             return _SCALED[kind](**values)
         if kind in _STANDARD and np.all(values.pop("scale") == 1):
             return _STANDARD[kind](**values)
+    warn([f"{kind} has no built-in family, so 100 samples stand for each prediction; scores are theirs"], stacklevel=6)
     return families.Sampler(lambda rng: frozen.rvs(size=rows, random_state=rng), seed=seed)

@@ -123,5 +123,8 @@ def test_samplers_and_other_distributions_serve_as_families(rng):
     centres = rng.normal(size=300)
     y = rng.gumbel(centres)
     assert calibrant.test(lambda rng: rng.gumbel(centres), y).p_value > 0.05
-    assert calibrant.test(stats.gumbel_r(centres), y).p_value > 0.05
-    assert calibrant.report(stats.gumbel_r(centres, 0.6), y).findings[0]["kind"] == "too-narrow"
+    with pytest.warns(calibrant.CalibrantWarning, match="100 samples") as caught:
+        assert calibrant.test(stats.gumbel_r(centres), y).p_value > 0.05
+    assert caught[0].filename == __file__
+    with pytest.warns(calibrant.CalibrantWarning):
+        assert calibrant.report(stats.gumbel_r(centres, 0.6), y).findings[0]["kind"] == "too-narrow"

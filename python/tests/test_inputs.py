@@ -69,6 +69,8 @@ def test_contiguous_float64_is_not_copied():
     ("predictions", "y", "options", "error", "message"),
     [
         (LABELS, PROBS, {}, ValueError, "swapped"),
+        (pd.DataFrame(PROBS, columns=["b", "a"]), ["a"] * 3, {"classes": ["a", "b"]}, ValueError, "another order"),
+        (5 * PROBS, LABELS, {}, ValueError, "calibrant.Ensemble"),
         (LABELS, PROBS[:, 1], {}, ValueError, "swapped"),
         (["a", "b", "b"], PROBS, {}, ValueError, "swapped"),
         ([0.1], calibrant.Normal(0, 1), {}, TypeError, "swapped"),

@@ -6,7 +6,7 @@ use super::catalogue::FAMILIES;
 use super::data::Data;
 use super::input::{Array, Input, Targets};
 use super::labels::{self, listed};
-use super::{Analysis, Context, Options, View};
+use super::{Analysis, Context, Options, View, strays};
 use crate::base::{check, limits, parallel};
 use crate::family::{
     Bernoulli, Beta, Binomial, Categorical, Ensemble, Gamma, Laplace, LogNormal, Mixture, MvNormal,
@@ -149,6 +149,13 @@ impl<'a> Builder<'a, '_> {
         Ok(self.with_values(self.each(1, |row| make(std::array::from_fn(|k| columns[k][row])))?)?.into())
     }
 
+    fn warn_if_hard(&self, values: &[f64], context: &Context<'_>) {
+        if self.n >= 20 && values.iter().all(|&value| value == 0.0 || value == 1.0) {
+            context
+                .warn("every prediction is 0 or 1; if these are predicted labels, give their probabilities");
+        }
+    }
+
     fn categorical(&self, context: &Context<'_>) -> Result<View<'a>> {
         let (logits, normalise) = (self.input.get("logits"), self.options.has("normalise"));
         let array = logits.map_or_else(|| self.array("probs"), Ok)?;
@@ -164,12 +171,22 @@ impl<'a> Builder<'a, '_> {
                 error.with_hint("for the probability of one event, give --family bernoulli and --probs")
             );
         }
+        let strays = logits.is_none().then(|| strays::hint(array)).flatten();
+        if let Some(hint) = strays.as_ref().filter(|_| normalise) {
+            if self.input.columns_by_default {
+                return Err(Error::input(format!("{taken} are not all probabilities")).with_hint(hint));
+            }
+            context.warn(hint);
+        }
         let make = |row: usize| match (logits, normalise) {
             (Some(_), _) => Categorical::from_logits(array.row(row)),
             (None, true) => Categorical::from_weights(array.row(row)),
             (None, false) => Categorical::new(array.row(row)),
         };
         let predictions = self.each(array.width(), make).map_err(|error| {
+            if let Some(hint) = &strays {
+                return error.with_hint(hint);
+            }
             let others = if self.input.columns_by_default {
                 format!("{taken} were taken as probabilities: choose others with --probs, or ")
             } else {
@@ -185,6 +202,7 @@ impl<'a> Builder<'a, '_> {
         if logits.is_some() && array.values().chunks(array.width()).all(|row| Categorical::new(row).is_ok()) {
             context.warn("the logits look like probabilities; if they are, give them with --probs");
         }
+        self.warn_if_hard(array.values(), context);
         if normalise && logits.is_none() {
             context.assume(format!("each row of {taken} is divided by its sum"));
         }
@@ -204,6 +222,7 @@ impl<'a> Builder<'a, '_> {
         });
         let predictions = predictions
             .map_err(|error| error.with_hint("give logits with --logits, and percentages divided by 100"))?;
+        self.warn_if_hard(values, context);
         let (events, names) = labels::events(self.targets, &mut self.sources(), self.options, context)?;
         Ok(View::new(Dataset::new(predictions, events)?.into()).named(names))
     }

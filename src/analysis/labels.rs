@@ -153,6 +153,15 @@ pub(super) fn classes(
     for spelling in spellings(names).filter(|spelling| !spelling.is_empty()) {
         let attempt = positions_by_name(labels, &spelling);
         if let Some(positions) = all(&attempt) {
+            let counted = [0, 1].map(|first| all(&positions_from(first, labels, count)));
+            if let [Some(from_zero), Some(from_one)] = &counted
+                && let Some(first) = [from_zero, from_one].iter().position(|&other| *other == positions)
+            {
+                context.warn(format!(
+                    "labels are matched by name, but would also fit as positions from {0}; if they are, give --first-label {0}",
+                    1 - first
+                ));
+            }
             context.assume(format!("labels are matched by name with the classes {}", listed(&spelling)));
             return Ok((distinct.spread(&positions), spelling));
         }

@@ -28,6 +28,7 @@ pub(crate) mod labels;
 mod lenses;
 pub(crate) mod methods;
 mod options;
+mod strays;
 
 pub use accumulator::Accumulator;
 pub use answer::{Answer, Diagram, Figure, Value};

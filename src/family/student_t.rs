@@ -91,11 +91,12 @@ impl Univariate for StudentT {
         self.scale() * (1.0 + 0.6 / self.df())
     }
 
-    /// Jordan, Krüger and Lerch (2019). Without a mean, ν ≤ 1, the score is taken as infinite.
+    /// Jordan, Krüger and Lerch (2019). Their formula for ν > 1 is analytic in ν, and so holds
+    /// wherever the integral is finite: for ν > ½.
     fn crps(&self, y: f64) -> f64 {
         const STEP: f64 = 2e-5;
         let (df, t) = (self.df(), (y - self.loc()) / self.scale());
-        if df <= 1.0 {
+        if df <= 0.5 {
             return f64::INFINITY;
         }
         let term = |df: f64| {
@@ -104,7 +105,7 @@ impl Univariate for StudentT {
             2.0 * df.sqrt() * (-beta).exp() * (decay - (ln_beta(0.5, df - 0.5) - beta).exp()) / (df - 1.0)
         };
         // The term is 0/0 at ν = 1 but smooth there, so it is interpolated across.
-        let rest = if df < 1.0 + STEP {
+        let rest = if (df - 1.0).abs() < STEP {
             let (low, high) = (term(1.0 - STEP), term(1.0 + STEP));
             low.midpoint(high) + (high - low) * (df - 1.0) / (2.0 * STEP)
         } else {

@@ -100,12 +100,30 @@ pub fn read_bytes(bytes: &[u8], options: &Options) -> Result<Input<'static>> {
     assemble(parse(Box::new(Cursor::new(bytes)), options)?, options)
 }
 
-fn assemble(table: Table<'_>, options: &Options) -> Result<Input<'static>> {
+/// Rows are paired by position, which is wrong if the two files know them in different orders.
+fn check_order(predictions: &mut Table<'_>, targets: &mut Table<'_>) -> Result<()> {
+    if let Some(mut ours) = targets.index()
+        && let Some(mut theirs) = predictions.index().filter(|theirs| *theirs != ours)
+    {
+        ours.sort_unstable();
+        theirs.sort_unstable();
+        if ours == theirs {
+            return Err(Error::input("the index holds the predictions' rows in another order")
+                .with_hint("sort both files by it, or save one without it to pair the rows by position"));
+        }
+    }
+    Ok(())
+}
+
+fn assemble(mut table: Table<'_>, options: &Options) -> Result<Input<'static>> {
     let within = |name: &'static str| move |error: Error| Error::input(format!("in the {name}: {error}"));
+    let mut below_header = None;
     let targets = options.get("targets-file").map(|path| {
-        let mut table = open(Path::new(path), options)?;
-        let columns = select::targets(&table, options, true)?;
-        Ok((table.outcomes(&columns, options)?, table.assumptions))
+        let mut own = open(Path::new(path), options)?;
+        check_order(&mut table, &mut own)?;
+        below_header = Some(own.lines.len()).filter(|&rows| own.has_names && rows > 0);
+        let columns = select::targets(&own, options, true)?;
+        Ok((own.outcomes(&columns, options)?, own.assumptions))
     });
     let input = select::input(
         table,
@@ -113,6 +131,13 @@ fn assemble(table: Table<'_>, options: &Options) -> Result<Input<'static>> {
         options.get("by"),
         options,
     )?;
+    if let (Some(rows), Some((_, array))) = (below_header, input.parameters.first())
+        && array.rows() == rows + 1
+    {
+        check::lengths(array.rows(), rows).map_err(|error| {
+            error.with_hint("if the targets file has no header, add one; --no-header covers both files")
+        })?;
+    }
     let Some(path) = options.get("locations") else { return Ok(input) };
     let locations =
         open(Path::new(path), options).and_then(|table| select::input(table, None, None, options));

@@ -75,6 +75,12 @@ impl<'s> Table<'s> {
                 || name.starts_with("__index_level_"))
     }
 
+    /// The row labels that pandas or R saved, if any.
+    pub(super) fn index(&mut self) -> Option<Vec<String>> {
+        let column = (0..self.names.len()).find(|&column| self.is_index(column))?;
+        self.labels(column, &[]).ok()
+    }
+
     pub(super) fn array(&mut self, columns: &[usize]) -> Result<Array<'static>> {
         let (values, width) = self.columns.numbers(columns, &self.names).map_err(|error| {
             let line = error.row().and_then(|row| self.lines.get(row).copied());

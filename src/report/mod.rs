@@ -7,6 +7,7 @@ mod text;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
+use crate::analysis::data::Data;
 use crate::analysis::{Analysis, Context, Figure, Options, View, methods};
 use crate::base::number::{Short, percent};
 use crate::base::version::FormatVersion;
@@ -201,12 +202,21 @@ fn words(report: &Report, view: &View<'_>) -> (String, String) {
     let missed = match measures::confidence_variance(view) {
         Some(variance) => {
             let gap = reach(variance).max(3.0 / report.n as f64).min(1.0);
-            format!("a gap of up to about {} between predicted and observed frequency", percent(gap))
+            format!(
+                "a gap of about {} between predicted and observed frequency could go unseen",
+                percent(gap)
+            )
         }
         None => format!(
-            "a bias of up to about {} standard deviations, or spreads off by {:.0}%,",
+            "a bias of about {} standard deviations, or spreads off by {:.0}%, could go unseen{}",
             Short::new((100.0 * reach(1.0)).ceil() / 100.0),
-            (100.0 * reach(0.5)).ceil()
+            (100.0 * reach(0.5).exp_m1()).ceil(),
+            // The sizes are in normal scores, which other families' faults can move less.
+            if matches!(view.data, Data::Normal(_)) {
+                ""
+            } else {
+                ", and for this family so could larger ones"
+            }
         ),
     };
     let in_groups = if report.groups.iter().any(|group| group.p_value <= LEVEL) {
@@ -214,7 +224,6 @@ fn words(report: &Report, view: &View<'_>) -> (String, String) {
     } else {
         ""
     };
-    let caution =
-        format!("That does not prove calibration: with {} rows, {missed} could go unseen.", report.n);
+    let caution = format!("That does not prove calibration: with {} rows, {missed}.", report.n);
     (format!("No miscalibration found (p = {p}){in_groups}."), format!("{caution} {size}"))
 }

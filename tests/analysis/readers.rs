@@ -86,6 +86,33 @@ fn labels() {
 fn labels_that_may_count_from_one_get_a_warning() {
     let warnings = report("a,b,c,y\n0.5,0.25,0.25,1\n0.5,0.25,0.25,2\n", "target=y").unwrap().warnings;
     assert!(warnings[0].contains("--first-label 1"));
+    for (header, first) in [("V1,V2,V3", 0), ("0,1,2", 1)] {
+        let file = format!("{header},y\n0.5,0.25,0.25,1\n0.5,0.25,0.25,2\n");
+        assert!(report(file, "target=y").unwrap().warnings[0].contains(&format!("--first-label {first}")));
+    }
+    assert!(report("V1,V2,y\n0.5,0.5,1\n0.5,0.5,2\n", "target=y").unwrap().warnings.is_empty());
+}
+
+#[test]
+fn columns_that_are_no_probabilities_are_named_even_when_normalising() {
+    for (extra, named) in [
+        (["id", "1", "2", "3"], "without id "),
+        (["top", "0.5", "0.75", "0.625"], "without top "),
+        (["pred,top", "0,0.5", "1,0.75", "1,0.625"], "without pred, top "),
+    ] {
+        let file = each_line(|row, line| format!("{line},{}", extra[row]));
+        for words in ["target=y", "target=y normalise"] {
+            let message = estimate("brier", &file, words).unwrap_err().to_string();
+            assert!(message.contains(named) && !message.contains("--normalise"), "{message}");
+        }
+    }
+    is_clean("cat,dog,fox,y\n4,2,2,cat\n1,6,1,dog\n2,5,1,cat\n", "target=y normalise");
+}
+
+#[test]
+fn predicted_labels_get_a_warning() {
+    let warnings = report(format!("p,y\n{}", "1,1\n0,1\n".repeat(10)), "family=bernoulli probs=p target=y");
+    assert!(warnings.unwrap().warnings[0].contains("every prediction is 0 or 1"));
 }
 
 #[test]

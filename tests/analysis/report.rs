@@ -52,6 +52,29 @@ fn it_names_the_fault() -> Result<()> {
 }
 
 #[test]
+fn a_large_bias_is_not_also_called_too_wide() -> Result<()> {
+    use FindingKind::{BiasedDown, Shape, TooWide};
+    let kinds = |report: &Report| report.findings.iter().map(|finding| finding.kind).collect::<Vec<_>>();
+    let mut rng = Generator::new(3);
+    let mut ensembles = |shift: f64, scale: f64| {
+        let (p, truth) = (Normal::new(0.0, 1.0)?, Normal::new(shift, scale)?);
+        let outcomes: Vec<f64> = (0..1000).map(|_| truth.sample(&mut rng)).collect();
+        let members =
+            (0..1000).map(|_| Ensemble::new((0..10).map(|_| p.sample(&mut rng)).collect::<Vec<_>>()));
+        Report::new(&Dataset::from_results(members, outcomes)?)
+    };
+    let normals = |shift, scale| report(normal_file(&[("a", shift, scale)], 1000, 1), NORMAL);
+    for report in [normals(3.0, 1.0)?, normals(10.0, 1.0)?, ensembles(1.5, 1.0)?] {
+        assert!(report.findings.iter().any(|f| f.kind == BiasedDown && f.text.contains("at least")));
+        assert!(!kinds(&report).contains(&TooWide) && !kinds(&report).contains(&Shape), "{report}");
+    }
+    for report in [normals(1.0, 0.6)?, ensembles(0.4, 0.5)?] {
+        assert!(kinds(&report).contains(&TooWide) && kinds(&report).contains(&BiasedDown), "{report}");
+    }
+    Ok(())
+}
+
+#[test]
 fn not_rejected_does_not_read_as_calibrated() -> Result<()> {
     let report = report(normal_file(&[("a", 0.0, 1.0)], 100, 2), NORMAL)?;
     assert!(!report.is_rejected() && report.findings.is_empty());

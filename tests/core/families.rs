@@ -70,6 +70,23 @@ fn student_t_from_heavy_tails_to_the_normal_limit() -> Result<()> {
 }
 
 #[test]
+fn student_t_has_a_finite_crps_without_a_mean() -> Result<()> {
+    for (df, y) in [(1.0, 0.0), (1.0 - 1e-6, 2.0), (0.9, -3.0), (0.75, 0.5)] {
+        let p = StudentT::new(0.0, 1.0, df)?;
+        // Each side of ∫ (F − 1{y ≤ x})² dx is a lower tail, by symmetry; x = y − eˢ.
+        let side = |y: f64| {
+            (-4000..8000)
+                .map(|k| (f64::from(k) / 100.0).exp())
+                .map(|e| p.cdf(y - e).powi(2) * e / 100.0)
+                .sum::<f64>()
+        };
+        close(p.crps(y), side(y) + side(-y), 1e-8, "CRPS");
+    }
+    assert_eq!(StudentT::new(0.0, 1.0, 0.5)?.crps(0.0), f64::INFINITY);
+    Ok(())
+}
+
+#[test]
 fn log_normal_and_gamma_with_small_and_large_shapes() -> Result<()> {
     for (mean, sd) in [(0.0, 1.0), (8.0, 0.01), (-3.0, 2.5)] {
         continuous(LogNormal::new(mean, sd)?, &[], 1e-9);

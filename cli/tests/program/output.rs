@@ -47,6 +47,20 @@ fn standard_input_is_read_like_a_file() {
 }
 
 #[test]
+fn a_targets_file_that_does_not_line_up_is_refused() {
+    let folder = workspace();
+    let write = |name: &str, text: &str| std::fs::write(folder.path().join(name), text).unwrap();
+    let args = "estimate brier p.csv --targets-file y.csv";
+    write("p.csv", ",a,b\n7,0.5,0.5\n3,0.25,0.75\n");
+    write("y.csv", ",y\n7,a\n3,b\n");
+    assert!(printed(&folder, args).contains("0.3125"));
+    write("y.csv", ",y\n3,b\n7,a\n");
+    assert!(refusal(&folder, args).contains("another order"));
+    write("y.csv", "0\n1\n");
+    assert!(refusal(&folder, args).contains("has no header"));
+}
+
+#[test]
 fn warnings_go_to_standard_error() {
     let output = run(&workspace(), "estimate brier penguins.csv --target species --bins 3");
     assert_eq!(text(&output.stderr), "warning: --bins has no effect here\n");

@@ -86,6 +86,15 @@ impl<'a> Statistic<'a> {
             }),
         }
     }
+
+    /// Leaves some findings unsaid. The statistic still counts towards the p-value.
+    pub(super) fn without(self, is_hidden: impl Fn(&[f64], &Finding) -> bool + Send + Sync + 'a) -> Self {
+        let Self { weight, value, explain } = self;
+        let shown = move |totals: &[f64], names: &[String]| {
+            explain(totals, names).into_iter().filter(|(_, finding)| !is_hidden(totals, finding)).collect()
+        };
+        Self { weight, value, explain: Box::new(shown) }
+    }
 }
 
 pub struct Battery<'a, D: PredictiveDistribution> {

@@ -7,7 +7,7 @@ use rand::RngExt;
 use super::battery::{Battery, LANES, Lanes};
 use super::classes;
 use super::features::Features;
-use super::levels::{Levels, cell, normal_score, pairs};
+use super::levels::{Grain, Levels, cell, normal_score, pairs};
 use super::shapes::Shapes;
 use crate::base::check;
 use crate::base::random::Purpose;
@@ -115,12 +115,19 @@ fn located(
         levels: Levels { n, features, coordinates, pairs: pairs(dimension), expected_products },
         dimension,
         summaries,
+        grain: Grain::of_jumps(0.0),
     })
 }
 
 fn on_the_line<'a, D: Univariate + 'a>(data: &Dataset<D>, seed: u64) -> Result<Battery<'a, D>> {
     let shapes = located(data.map(100.0, |p, _| Ok(vec![p.location(), p.spread()]))?, 1, Vec::new(), seed)?;
     let predictions = data.predictions().clone();
+    let jumps = predictions.iter().step_by(data.len().div_ceil(32)).map(|p| {
+        let median = p.quantile(0.5);
+        p.cdf(median) - p.cdf_below(median)
+    });
+    let count = jumps.len() as f64;
+    let shapes = Shapes { grain: Grain::of_jumps(jumps.sum::<f64>() / count), ..shapes };
     Ok(on_levels(shapes, move |row, &y: &f64, rng, out| out[0] = cell(predictions[row].pit(y, rng)), None))
 }
 
@@ -193,7 +200,8 @@ fn sampled<'a, D: PredictiveDistribution<Target: Embed> + Embed + 'a>(
     let cells = move |row: usize, y: &D::Target, rng: &mut Generator, out: &mut [u16]| {
         references[row].cells(y, 1, rng, out)
     };
-    Ok(on_levels(Shapes { levels, dimension, summaries: Vec::new() }, cells, Some(from_predictions(data))))
+    let shapes = Shapes { levels, dimension, summaries: Vec::new(), grain: Grain::of_ranks(count + 1) };
+    Ok(on_levels(shapes, cells, Some(from_predictions(data))))
 }
 
 impl<T: Embed + Clone> Testable for Ensemble<T> {
@@ -212,6 +220,7 @@ impl<T: Embed + Clone> Testable for Ensemble<T> {
             products,
             seed,
         )?;
+        let shapes = Shapes { grain: Grain::of_ranks(pools[0].members().len()), ..shapes };
         let draw = (dimension > 1).then(|| -> Draw<'a, T> {
             Box::new(move |row, rng| {
                 pools[row].members()[rng.random_range(0..pools[row].members().len())].clone()

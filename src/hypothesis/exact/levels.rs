@@ -12,7 +12,7 @@ use crate::base::monitor::checkpoint;
 use crate::base::parallel::split;
 use crate::numeric::aligned::Aligned;
 use crate::numeric::product::{Dot, Output, panel_product};
-use crate::numeric::special::normal_quantile;
+use crate::numeric::special::{normal_density, normal_quantile};
 use crate::{Generator, Result};
 
 /// Levels are rounded to this many cells, so normal scores stop at ±4.
@@ -52,6 +52,28 @@ pub(super) fn cell(level: f64) -> u16 {
 
 pub(super) fn normal_score(cell: u16) -> f32 {
     TABLE[usize::from(cell)][residual::BIAS]
+}
+
+/// How much of an outcome's place its level keeps.
+#[derive(Clone, Copy)]
+pub(super) struct Grain {
+    /// The mean normal score of an outcome far above its prediction.
+    pub(super) ceiling: f64,
+    /// Whether levels are spread over wide jumps, which makes faults look smaller than they are.
+    pub(super) is_coarse: bool,
+}
+
+impl Grain {
+    /// For a distribution function whose typical jump has this height.
+    pub(super) fn of_jumps(height: f64) -> Self {
+        Self { ceiling: f64::from(normal_score(cell(1.0))), is_coarse: height > 0.05 }
+    }
+
+    /// For an outcome's rank among this many values, itself included.
+    pub(super) fn of_ranks(count: usize) -> Self {
+        let height = 1.0 / count.min(CELLS) as f64;
+        Self { ceiling: normal_density(normal_quantile(height)) / height, ..Self::of_jumps(height) }
+    }
 }
 
 /// Writes the cells of one row's outcome in one lane.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::battery::Statistic;
 use super::features::{self, CONSTANT, SCALES, WIDTH};
-use super::levels::{Levels, residual};
+use super::levels::{Grain, Levels, residual};
 use super::{Finding, FindingKind};
 use crate::base::number::Short;
 use crate::numeric::summary::arg_max;
@@ -57,6 +57,7 @@ pub(super) struct Shapes {
     pub(super) dimension: usize,
     /// Each row's predicted locations and then spreads, if the family has them.
     pub(super) summaries: Vec<Vec<f64>>,
+    pub(super) grain: Grain,
 }
 
 impl Shapes {
@@ -112,6 +113,21 @@ impl Shapes {
         (skew - 3.0 * bias * spread + 2.0 * bias.powi(3)) / self.noise(totals, k, residual::BIAS).powi(3)
     }
 
+    /// A clear bias presses the normal scores against their ceiling, which narrows and skews them.
+    /// It takes at most the share (bias/ceiling)² of their variance.
+    fn is_artefact(&self, totals: &[f64], finding: &Finding) -> bool {
+        let error = (self.levels.n as f64).sqrt().recip();
+        finding.index.map_or(0..self.dimension, |k| k..k + 1).any(|k| {
+            let lost = (self.mean(totals, k, residual::BIAS, CONSTANT) / self.grain.ceiling).powi(2);
+            self.steadied(totals, k, residual::BIAS, CONSTANT).abs() > 4.0 * error
+                && match finding.kind {
+                    FindingKind::TooWide => 1.0 - self.variance(totals, k) < lost + 3.0 * error,
+                    FindingKind::Shape => lost > 0.1,
+                    _ => false,
+                }
+        })
+    }
+
     fn finding(&self, kind: FindingKind, k: usize, headline: &str, detail: &str) -> Finding {
         let index = (self.dimension > 1 && k < self.dimension).then_some(k);
         let place = index.map_or(String::new(), |k| format!(" in coordinate {k}"));
@@ -125,15 +141,13 @@ impl Shapes {
         } else {
             (FindingKind::BiasedUp, "Biased up", "below")
         };
-        self.finding(
-            kind,
-            k,
-            headline,
-            &format!(
-                "outcomes lie {side} the predictions, by about {:.2} predicted standard deviations",
-                bias.abs()
-            ),
-        )
+        let size = bias.abs();
+        let about =
+            if self.grain.is_coarse || size > self.grain.ceiling / 2.0 { "at least" } else { "about" };
+        let detail = format!(
+            "outcomes lie {side} the predictions, by {about} {size:.2} predicted standard deviations"
+        );
+        self.finding(kind, k, headline, &detail)
     }
 
     fn spread(&self, totals: &[f64], k: Option<usize>, narrow: bool) -> Finding {
@@ -146,7 +160,11 @@ impl Shapes {
             Some(k) => {
                 let ratio = self.variance(totals, k).max(0.0).sqrt();
                 // Normal scores stop at ±4, which understates a large ratio.
-                let about = if ratio > 1.3 { "at least" } else { "about" };
+                let about = match (ratio > 1.3 || self.grain.is_coarse, narrow) {
+                    (false, _) => "about",
+                    (true, true) => "at least",
+                    (true, false) => "at most",
+                };
                 self.finding(
                     kind,
                     k,
@@ -319,6 +337,10 @@ impl Shapes {
                 ),
             ]);
         }
-        statistics
+        let screened = |statistic: Statistic<'a>| {
+            let shapes = shared();
+            statistic.without(move |totals, finding| shapes.is_artefact(totals, finding))
+        };
+        statistics.into_iter().map(screened).collect()
     }
 }
