@@ -14,7 +14,7 @@ use crate::{Column, Embed};
 /// Points per panel. A panel holds their first coordinates, then their second, and so on.
 pub(super) const PANEL: usize = 16;
 /// Coordinates per pass, so that a panel's share stays in the first-level cache.
-const DEPTH: usize = 128;
+const DEPTH: usize = 104;
 
 trait Rows: Send + Sync {
     fn row(&self, i: usize) -> Cow<'_, [f64]>;
@@ -196,6 +196,12 @@ impl<'a> Points<'a> {
             let depth = depth.start..depth.end.min(self.dimension);
             for j in columns.clone().step_by(PANEL) {
                 let right = &other.panel(j)[depth.clone()];
+                if self.dimension > DEPTH {
+                    // Long rows come from main memory, and a burst of loads waits less than the product would.
+                    std::hint::black_box(
+                        right.iter().fold(0, |all, line| all ^ line[0].to_bits() ^ line[8].to_bits()),
+                    );
+                }
                 for i in rows.clone().step_by(PANEL) {
                     let values = &mut out[(i - rows.start) * stride + j - columns.start..];
                     let out = Output { values, stride, accumulate: depth.start > 0 };
