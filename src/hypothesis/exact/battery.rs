@@ -87,13 +87,15 @@ impl<'a> Statistic<'a> {
         }
     }
 
-    /// Leaves some findings unsaid. The statistic still counts towards the p-value.
-    pub(super) fn without(self, is_hidden: impl Fn(&[f64], &Finding) -> bool + Send + Sync + 'a) -> Self {
+    /// Marks the findings that another fault could have caused.
+    pub(super) fn screened(self, is_artefact: impl Fn(&[f64], &Finding) -> bool + Send + Sync + 'a) -> Self {
         let Self { weight, value, explain } = self;
-        let shown = move |totals: &[f64], names: &[String]| {
-            explain(totals, names).into_iter().filter(|(_, finding)| !is_hidden(totals, finding)).collect()
+        let marked = move |totals: &[f64], names: &[String]| {
+            let mut findings = explain(totals, names);
+            findings.iter_mut().for_each(|(_, finding)| finding.is_artefact = is_artefact(totals, finding));
+            findings
         };
-        Self { weight, value, explain: Box::new(shown) }
+        Self { weight, value, explain: Box::new(marked) }
     }
 }
 

@@ -20,6 +20,9 @@ pub struct Finding {
     /// For a region: the indices, from 0, of up to ten rows at its centre.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub rows: Vec<usize>,
+    /// False in every finding that leaves the test.
+    #[serde(skip)]
+    pub(super) is_artefact: bool,
 }
 
 /// The kinds of [`Finding`].
@@ -53,7 +56,7 @@ pub enum FindingKind {
 
 impl Finding {
     pub(super) fn new(kind: FindingKind, text: String) -> Self {
-        Self { kind, text, p_value: 1.0, index: None, rows: Vec::new() }
+        Self { kind, text, p_value: 1.0, index: None, rows: Vec::new(), is_artefact: false }
     }
 
     pub(super) fn about(self, index: Option<usize>) -> Self {
@@ -73,6 +76,10 @@ pub(super) fn strongest(mut scored: Vec<(f64, Finding)>, level: f64) -> Vec<Find
     use FindingKind::{Custom, Region, Shape, Trend};
     let is_subtle = |finding: &Finding| matches!(finding.kind, Shape | Region);
     scored.retain(|(_, finding)| finding.p_value <= level);
+    // A rejection always keeps a finding.
+    if scored.iter().any(|(_, finding)| !finding.is_artefact) {
+        scored.retain(|(_, finding)| !finding.is_artefact);
+    }
     scored.sort_by(|a, b| is_subtle(&a.1).cmp(&is_subtle(&b.1)).then(b.0.total_cmp(&a.0)));
     let mut findings: Vec<Finding> = Vec::new();
     for (_, finding) in scored {
@@ -82,7 +89,7 @@ pub(super) fn strongest(mut scored: Vec<(f64, Finding)>, level: f64) -> Vec<Find
             kind => earlier.kind == kind && earlier.index == finding.index,
         };
         if !findings.iter().any(repeats) {
-            findings.push(finding);
+            findings.push(Finding { is_artefact: false, ..finding });
         }
     }
     findings

@@ -339,7 +339,7 @@ impl Shapes {
         }
         let screened = |statistic: Statistic<'a>| {
             let shapes = shared();
-            statistic.without(move |totals, finding| shapes.is_artefact(totals, finding))
+            statistic.screened(move |totals, finding| shapes.is_artefact(totals, finding))
         };
         statistics.into_iter().map(screened).collect()
     }
