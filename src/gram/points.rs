@@ -196,13 +196,15 @@ impl<'a> Points<'a> {
             let depth = depth.start..depth.end.min(self.dimension);
             for j in columns.clone().step_by(PANEL) {
                 let right = &other.panel(j)[depth.clone()];
-                if self.dimension > DEPTH {
-                    // Long rows come from main memory, and a burst of loads waits less than the product would.
-                    std::hint::black_box(
-                        right.iter().fold(0, |all, line| all ^ line[0].to_bits() ^ line[8].to_bits()),
-                    );
-                }
+                // Long rows come from main memory, so each product asks for a share of the next panel.
+                let next = match j + PANEL {
+                    _ if self.dimension < DEPTH / 2 => &[],
+                    j if j < columns.end => &other.panel(j)[depth.clone()],
+                    _ => &other.panel(columns.start)[depth.end..self.dimension.min(depth.end + DEPTH)],
+                };
+                let mut shares = next.chunks(DEPTH / (TILE / PANEL));
                 for i in rows.clone().step_by(PANEL) {
+                    shares.next().into_iter().for_each(|share| simd::prefetch(share.as_flattened()));
                     let values = &mut out[(i - rows.start) * stride + j - columns.start..];
                     let out = Output { values, stride, accumulate: depth.start > 0 };
                     panel_product::<T, _, _, _>(&self.panel(i)[depth.clone()], right, out);

@@ -17,6 +17,23 @@ pub(crate) fn level() -> Level {
     *DETECTED
 }
 
+/// Asks for the values to be loaded into the second-level cache, where the processor offers that.
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+pub(crate) fn prefetch(values: &[f64]) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = level().as_avx2() {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        fearless_simd::kernel!(
+            fn lines(avx2: Avx2, values: &[f64]) {
+                for line in values.chunks(8) {
+                    _mm_prefetch::<_MM_HINT_T1>(line.as_ptr().cast());
+                }
+            }
+        );
+        lines(avx2, values);
+    }
+}
+
 /// 2^x for x ≤ 0, within 2 ulp; 0 below 2^−1010. Callers fold log₂ e into a factor of their own,
 /// which spares the multiplications that reducing by ln 2 would take.
 #[inline(always)]
