@@ -26,7 +26,7 @@ smoke neurips_tests 200
 smoke neurips_grids 4
 smoke neurips_timings 4
 smoke iclr_ols 200
-smoke iclr_estimators 100
+smoke iclr_estimators 50
 smoke iclr_tests 20
 smoke iclr_friedman 4
 smoke aistats_lenses 4

@@ -7,9 +7,11 @@ use std::process::Command;
 fn each_mistake_gets_its_advice() {
     let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
     let output = Command::new(env!("CARGO"))
-        .args(["build", "--color=never", "--example=mistakes", "--features=mistakes", "--target-dir"])
+        .args(["build", "--color=never", "--example=mistakes", "--features=calibrant-downstream/mistakes"])
+        .arg("--target-dir")
         .arg(target)
-        .current_dir(env!("CARGO_MANIFEST_DIR"))
+        // From the root, the library is the one that `cargo test` has already built.
+        .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."))
         .output()
         .unwrap();
     let messages = String::from_utf8_lossy(&output.stderr);
@@ -19,7 +21,7 @@ fn each_mistake_gets_its_advice() {
         mistakes.filter_map(|(code, line)| Some((line, code.split_once("?; // ")?.1))).collect();
     assert!(!expected.is_empty());
     let is_given = |&(line, advice): &(usize, &str)| {
-        let place = format!("--> examples/mistakes.rs:{line}:");
+        let place = format!("mistakes.rs:{line}:");
         let errors = messages.split("\nerror").filter(|error| error.contains(&place));
         // Only notes count, since the compiler also quotes the line with its comment.
         errors
