@@ -3,12 +3,14 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
+cargo build --quiet --examples
+built=${CARGO_TARGET_DIR:-target}/debug/examples
 out=$(mktemp -d)
 trap 'rm -rf "$out"' EXIT
 
 smoke() {
     local name=$1 replicates=$2 start=$SECONDS
-    if ! cargo run --quiet --example "$name" -- --out "$out/$name" --replicates "$replicates" >"$out/log" 2>&1; then
+    if ! "$built/$name" --out "$out/$name" --replicates "$replicates" >"$out/log" 2>&1; then
         cat "$out/log"
         exit 1
     fi
