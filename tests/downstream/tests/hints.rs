@@ -21,7 +21,7 @@ fn each_mistake_gets_its_advice() {
         mistakes.filter_map(|(code, line)| Some((line, code.split_once("?; // ")?.1))).collect();
     assert!(!expected.is_empty());
     let is_given = |&(line, advice): &(usize, &str)| {
-        let place = format!("mistakes.rs:{line}:");
+        let place = format!("--> tests/downstream/examples/mistakes.rs:{line}:");
         let errors = messages.split("\nerror").filter(|error| error.contains(&place));
         // Only notes count, since the compiler also quotes the line with its comment.
         errors
