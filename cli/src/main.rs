@@ -109,6 +109,19 @@ fn execute(command: &str, matches: &ArgMatches, options: &Options) -> Result<Out
         to.write(&answer.result.bytes)?;
         return Outcome::new(&answer, &answer.warnings, None, matches);
     }
+    if command == "report" {
+        let report = calibrant::io::report(file, options)?;
+        destination.iter().try_for_each(|to| to.write(report.html().as_bytes()))?;
+        let mut outcome = Outcome::new(&report, &report.warnings, Some(report.p_value), matches)?;
+        if matches.get_flag("all-groups") && !matches.get_flag("json") {
+            outcome.text += &format!("\n\n{}", report.group_table());
+        }
+        return Ok(Outcome {
+            has_failed: fails_in_subgroups(&report, matches)?,
+            decision: report.decision,
+            ..outcome
+        });
+    }
     // Two models are read from one file, which a pipe gives only once.
     let piped = match command == "compare" && !file.is_file() && !file.is_dir() {
         true if file == Path::new("-") => {
@@ -175,23 +188,10 @@ fn execute(command: &str, matches: &ArgMatches, options: &Options) -> Result<Out
                 .try_for_each(|to| draw(&NullDistribution::new(&answer.result)?.into(), to, matches))?;
             Outcome::new(&answer, &answer.warnings, Some(answer.result.p_value), matches)
         }
-        "diagram" => {
+        _ => {
             let answer = analysis.diagram(options)?;
             destination.iter().try_for_each(|to| draw(&answer.picture(), to, matches))?;
             Outcome::new(&answer, &answer.warnings, None, matches)
-        }
-        _ => {
-            let report = analysis.report(options)?;
-            destination.iter().try_for_each(|to| to.write(report.html().as_bytes()))?;
-            let mut outcome = Outcome::new(&report, &report.warnings, Some(report.p_value), matches)?;
-            if matches.get_flag("all-groups") && !matches.get_flag("json") {
-                outcome.text += &format!("\n\n{}", report.group_table());
-            }
-            Ok(Outcome {
-                has_failed: fails_in_subgroups(&report, matches)?,
-                decision: report.decision,
-                ..outcome
-            })
         }
     }
 }

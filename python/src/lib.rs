@@ -71,6 +71,9 @@ fn run(
 ) -> PyResult<Outcome> {
     let (input, options) = (batch.input()?, parse(&options)?);
     watched(py, threads, || {
+        if command == "report" {
+            return outcome(&input.report(&options).map_err(refusal)?);
+        }
         let analysis = Analysis::new(&input, &options).map_err(refusal)?;
         match command {
             "estimate" => outcome(&analysis.estimate(name, &options).map_err(refusal)?),
@@ -79,7 +82,6 @@ fn run(
                 let picture = (!answer.groups.is_empty()).then(|| outcome(&answer.picture())).transpose()?;
                 outcome(&answer).map(|(json, text, _)| (json, text, picture.map(|picture| picture.0)))
             }
-            "recalibrate" => outcome(&analysis.recalibrate(&options).map_err(refusal)?),
             "test" => {
                 let answer = analysis.test(name, &options).map_err(refusal)?;
                 let null = NullDistribution::new(&answer.result)
@@ -88,7 +90,7 @@ fn run(
                     .transpose()?;
                 outcome(&answer).map(|(json, text, _)| (json, text, null.map(|null| null.0)))
             }
-            _ => outcome(&analysis.report(&options).map_err(refusal)?),
+            _ => outcome(&analysis.recalibrate(&options).map_err(refusal)?),
         }
     })
 }

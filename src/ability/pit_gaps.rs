@@ -41,6 +41,16 @@ impl Pits {
         Edge { level, share, mass: if self.has_masses() { self.locate(row, level) } else { [level; 2] } }
     }
 
+    /// Writes a row's gap in each of some equal cells. With `is_summed`, each cell starts at 0.
+    pub(crate) fn terms(&self, row: usize, is_summed: bool, out: &mut [Term]) {
+        let (cells, mut earlier) = (out.len() as f64, Edge::default());
+        for (cell, out) in out.iter_mut().enumerate() {
+            let edge = self.edge(row, (cell + 1) as f64 / cells);
+            *out = edge.since(&earlier);
+            earlier = if is_summed { earlier } else { edge };
+        }
+    }
+
     /// For equal cells, in all rows or in each of some sets that part them. With `is_summed`, each cell
     /// starts at 0; that needs a design.
     pub(crate) fn gaps(
@@ -66,12 +76,7 @@ impl Pits {
         let mut positions = vec![0; n];
         sets.iter().enumerate().for_each(|(set, rows)| rows.iter().for_each(|&row| positions[row] = set));
         let sums = design.sums(n, sets.len(), cells, &|row, out| {
-            let mut earlier = Edge::default();
-            for (cell, out) in out.iter_mut().enumerate() {
-                let edge = self.edge(row, level(cell));
-                *out = edge.since(&earlier);
-                earlier = if is_summed { earlier } else { edge };
-            }
+            self.terms(row, is_summed, out);
             positions[row]
         })?;
         for (rows, sums) in sets.iter().zip(sums.all.chunks(cells)) {

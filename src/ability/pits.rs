@@ -16,6 +16,8 @@ const LEVELS: [f64; 13] = [1e-4, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0
 /// Of a prediction with more point masses than this, the light ones are redrawn as if spread out.
 const LISTED: usize = 48;
 const LIGHT: f64 = 1.0 / 128.0;
+/// With a larger spread the counts would be too many to list, so their point masses are probed for.
+const WIDE: f64 = 300.0;
 /// The probability that a list of outcomes may leave out.
 const TAIL: f64 = 1e-9;
 
@@ -63,8 +65,8 @@ impl Ladder {
         ladder
     }
 
-    /// Looks for point masses at a few levels, and goes on from each to its neighbour.
-    fn by_probing(p: &Line<'_>, probes: &[f64]) -> Self {
+    /// Looks for point masses at a few levels, and goes on from each that is heavier than `least` to its neighbour.
+    fn by_probing(p: &Line<'_>, probes: &[f64], least: f64) -> Self {
         let (mut ladder, mut level) = (Self::default(), TAIL);
         while level < 1.0 {
             let y = p.quantile(level);
@@ -75,7 +77,11 @@ impl Ladder {
                 level = high;
             }
             let next = probes.iter().find(|&&probe| probe > level).copied().unwrap_or(1.0);
-            level = if is_new && ladder.0.len() < LISTED { (high + TAIL).min(next) } else { next };
+            level = if is_new && high - low > least && ladder.0.len() < LISTED {
+                (high + TAIL).min(next)
+            } else {
+                next
+            };
         }
         ladder
     }
@@ -107,15 +113,22 @@ impl Pits {
         let Some(data) = rows.on_the_line() else { return Ok(None) };
         let observed = data.map(200.0, |p, &y| interval(p, y))?;
         let probes = sorted((1..16).map(|k| f64::from(k) / 16.0).chain(LEVELS).collect());
-        let has_masses = |p: &Line<'_>| Ladder::by_probing(p, &probes).0.iter().any(|&end| end > LIGHT);
+        let has_masses = |p: &Line<'_>| Ladder::by_probing(p, &probes, 0.0).0.iter().any(|&end| end > LIGHT);
         let ladders = if rows.support(0, 0.1).is_some() {
+            let wide = data.predictions().iter().position(|p| p.spread() > WIDE);
+            let are_many =
+                wide.and_then(|row| rows.support(row, 0.1)).is_some_and(|all| all.len() > 10 * LISTED);
             parallel::rows(rows.len(), 2000.0, |row| {
-                Ok(Ladder::of_support(rows.support(row, TAIL).unwrap_or_default()))
+                let p = &data.predictions()[row];
+                Ok(match are_many && p.spread() > WIDE {
+                    true => Ladder::by_probing(p, &probes, LIGHT),
+                    false => Ladder::of_support(rows.support(row, TAIL).unwrap_or_default()),
+                })
             })?
         } else if observed.iter().any(|[low, high]| high - low > LIGHT)
             || rows.representative(8)?.into_iter().any(|row| has_masses(&data.predictions()[row]))
         {
-            data.map(20_000.0, |p, _| Ok(Ladder::by_probing(p, &probes)))?
+            data.map(20_000.0, |p, _| Ok(Ladder::by_probing(p, &probes, 0.0)))?
         } else {
             Vec::new()
         };
@@ -176,6 +189,11 @@ impl Pits {
 
     fn ends(&self, row: usize) -> &[f64] {
         self.ladders.get(row).map_or(&[], |ladder| &ladder.0)
+    }
+
+    /// The intervals of a row's point masses, if it is no ensemble.
+    pub(crate) fn masses(&self, row: usize) -> impl Iterator<Item = [f64; 2]> {
+        (0..self.ends(row).len()).filter_map(move |place| self.mass(row, place))
     }
 
     /// The number of each level's stretch among those of its row.

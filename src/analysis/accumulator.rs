@@ -2,6 +2,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::batch::{check_alike, extend_once};
 use super::data::Data;
 use super::estimators::{Recipe, TABLE, needed_scoring};
 use super::numbered::Numbered;
@@ -48,15 +49,6 @@ pub struct Accumulator {
 fn not_kept(name: &str) -> Error {
     Error::unsupported(format!("this accumulator does not keep {name}"))
         .with_hint("name it when you create the accumulator")
-}
-
-fn extend_once(list: &mut Vec<String>, more: &[String]) {
-    for text in more {
-        // Notes that count rows differ from batch to batch, and must not grow without end.
-        if list.len() < 20 && !list.contains(text) {
-            list.push(text.clone());
-        }
-    }
 }
 
 impl Accumulator {
@@ -209,27 +201,9 @@ impl Accumulator {
                 "accumulators with different quantities or options cannot be merged",
             ));
         }
-        if self.rows > 0 && other.rows > 0 && self.family != other.family {
-            return Err(Error::input(format!(
-                "{} predictions cannot be added to {} ones",
-                other.family, self.family
-            )));
-        }
-        if self.rows > 0 && other.rows > 0 && self.classes != other.classes {
-            let [ours, theirs] = [&self.classes, &other.classes].map(|names| super::labels::listed(names));
-            let error = Error::input(format!(
-                "the classes of this batch were read as {theirs}, but earlier ones as {ours}"
-            ));
-            return Err(error.with_hint(format!(
-                "give the columns in one order, and numeric labels with {}",
-                flag("first-label")
-            )));
-        }
-        if let (Some(ours), Some(theirs)) = (self.label_reading(), other.label_reading())
-            && ours != theirs
-        {
-            let error = Error::input(format!("in this batch {theirs}, but in earlier ones {ours}"));
-            return Err(error.with_hint(format!("fix the reading with {}", flag("first-label"))));
+        if self.rows > 0 && other.rows > 0 {
+            let readings = [self.label_reading(), other.label_reading()];
+            check_alike([&self.family, &other.family], [&self.classes, &other.classes], readings)?;
         }
         self.bins.iter_mut().zip(&other.bins).try_for_each(|(ours, theirs)| ours.merge(theirs))?;
         self.blocks.iter_mut().zip(&other.blocks).try_for_each(|(ours, theirs)| ours.merge(theirs))?;

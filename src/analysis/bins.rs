@@ -1,6 +1,6 @@
 //! Bins and divergences by name.
 
-use super::Context;
+use super::{Context, Options};
 use crate::Result;
 use crate::binning::{
     Binning, Cityblock, Closed, Divergence, EarthMover, EqualEvents, EqualMass, Isotonic, KullbackLeibler,
@@ -12,8 +12,15 @@ fn closed(context: &Context<'_>) -> Closed {
     if context.text("closed") == Some("left") { Closed::Left } else { Closed::Right }
 }
 
-pub(super) fn uniform_bins(context: &Context<'_>) -> Result<UniformBins> {
+pub(crate) fn uniform_bins(context: &Context<'_>) -> Result<UniformBins> {
     Ok(UniformBins::new(context.count("bins")?.unwrap_or(10)).closed(closed(context)))
+}
+
+/// Whether narrow cells along the predictions can be joined to these bins.
+pub(crate) fn can_be_summed(options: &Options) -> bool {
+    let is_few = |text: &str| text.trim().parse().is_ok_and(|bins: usize| (1..=200).contains(&bins));
+    options.get("bins").is_none_or(is_few)
+        && !matches!(options.get("binning"), Some("isotonic" | "median-variance"))
 }
 
 pub(crate) fn binning(context: &Context<'_>) -> Result<Box<dyn Binning>> {

@@ -17,6 +17,8 @@ pub(crate) struct Context<'o> {
     read: RefCell<BTreeSet<&'static str>>,
     assumptions: RefCell<Vec<String>>,
     warnings: RefCell<Vec<String>>,
+    /// For one batch of many: the warnings that hold only if every batch has them.
+    pub(super) of_all: Option<RefCell<Vec<String>>>,
     /// How labels became classes, which batches must agree on.
     pub(super) label_reading: OnceCell<String>,
 }
@@ -40,6 +42,7 @@ impl<'o> Context<'o> {
             read: BTreeSet::from(["seed", "allow-slow"]).into(),
             assumptions,
             warnings,
+            of_all: None,
             label_reading: OnceCell::new(),
         })
     }
@@ -53,8 +56,14 @@ impl<'o> Context<'o> {
             read,
             assumptions,
             warnings,
+            of_all: None,
             label_reading: OnceCell::new(),
         }
+    }
+
+    /// For a batch, which keeps quiet about its own numbers of rows.
+    pub(super) fn for_batch(self) -> Self {
+        Self { of_all: Some(RefCell::default()), ..self }
     }
 
     pub(crate) fn options(&self) -> &'o Options {
@@ -100,7 +109,17 @@ impl<'o> Context<'o> {
         add_once(&self.warnings, &text.into());
     }
 
-    pub(super) fn finish<T>(self, result: T) -> Answer<T> {
+    /// For a warning about what no row does, or every row.
+    pub(super) fn warn_of_all(&self, text: impl Into<String>) {
+        add_once(self.of_all.as_ref().unwrap_or(&self.warnings), &text.into());
+    }
+
+    /// The assumptions and the warnings so far.
+    pub(super) fn told(&self) -> [Vec<String>; 2] {
+        [&self.assumptions, &self.warnings].map(|list| list.borrow().clone())
+    }
+
+    pub(crate) fn finish<T>(self, result: T) -> Answer<T> {
         for info in OPTIONS {
             let chooses_method = matches!(info.section, Section::Method | Section::Kernels | Section::Bins)
                 || ["by", "features", "id", "locations"].contains(&info.name);

@@ -1,6 +1,6 @@
 //! From arrays to counts, whose zeros may have a model of their own.
 
-use super::build::Builder;
+use super::builder::Builder;
 use super::{Context, View};
 use crate::base::check;
 use crate::family::{Binomial, Density, Discrete, NegativeBinomial, Poisson, Univariate, ZeroModified};

@@ -222,7 +222,7 @@ impl<'a> Data<'a> {
         self.rows().design()
     }
 
-    pub(super) fn designed(&self, design: Design) -> Result<Self> {
+    pub(crate) fn designed(&self, design: Design) -> Result<Self> {
         Ok(match self {
             Self::Binary(able) => Self::Binary(able.holding(able.data.clone().designed(design)?)),
             Self::Listed(able) => Self::Listed(able.holding(able.data.clone().designed(design)?)),

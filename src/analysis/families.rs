@@ -1,6 +1,6 @@
 //! The table of families. A family's options, its keywords in Python and their help follow from its row.
 
-use super::build::Builder;
+use super::builder::Builder;
 use super::{Context, View, counts, partial};
 use crate::family::{self, Laplace, Normal, StudentT, Uniform};
 use crate::kernel::{Gaussian, LocationSpread};

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::input::{Array, Input, Targets};
+use super::Array;
+use super::input::{Input, Targets};
 use super::options::parse;
 use super::origin::Origin;
 use super::{Analysis, Answer, Context, Options, View};

@@ -1,87 +1,9 @@
 //! Predictions and outcomes as raw arrays, before any check.
 
-use std::borrow::Cow;
-
-use super::Options;
 use super::sampling::Sampling;
+use super::{Array, Options};
 use crate::Result;
 use crate::base::text::normal;
-use crate::base::{check, limits};
-
-/// Numbers in rows of equal width, borrowed or owned. NaN marks a missing value.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Array<'a> {
-    values: Cow<'a, [f64]>,
-    width: usize,
-    /// The axes of one row, whose product is the width.
-    pub(crate) axes: Vec<usize>,
-    /// One for each column or class, or none.
-    pub(crate) names: Vec<String>,
-}
-
-impl<'a> Array<'a> {
-    /// From the values row after row. For a matrix in each row, see [`shaped`](Self::shaped).
-    pub fn new(values: impl Into<Cow<'a, [f64]>>, width: usize) -> Result<Self> {
-        let values = values.into();
-        check::count("the number of columns", width, 1, limits::VALUES)?;
-        check::size("the number of values", values.len(), values.len().next_multiple_of(width))?;
-        Ok(Self { values, width, axes: vec![width], names: Vec::new() })
-    }
-
-    /// From values in C order whose rows have these axes, such as `[members, coordinates]`. Unlike
-    /// rows that were flattened, they are checked against the outcomes' axes.
-    pub fn shaped(values: impl Into<Cow<'a, [f64]>>, axes: &[usize]) -> Result<Self> {
-        let array = Self::new(values, axes.iter().fold(1, |width, &axis| axis.saturating_mul(width)))?;
-        Ok(if axes.is_empty() { array } else { Self { axes: axes.to_vec(), ..array } })
-    }
-
-    /// With one value for each row.
-    pub fn column(values: impl Into<Cow<'a, [f64]>>) -> Self {
-        Self { values: values.into(), width: 1, axes: vec![1], names: Vec::new() }
-    }
-
-    /// Names the columns. Labels are matched with the names of class probabilities, and errors
-    /// cite them. For rows with several axes, they can be the names of the classes alone.
-    pub fn named(self, names: impl IntoIterator<Item = impl Into<String>>) -> Result<Self> {
-        let names: Vec<String> = names.into_iter().map(Into::into).collect();
-        if !self.axes.contains(&names.len()) || names.len() == 1 {
-            check::size("the number of column names", names.len(), self.width)?;
-        }
-        Ok(Self { names, ..self })
-    }
-
-    pub(crate) fn rows(&self) -> usize {
-        self.values.len() / self.width
-    }
-
-    /// The number of values in each row.
-    pub fn width(&self) -> usize {
-        self.width
-    }
-
-    /// The values, row after row.
-    pub fn values(&self) -> &[f64] {
-        &self.values
-    }
-
-    pub(crate) fn row(&self, row: usize) -> &[f64] {
-        &self.values[row * self.width..][..self.width]
-    }
-
-    pub(super) fn differs(&self, a: usize, b: usize) -> bool {
-        self.row(a).iter().zip(self.row(b)).any(|(a, b)| a != b && !(a.is_nan() && b.is_nan()))
-    }
-
-    /// Names the first column that is missing in this row. `what` stands for the whole array.
-    pub(super) fn missing(&self, row: usize, what: &str) -> Option<String> {
-        let column = self.row(row).iter().position(|value| value.is_nan())?;
-        Some(match self.names.get(column) {
-            Some(name) => format!("column {name:?}"),
-            None if self.width == 1 => what.into(),
-            None => format!("column {} of {what}", column + 1),
-        })
-    }
-}
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Targets<'a> {
@@ -134,10 +56,13 @@ pub struct Input<'a> {
 impl<'a> Input<'a> {
     /// For predictions of a family, named as the option `family` names it.
     pub fn new(family: &str) -> Result<Self> {
-        Options::new().with("family", family)?;
+        Options::new().with("family", family).map(|_| Self::empty(family))
+    }
+
+    pub(super) fn empty(family: &str) -> Self {
         let (parameters, targets, groups, locations, lines, columns_by_default, assumptions, warnings) =
             Default::default();
-        Ok(Self {
+        Self {
             family: family.into(),
             parameters,
             targets,
@@ -155,7 +80,7 @@ impl<'a> Input<'a> {
             columns_by_default,
             assumptions,
             warnings,
-        })
+        }
     }
 
     /// Sets a parameter of the family, such as `probs`, `mean` or `sd`. They are named as in
@@ -218,13 +143,7 @@ impl<'a> Input<'a> {
                 return Err(crate::Error::unsupported("a map takes one prediction in each row")
                     .with_hint("reshape the array"));
             }
-            let borrowed = Array {
-                values: Cow::Borrowed(array.values()),
-                width: array.width,
-                axes: array.axes.clone(),
-                names: array.names.clone(),
-            };
-            bare = bare.parameter(name, borrowed);
+            bare = bare.parameter(name, array.slice(0..array.rows()));
         }
         let (lines, left_out, warnings) = (self.lines.clone(), self.left_out.clone(), self.warnings.clone());
         Ok(Input { lines, left_out, warnings, columns_by_default: self.columns_by_default, ..bare })

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::input::{Array, Targets};
+use super::Array;
+use super::input::Targets;
 use super::labels::{canonical, listed};
 use super::{Context, Input, Options};
 use crate::base::check;
@@ -121,6 +122,7 @@ impl Input<'_> {
         context: &Context<'_>,
     ) -> Result<Option<Vec<usize>>> {
         self.check_shapes()?;
+        let context = if context.of_all.is_some() { &context.silent() } else { context };
         let (left_out, note) = self.unwanted(options)?;
         note.into_iter().for_each(|note| context.assume(note));
         let has_weightless = self.weights().is_some_and(|weights| weights.values().contains(&0.0));

@@ -2,7 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::input::{Array, Targets};
+use super::Array;
+use super::input::Targets;
 use super::options::parse;
 use super::{Context, Options};
 use crate::base::flag::flag;
@@ -130,15 +131,18 @@ pub(crate) fn order_by_name(ours: &[String], theirs: &[String]) -> Option<Vec<us
 /// sign test. Among few classes an absent first one is suspicious whatever the predictions say;
 /// in a vocabulary it is the rule.
 fn is_evident(taken: &[usize], other: &[usize], rows: &[usize], probabilities: &Array<'_>) -> bool {
+    if probabilities.width() <= 20 {
+        return false;
+    }
     let (mut lead, mut decided) = (0.0, 0.0f64);
     for ((&row, &taken), &other) in rows.iter().zip(taken).zip(other) {
-        let values = probabilities.row(row);
+        let values = probabilities.numbers(row);
         if values[taken] != values[other] {
             lead += if values[taken] > values[other] { 1.0 } else { -1.0 };
             decided += 1.0;
         }
     }
-    probabilities.width() > 20 && lead > 3.0 * decided.sqrt()
+    lead > 3.0 * decided.sqrt()
 }
 
 /// Each row's class, and the classes' names as they are shown.
@@ -150,7 +154,13 @@ pub(super) fn classes(
     context: &Context<'_>,
 ) -> Result<(Vec<usize>, Vec<String>)> {
     let (classes, names) = read_classes(targets, &rows.collect::<Vec<_>>(), probabilities, options, context)?;
-    Ok((classes, names.iter().map(|name| one_line(name)).collect()))
+    Ok((
+        classes,
+        names
+            .into_iter()
+            .map(|name| if name.bytes().all(|byte| byte.is_ascii_graphic()) { name } else { one_line(&name) })
+            .collect(),
+    ))
 }
 
 fn read_classes(
@@ -203,7 +213,7 @@ fn read_classes(
                 && let Some(first) = [from_zero, from_one].iter().position(|&other| *other == positions)
                 && is_doubtful(&positions, [from_one, from_zero][first])
             {
-                context.warn(format!(
+                context.warn_of_all(format!(
                     "labels are matched by name, but would also fit as positions from {}; if they are, give {}",
                     1 - first, counted_from(1 - first)
                 ));
@@ -216,7 +226,7 @@ fn read_classes(
     let (from_zero, from_one) = (positions_from(0, labels, count), all(&positions_from(1, labels, count)));
     if let Some(positions) = all(&from_zero) {
         if from_one.is_some_and(|from_one| is_doubtful(&positions, &from_one)) {
-            context.warn(format!(
+            context.warn_of_all(format!(
                 "labels are read as positions from 0, but none is 0; if they count from 1, give {}",
                 counted_from(1)
             ));
@@ -322,7 +332,7 @@ pub(super) fn events(
             )));
         }
         (false, _) => {
-            context.warn(format!("the positive label {positive:?} never occurs; the only label is {seen}"))
+            context.warn_of_all(format!("the positive label {positive:?} never occurs; the only label is {seen}"))
         }
         (true, 2..) => context
             .warn(format!("there are more than two labels ({seen}); all but {positive:?} count as negative, unless {} leaves them out", flag("ignore-label"))),

@@ -220,7 +220,13 @@ impl View<'_> {
         let locations =
             self.locations.as_ref().map(|locations| lens.apply(locations, seed)).transpose()?.flatten();
         let (aspects, is_pit) = ([&self.aspects[..], &[aspect]].concat(), matches!(lens, Lens::Pit));
-        let Some(data) = lens.apply(&self.data, seed)? else { return Ok(None) };
+        let of_all = self.all_rows.as_ref().and_then(|all| match lens {
+            Lens::Confidence => all.confidence.clone(),
+            Lens::Class(class) => all.classes.get(class).cloned(),
+            _ => None,
+        });
+        let seen = of_all.map_or_else(|| lens.apply(&self.data, seed), |data| Ok(Some(data.into())))?;
+        let Some(data) = seen else { return Ok(None) };
         let counts = match (&self.counts, data.as_classes()) {
             (Some((counts, since)), _) => {
                 Some((Arc::clone(counts), [since, std::slice::from_ref(lens)].concat()))
@@ -240,6 +246,7 @@ impl View<'_> {
             is_pit,
             has_dates: self.has_dates,
             censoring: None,
+            all_rows: None,
             counts,
         }))
     }

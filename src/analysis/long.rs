@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::input::{Array, Input, Targets};
+use super::Array;
+use super::input::{Input, Targets};
 use crate::base::flag::flag;
 use crate::base::number::Short;
 use crate::base::{check, limits};

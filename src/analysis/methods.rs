@@ -54,6 +54,10 @@ pub(crate) fn exact(view: &View<'_>, draws: usize, level: f64, context: &Context
     if view.classwise {
         return Err(view.refuse("the exact test").with_hint("without a lens it already looks at each class"));
     }
+    if view.is_summed(context) {
+        return view
+            .summed_test(Settings { draws, seed: context.seed, level, class_names: &view.names }, context);
+    }
     let view = if view.data.rows().is_ensemble() {
         context.assume("the null hypothesis is that each outcome is exchangeable with its members");
         view

@@ -17,8 +17,11 @@
 
 mod accumulator;
 mod answer;
+mod array;
+mod batch;
 pub(crate) mod bins;
 mod build;
+mod builder;
 mod catalogue;
 mod context;
 mod counts;
@@ -35,6 +38,7 @@ pub(crate) mod jobs;
 pub(crate) mod kept;
 pub(crate) mod kernels;
 pub(crate) mod labels;
+pub(crate) mod large;
 mod lenses;
 mod long;
 mod measures;
@@ -54,20 +58,23 @@ mod view;
 
 pub use accumulator::Accumulator;
 pub use answer::{Answer, Diagram, Figure, Value};
+pub use array::Array;
+pub(crate) use batch::{Notes, Piece};
 pub use catalogue::{ESTIMATES, OPTIONS, OptionInfo, Section, TESTS};
 pub(crate) use context::Context;
 use data::Data;
 pub use families::{FAMILIES, FamilyInfo, ParameterInfo};
 pub use grouping::Group;
 pub(crate) use grouping::members;
+pub use input::Input;
 #[cfg(feature = "io")]
 pub(crate) use input::Targets;
-pub use input::{Array, Input};
 pub use options::Options;
 pub(crate) use options::parse_numbers;
 #[cfg(feature = "io")]
 pub(crate) use sampling::unknown_event;
-pub(crate) use view::View;
+pub(crate) use scores::Scoring;
+pub(crate) use view::{AllRows, View};
 
 use crate::Result;
 use crate::base::monitor::interruptible;

@@ -33,7 +33,11 @@ impl<'a> Origin<'a> {
 
     /// The position on the first axis.
     pub(super) fn entry(&self, row: usize) -> usize {
-        self.row(row) / self.elements.iter().product::<usize>()
+        self.row(row) / self.per_entry()
+    }
+
+    pub(super) fn per_entry(&self) -> usize {
+        self.elements.iter().product()
     }
 
     /// Such as "element (2, 5)", counted from 1.

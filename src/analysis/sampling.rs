@@ -1,9 +1,12 @@
 //! The weights, clusters and times of an input, and the design that they make.
 
+use std::ops::Range;
+
 use jiff::fmt::temporal::Pieces;
 use jiff::{civil, tz};
 
-use super::input::{Array, Input};
+use super::Array;
+use super::input::Input;
 use super::options::parse;
 use super::origin::Origin;
 use super::shapes::{shape, squeezed};
@@ -29,6 +32,20 @@ pub(crate) struct Sampling<'a> {
 }
 
 impl Sampling<'_> {
+    /// For rows that have no times.
+    pub(super) fn slice(&self, rows: Range<usize>) -> Sampling<'_> {
+        let weights = self.weights.as_ref().map(|weights| weights.slice(rows.clone()));
+        Sampling {
+            weights,
+            clusters: self.clusters.as_ref().map(|labels| labels[rows].to_vec()),
+            ..Sampling::default()
+        }
+    }
+
+    pub(super) fn is_series(&self) -> bool {
+        self.times.is_some() || self.steps.is_some()
+    }
+
     /// The first part in which two rows differ.
     pub(super) fn difference(&self, a: usize, b: usize) -> Option<&'static str> {
         let times = self.times.as_ref().is_some_and(|times| match times {
@@ -118,8 +135,12 @@ impl<'a> Input<'a> {
         self
     }
 
-    /// Fails unless each part has `entries` rows, and is there if the options name its column.
-    pub(super) fn check_sampling(&self, entries: usize, options: &Options) -> Result<()> {
+    /// Fails unless each part has `entries` rows, and is there if the options name its column. Returns their arrays.
+    pub(super) fn check_lengths(
+        &self,
+        entries: usize,
+        options: &Options,
+    ) -> Result<Vec<(&'static str, &Array<'a>)>> {
         let Sampling { weights, clusters, times, .. } = &self.sampling;
         let (numbers, texts) = match times {
             Some(Times::Numbers(array)) => (Some(array), None),
@@ -145,9 +166,14 @@ impl<'a> Input<'a> {
                 }
                 None => {}
             }
-            if let Some(array) =
-                array.filter(|array| array.width() > 1 && squeezed(&array.axes) != self.elements)
-            {
+        }
+        Ok(parts.into_iter().filter_map(|(_, name, array, _)| Some((name, array?))).collect())
+    }
+
+    /// As `check_lengths`, and the arrays must have one value for each row or for each outcome.
+    pub(super) fn check_sampling(&self, entries: usize, options: &Options) -> Result<()> {
+        for (name, array) in self.check_lengths(entries, options)? {
+            if array.width() > 1 && squeezed(&array.axes) != self.elements {
                 let error =
                     Error::input(format!("the {name} have the shape {}", shape(entries, &array.axes)));
                 let or = if self.elements.is_empty() { "" } else { ", or one for each outcome" };

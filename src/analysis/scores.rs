@@ -58,7 +58,7 @@ impl Scoring {
     }
 
     /// The name, and what makes the loss infinite.
-    fn words(&self) -> (String, String) {
+    pub(crate) fn words(&self) -> (String, String) {
         if let Some((name, _)) = &self.known {
             return (name.clone(), self.cause.into());
         }
@@ -107,7 +107,7 @@ impl Scoring {
     }
 
     /// With its 95% interval, within the values that the score can take.
-    pub(super) fn bounded(&self, estimate: Estimate, data: &Data<'_>) -> Estimate {
+    pub(crate) fn bounded(&self, estimate: Estimate, data: &Data<'_>) -> Estimate {
         let [least, most] = match data {
             Data::Binary(_) => [self.range[0], self.range[1]],
             Data::Listed(_) => [self.range[0], self.range[2]],

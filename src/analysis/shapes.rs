@@ -1,7 +1,8 @@
 //! Whether the parameters' axes and columns line up with the outcomes'. Widths alone can fit by
 //! chance: 5 members of 3 coordinates are as wide as 15 members of one.
 
-use super::input::{Array, Input, Targets};
+use super::Array;
+use super::input::{Input, Targets};
 use super::labels::{listed, order_by_name};
 use crate::base::check;
 use crate::base::flag::flag;

@@ -1,7 +1,9 @@
 //! Finds the columns that keep rows of probabilities from summing to 1, such as an identifier or
 //! the predicted class. Dividing by the sum would hide them.
 
-use super::input::Array;
+use std::borrow::Cow;
+
+use super::Array;
 use super::labels::listed;
 use crate::base::flag::flag;
 
@@ -11,8 +13,8 @@ const TOLERANCE: f64 = 0.025;
 
 /// All columns of whole numbers and at most one other, or else a single column.
 fn find(array: &Array<'_>) -> Option<Vec<usize>> {
-    let complete = |row: &&[f64]| row.iter().all(|value| !value.is_nan());
-    let rows: Vec<&[f64]> = array.values().chunks(array.width()).filter(complete).take(ROWS).collect();
+    let complete = |row: &Cow<'_, [f64]>| row.iter().all(|value| !value.is_nan());
+    let rows: Vec<_> = array.each_row().filter(complete).take(ROWS).collect();
     let sums: Vec<f64> = rows.iter().map(|row| row.iter().sum()).collect();
     let is_one = |sum: f64| (sum - 1.0).abs() <= TOLERANCE;
     if sums.iter().all(|&sum| is_one(sum)) {
@@ -22,7 +24,7 @@ fn find(array: &Array<'_>) -> Option<Vec<usize>> {
         |&k: &usize| rows.iter().all(|row| row[k].fract() == 0.0) && rows.iter().any(|row| row[k] != 0.0);
     let whole: Vec<usize> = (0..array.width()).filter(is_whole).collect();
     [whole, Vec::new()].into_iter().find_map(|mut strays| {
-        let without = |(row, sum): (&&[f64], &f64)| sum - strays.iter().map(|&k| row[k]).sum::<f64>();
+        let without = |(row, sum): (&Cow<'_, [f64]>, &f64)| sum - strays.iter().map(|&k| row[k]).sum::<f64>();
         let rest: Vec<f64> = rows.iter().zip(&sums).map(without).collect();
         if !rest.iter().all(|&sum| is_one(sum)) {
             let fits = |&k: &usize| rows.iter().zip(&rest).all(|(row, sum)| is_one(sum - row[k]));

@@ -3,8 +3,9 @@
 
 use std::borrow::Cow;
 
+use super::Array;
 use super::families::{FAMILIES, Row};
-use super::input::{Array, Input, Targets};
+use super::input::{Input, Targets};
 use super::shapes::{check_order, shape, squeezed};
 use super::{Context, Options};
 use crate::base::flag::flag;
@@ -112,7 +113,7 @@ fn of_classes<'b>(
     };
     let classes = array.width() / elements.iter().product::<usize>();
     let by_class = |array: &'b Array<'_>| match channels {
-        Channels::Last => Array::new(array.values(), classes),
+        Channels::Last => array.reshaped(classes),
         Channels::First => {
             let entries = array.values().chunks(array.width());
             Array::new(entries.flat_map(|entry| transposed(entry, classes)).collect::<Vec<_>>(), classes)

@@ -1,5 +1,6 @@
 //! A data set, possibly through lenses, with what is needed to describe it.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::Context;
@@ -11,13 +12,21 @@ use super::numbered::AnyKernel;
 use super::partial::Censoring;
 use crate::ability::Pits;
 use crate::base::flag::flag;
+use crate::family::Bernoulli;
 use crate::hypothesis::exact::reference_draws;
-use crate::{Error, Generator, Result};
+use crate::{Dataset, Error, Generator, Result};
 
 const POOLED: &str = "tests, findings, the simplex and a report's SKCE count each outcome as one more member, so \
                       that a perfect ensemble passes";
 const ALL_POOLED: &str = "tests, findings, diagrams and errors with a range count each outcome as one more member, so \
                           that a perfect ensemble passes";
+
+/// What the lenses `confidence` and `class` show of more rows than a view has.
+#[derive(Debug)]
+pub(crate) struct AllRows {
+    pub(crate) confidence: Option<Dataset<Bernoulli>>,
+    pub(crate) classes: BTreeMap<usize, Dataset<Bernoulli>>,
+}
 
 #[derive(Debug, Clone)]
 pub(crate) struct View<'a> {
@@ -35,12 +44,14 @@ pub(crate) struct View<'a> {
     pub(crate) has_dates: bool,
     /// If the outcomes are right-censored times.
     pub(crate) censoring: Option<Censoring>,
+    /// If the rows are a sample: the events of all rows, in compact form.
+    pub(crate) all_rows: Option<Arc<AllRows>>,
     /// For ensembles that a lens made classes of: their counts, and the lenses since.
     pub(super) counts: Option<(Arc<Counts>, Vec<Lens>)>,
 }
 
 impl<'a> View<'a> {
-    pub(super) fn new(data: Data<'a>) -> Self {
+    pub(crate) fn new(data: Data<'a>) -> Self {
         let names = (0..data.classes().unwrap_or(0)).map(|class| class.to_string()).collect();
         Self {
             data,
@@ -51,11 +62,12 @@ impl<'a> View<'a> {
             is_pit: false,
             has_dates: false,
             censoring: None,
+            all_rows: None,
             counts: None,
         }
     }
 
-    pub(super) fn named(self, names: Vec<String>) -> Self {
+    pub(crate) fn named(self, names: Vec<String>) -> Self {
         Self { names, ..self }
     }
 

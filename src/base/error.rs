@@ -177,6 +177,12 @@ impl Error {
         self
     }
 
+    /// For an error from rows that are not the user's.
+    pub(crate) fn without_row(mut self) -> Self {
+        self.0.row = None;
+        self
+    }
+
     pub(crate) fn at_line(mut self, line: Option<usize>) -> Self {
         self.0.line = line;
         self

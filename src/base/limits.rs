@@ -32,7 +32,7 @@ pub const LOCATIONS: usize = 1_000;
 pub const EXACT_TEST_ROWS: usize = 20_000_000;
 /// Support points, quadrature nodes or draws, over all rows of one kernel estimate.
 pub const ATOMS: usize = 200_000_000;
-/// Rows times classes of the Wasserstein calibration error.
+/// Rows times classes of the Wasserstein calibration error, for more than two classes.
 pub const TRANSPORT: usize = 6_000;
 /// Largest magnitude of a parameter or an outcome, and the inverse of the smallest length scale.
 /// Within it, no square or product of squares overflows.

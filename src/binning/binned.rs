@@ -116,9 +116,13 @@ impl Binned {
         self.ends.iter().scan(0, |start, &end| Some(&self.order[std::mem::replace(start, end)..end]))
     }
 
+    fn count(&self, rows: &[usize]) -> usize {
+        self.design.count(rows.iter().copied())
+    }
+
     /// What to tell the user, if most bins hold one row.
     pub(crate) fn sparsity(&self) -> Option<String> {
-        let (single, bins) = (self.members().filter(|rows| rows.len() == 1).count(), self.ends.len());
+        let (single, bins) = (self.members().filter(|rows| self.count(rows) == 1).count(), self.ends.len());
         (2 * single > bins && bins > 1).then(|| {
             format!("{single} of {bins} bins hold one row, so this is mostly noise and cannot rank models")
         })
@@ -137,7 +141,7 @@ impl Binned {
                 _ => members.iter().for_each(|&row| frequency[classes[row]] += self.design.weight(row)),
             }
             frequency.iter_mut().for_each(|hits| *hits /= weight);
-            f(Bin { count: members.len(), weight, prediction, frequency: &frequency })
+            f(Bin { count: self.count(members), weight, prediction, frequency: &frequency })
         };
         self.members().zip(self.means.chunks(self.width)).zip(&self.weights).map(summarise).collect()
     }

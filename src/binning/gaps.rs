@@ -4,7 +4,7 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 
 use super::Bin;
-use crate::design::{Stance, Sum, Sums};
+use crate::design::{Running, Stance, Sum, Sums};
 use crate::numeric::special::normal_cdf;
 use crate::{Error, Generator, Result};
 
@@ -18,6 +18,8 @@ pub(crate) struct Gaps {
     pub(crate) observed: Vec<f64>,
     /// Of each cell's gaps, under a design.
     sums: Option<Sums>,
+    /// Whether the cells go together as the shares of independent rows do, unless the sums know better.
+    is_multinomial: bool,
 }
 
 /// The quantile, at the normal score `z`, of a share with this mean and standard deviation: that of the
@@ -46,7 +48,7 @@ impl Gaps {
 
     pub(crate) fn new(width: usize) -> Self {
         let (counts, weights, expected, observed, sums) = Default::default();
-        Self { width, counts, weights, expected, observed, sums }
+        Self { width, counts, weights, expected, observed, sums, is_multinomial: false }
     }
 
     pub(crate) fn too_many() -> Error {
@@ -67,6 +69,22 @@ impl Gaps {
     /// Without this the rows count as independent and of equal weight.
     pub(crate) fn under(self, sums: Sums) -> Self {
         Self { sums: Some(sums), ..self }
+    }
+
+    /// For sets whose cells expect these shares, from the gaps of one cell after another.
+    pub(crate) fn of_running(shares: &[f64], cells: &[Running], is_clustered: bool) -> Self {
+        let mut gaps = Self { is_multinomial: true, ..Self::new(shares.len()) };
+        for set in cells.chunks(shares.len()) {
+            let frequency: Vec<f64> =
+                set.iter().zip(shares).map(|(cell, p)| (p + cell.mean()).clamp(0.0, 1.0)).collect();
+            gaps.push(Bin {
+                count: set[0].rows(),
+                weight: set[0].weight(),
+                prediction: shares,
+                frequency: &frequency,
+            });
+        }
+        gaps.under(Running::sums(cells, is_clustered))
     }
 
     /// The sets, as if these were their observed shares.
@@ -106,7 +124,7 @@ impl Gaps {
 
     /// A standard normal number for each cell, correlated as the gaps are.
     pub(crate) fn draw(&self, rng: &mut Generator) -> Vec<f64> {
-        if let Some(sums) = &self.sums {
+        if let Some(sums) = self.sums.as_ref().filter(|sums| !self.is_multinomial || sums.are_linked()) {
             return sums.draw(rng);
         }
         let mut all: Vec<f64> = self.expected.iter().map(|_| rng.sample(StandardNormal)).collect();

@@ -68,7 +68,7 @@ impl UniformBins {
         Self { closed, ..self }
     }
 
-    fn interval(&self, x: f64) -> usize {
+    pub(crate) fn interval(&self, x: f64) -> usize {
         // ⌊L·x⌋ can be one off beside an edge, so the edges themselves decide.
         let guess = ((x * self.bins as f64) as usize).min(self.bins - 1);
         let is_past = |edge: usize| self.closed.is_past(x, edge as f64 / self.bins as f64);

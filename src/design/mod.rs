@@ -8,6 +8,8 @@ mod covariate;
 mod folds;
 mod kept;
 mod layout;
+mod running;
+mod seat;
 mod sum;
 mod sums;
 
@@ -18,6 +20,8 @@ use std::sync::{Arc, OnceLock};
 pub(crate) use covariate::Covariate;
 pub(crate) use kept::{Kept, unlike};
 pub(crate) use layout::{Layout, Ranks};
+pub(crate) use running::{Pools, Running};
+pub(crate) use seat::{Census, Seat};
 pub(crate) use sum::{Stance, Sum, Term};
 pub(crate) use sums::Sums;
 
@@ -50,6 +54,8 @@ pub struct Design {
     times: Option<Column<f64>>,
     steps: Option<usize>,
     covariates: Vec<Covariate>,
+    /// If each row stands for many equal ones: their number, and how many of equal weight they are worth.
+    copies: Option<Column<[f64; 2]>>,
     /// Whether the clusters, and the times, are only positions within this batch.
     is_counted: [bool; 2],
     /// Clones share it, even if they were made before it was needed.
@@ -63,6 +69,18 @@ pub(crate) struct Units {
     pub(crate) name: &'static str,
     /// For a verdict.
     pub(crate) needed: f64,
+}
+
+impl Units {
+    /// What to say if they are too few.
+    pub(crate) fn caution(&self) -> Option<String> {
+        let Self { count, name, needed } = self;
+        (*count < needed - 0.5).then(|| {
+            format!(
+                "in effect the number of independent {name} is only {count:.0}, where about {needed} are needed; so p-values and ranges are rough, and only gross faults can show"
+            )
+        })
+    }
 }
 
 /// FNV-1a. Accumulators store it, so it must never change.
@@ -81,6 +99,11 @@ fn hashed(label: impl Display) -> u64 {
     // Only the label's own `fmt` could fail, and what it wrote until then still tells it apart.
     let _ = write!(hash, "{label}");
     hash.0
+}
+
+fn single_cluster() -> Error {
+    Error::degenerate("all rows are in one single cluster, so nothing shows how much clusters vary")
+        .with_hint("at least two clusters are needed, and about 20 for a verdict")
 }
 
 fn picked<X: Copy>(column: &Option<Column<X>>, rows: &[usize]) -> Option<Column<X>> {
@@ -168,6 +191,21 @@ impl Design {
         self.weights.as_ref().map_or(1.0, |weights| weights[row])
     }
 
+    /// How many rows this one stands for.
+    pub(crate) fn copies(&self, row: usize) -> usize {
+        self.copies.as_ref().map_or(1, |copies| copies[row][0] as usize)
+    }
+
+    /// The same for each row, unless it is 1.
+    pub(crate) fn all_copies(&self) -> Option<Vec<f64>> {
+        Some(self.copies.as_ref()?.iter().map(|copies| copies[0]).collect())
+    }
+
+    /// How many rows these stand for.
+    pub(crate) fn count(&self, rows: impl ExactSizeIterator<Item = usize>) -> usize {
+        if self.copies.is_some() { rows.map(|row| self.copies(row)).sum() } else { rows.len() }
+    }
+
     /// The weighted mean of a number of each of `n` rows.
     pub(crate) fn mean(&self, n: usize, value: impl Fn(usize) -> f64) -> f64 {
         let (mut sum, mut weight) = (Total::default(), Total::default());
@@ -231,7 +269,16 @@ impl Design {
         let (weights, clusters, times) =
             (picked(&self.weights, rows), picked(&self.clusters, rows), picked(&self.times, rows));
         let covariates = self.covariates.iter().map(|covariate| covariate.select(rows)).collect();
-        Self { weights, clusters, times, covariates, layout: Arc::default(), ..*self }.normalised()
+        Self {
+            weights,
+            clusters,
+            times,
+            covariates,
+            copies: picked(&self.copies, rows),
+            layout: Arc::default(),
+            ..*self
+        }
+        .normalised()
     }
 
     /// For a piece of one computation, so the weights keep their scale.
@@ -241,6 +288,7 @@ impl Design {
             clusters: self.clusters.as_ref().map(|all| all.slice(rows.clone())),
             times: self.times.as_ref().map(|all| all.slice(rows)),
             covariates: Vec::new(),
+            copies: None,
             layout: Arc::default(),
             ..*self
         }
@@ -254,10 +302,7 @@ impl Design {
     pub(crate) fn check_units(&self) -> Result<()> {
         let layout = self.layout();
         if layout.cluster_count() == Some(1) {
-            let error = Error::degenerate(
-                "all rows are in one single cluster, so nothing shows how much clusters vary",
-            );
-            return Err(error.with_hint("at least two clusters are needed, and about 20 for a verdict"));
+            return Err(single_cluster());
         }
         match layout.period_count() {
             Some(periods) if periods <= self.steps() => Err(Error::degenerate(format!(

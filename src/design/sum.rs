@@ -42,7 +42,7 @@ impl Term {
 /// Over independent units whose residuals add up to s and whose sizes to m.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Squares {
-    count: f64,
+    pub(super) count: f64,
     ss: f64,
     sm: f64,
     mm: f64,
@@ -92,8 +92,8 @@ pub(super) struct RowSums {
     pub(super) total: f64,
     pub(super) size: f64,
     /// Σ w·residual² and Σ w·variance. They agree under calibration, whatever the weights depend on.
-    observed: f64,
-    expected: f64,
+    pub(super) observed: f64,
+    pub(super) expected: f64,
     /// Σ w²·variance.
     expected_twice: f64,
     pub(super) squares: Squares,
@@ -111,6 +111,49 @@ impl RowSums {
         self.expected_twice += weight * weight * term.variance;
         self.squares.add(unit);
         unit
+    }
+
+    /// For `rows` rows with one term. Their weights add up to `weight`, and are worth `effective` equal ones.
+    pub(super) fn add_many(&mut self, term: Term, weight: f64, [rows, effective]: [f64; 2]) -> [f64; 2] {
+        let mut one = Self::default();
+        let unit = one.add(term, weight);
+        let Squares { ss, sm, mm, mmm, .. } = one.squares;
+        let [ss, sm, mm, mmm] = [ss, sm, mm, mmm / effective].map(|sum| sum / effective);
+        let squares = Squares { count: rows, ss, sm, mm, mmm };
+        self.merge(&Self { squares, expected_twice: one.expected_twice / effective, ..one });
+        unit
+    }
+
+    /// For rows of weight 1, from the sums of their residuals, of the squares of those, and of their variances.
+    pub(super) fn of_plain(count: f64, [total, observed, expected]: [f64; 3]) -> Self {
+        let size = expected + 1e-12 * count;
+        let each = size / count;
+        let squares =
+            Squares { count, ss: observed, sm: total * each, mm: size * each, mmm: size * each * each };
+        Self { weight: count, total, size, observed, expected, expected_twice: expected, squares }
+    }
+
+    /// As if each term had been taken [`times`](Term::times) `feature`.
+    pub(super) fn times(&self, feature: f64) -> Self {
+        let (square, Squares { count, ss, sm, mm, mmm }) = (feature * feature, self.squares);
+        let [size, observed, expected, expected_twice, ss] =
+            [self.size, self.observed, self.expected, self.expected_twice, ss].map(|sum| sum * square);
+        let squares = Squares {
+            count,
+            ss,
+            sm: sm * square * feature,
+            mm: mm * square * square,
+            mmm: mmm * square.powi(3),
+        };
+        Self {
+            weight: self.weight,
+            total: self.total * feature,
+            size,
+            observed,
+            expected,
+            expected_twice,
+            squares,
+        }
     }
 
     pub(super) fn merge(&mut self, other: &Self) {
@@ -149,7 +192,7 @@ impl RowSums {
     }
 
     /// The weight of the rows that make the noise: in a case-control sample, mostly that of the cases.
-    fn noisy_weight(&self) -> f64 {
+    pub(super) fn noisy_weight(&self) -> f64 {
         let ratios = [self.squares.ss / self.observed, self.expected_twice / self.expected];
         ratios.into_iter().find(|ratio| ratio.is_normal()).unwrap_or(0.0)
     }

@@ -9,11 +9,12 @@ use super::Design;
 use super::sum::{Grouping, RowSums, Squares, Sum, Term};
 use crate::base::monitor::interrupt_at;
 use crate::base::parallel;
+use crate::base::random::digest;
 use crate::numeric::simd;
 use crate::{Generator, Result};
 
 /// Units are added up in at most this many pools, which keeps the correlations between the sums.
-const POOLS: usize = 256;
+pub(super) const POOLS: usize = 256;
 
 /// Writes a row's terms, and gives the set that the row belongs to.
 pub(crate) type Fill<'f> = &'f (dyn Fn(usize, &mut [Term]) -> usize + Sync);
@@ -82,10 +83,23 @@ pub(crate) struct Sums {
     pub(crate) all: Vec<Sum>,
     /// For each sum, a direction of length 1 among the independent sources of noise. It is empty if
     /// the units show none.
-    directions: Vec<Vec<f64>>,
+    pub(super) directions: Vec<Vec<f64>>,
+}
+
+/// The vector at length 1, or nothing if it is only the rounding of `total`.
+pub(super) fn of_unit_length(mut direction: Vec<f64>, total: f64) -> Vec<f64> {
+    let length = simd::dot(&direction, &direction).sqrt();
+    direction.iter_mut().for_each(|part| *part /= length);
+    direction.truncate(if length > 1e-9 * total.abs() && length.is_normal() { usize::MAX } else { 0 });
+    direction
 }
 
 impl Sums {
+    /// Whether anything is known of how the sums go together.
+    pub(crate) fn are_linked(&self) -> bool {
+        self.directions.iter().any(|direction| !direction.is_empty())
+    }
+
     /// Standard normal numbers, one for each sum, which are correlated as the sums are.
     pub(crate) fn draw(&self, rng: &mut Generator) -> Vec<f64> {
         let count = self.directions.iter().map(Vec::len).max().unwrap_or(0);
@@ -115,15 +129,25 @@ impl Design {
         let (mut cluster, mut stretch) = (Open::new(clustered, width), Open::new(crossed, width));
         let (mut terms, mut units) = (vec![Term::default(); width], vec![[0.0; 2]; width]);
         let row_at = |place: usize| layout.order.get(place).map_or(place, |&row| row as usize);
+        let mut spread = 1.0;
         for place in places.clone() {
             interrupt_at(place * width);
             let row = row_at(place);
             let (set, weight) = (fill(row, &mut terms), self.weight(row));
-            for ((unit, sums), &term) in units.iter_mut().zip(&mut pass.rows[set * width..]).zip(&terms) {
-                *unit = sums.add(term, weight);
+            let copies = self.copies.as_ref().map(|all| all[row]);
+            if let (Some([_, effective]), None) = (copies, clusters) {
+                // The rows behind this one would scatter over the pools, and their sum have either sign there.
+                spread = if digest(row as u64, &[0.0]) & 1 == 0 { 1.0 } else { -1.0 } / effective.sqrt();
             }
-            let add_to =
-                |sums: &mut [Unit]| sums.iter_mut().zip(&units).for_each(|(sum, &unit)| add(sum, unit));
+            for ((unit, sums), &term) in units.iter_mut().zip(&mut pass.rows[set * width..]).zip(&terms) {
+                *unit = match copies {
+                    Some(copies) => sums.add_many(term, weight, copies),
+                    None => sums.add(term, weight),
+                };
+            }
+            let add_to = |sums: &mut [Unit]| {
+                sums.iter_mut().zip(&units).for_each(|(sum, unit)| add(sum, unit.map(|part| spread * part)))
+            };
             if let Some(periods) = periods {
                 add_to(&mut pass.slots[periods.part(row, layout.slots()) * count + set * width..]);
             }
@@ -213,14 +237,7 @@ impl Design {
             groupings.extend(
                 pass.crossed.get(k).map(|both| groupings[1].crossed(groupings[2], both.grouping(&rows))),
             );
-            let length = simd::dot(&direction, &direction).sqrt();
-            direction.iter_mut().for_each(|part| *part /= length);
-            direction.truncate(if length > 1e-9 * rows.total.abs() && length.is_normal() {
-                usize::MAX
-            } else {
-                0
-            });
-            Ok((Sum { rows, groupings }, direction))
+            Ok((Sum { rows, groupings }, of_unit_length(direction, rows.total)))
         })?
         .into_iter()
         .unzip();

@@ -35,7 +35,8 @@ fn places([low, high]: [f64; 2], scale: Scale, count: u32) -> Vec<f64> {
 
 /// The predictions that a curve is drawn over. It would be guesswork among the furthest few.
 fn extent(data: &Dataset<Bernoulli>) -> ([f64; 2], Scale) {
-    let ends = quantiles(&probabilities(data), None, &[0.005, 0.9995, 0.995]);
+    let ends =
+        quantiles(&probabilities(data), data.design().all_copies().as_deref(), &[0.005, 0.9995, 0.995]);
     if is_rare(data) && ends[0] > 0.0 && ends[1] > 10.0 * ends[0] {
         ([ends[0], ends[1]], Scale::Logarithmic)
     } else {
@@ -52,8 +53,10 @@ fn calibration_curve(
 ) -> Chart {
     let edges = places(ends, scale, 40);
     let mut counts = [0.0; 40];
-    for p in probabilities(data).into_iter().filter(|p| (ends[0]..=ends[1]).contains(p)) {
-        counts[edges[1..40].partition_point(|&edge| edge < p)] += 1.0;
+    for (row, p) in
+        probabilities(data).into_iter().enumerate().filter(|(_, p)| (ends[0]..=ends[1]).contains(p))
+    {
+        counts[edges[1..40].partition_point(|&edge| edge < p)] += data.design().copies(row) as f64;
     }
     let middles = places(ends, scale, 80).into_iter().skip(1).step_by(2);
     // Far from the data the band can span many decades, which would flatten the rest.
@@ -167,7 +170,11 @@ impl Chart {
     /// The decision curve of Vickers and Elkin (2006). Acting on the rows with p ≥ t has the net benefit
     /// (true positives − false positives·t/(1 − t))/n.
     pub fn decision(data: &Dataset<Bernoulli>) -> Result<Self> {
-        let top = quantiles(&probabilities(data), None, &[if is_rare(data) { 0.9995 } else { 0.99 }])[0];
+        let top = quantiles(
+            &probabilities(data),
+            data.design().all_copies().as_deref(),
+            &[if is_rare(data) { 0.9995 } else { 0.99 }],
+        )[0];
         let thresholds = places([0.0, top.clamp(1e-9, 0.95)], Scale::Linear, 100);
         // The shares of the rows, without and with the event, that each threshold is the last to take.
         let mut taken = vec![[0.0; 2]; thresholds.len()];

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::binomial_band;
 use crate::ability::{Pits, histogram};
 use crate::base::check;
+use crate::binning::Gaps;
 use crate::estimator::Span;
 use crate::family::{Uniform, Univariate};
 use crate::numeric::summary::sorted;
@@ -40,6 +41,9 @@ pub struct PitPoint {
 }
 
 impl PitDiagram {
+    /// The points of the curve.
+    pub(crate) const STEPS: usize = 100;
+
     /// From data seen through the [`Pit`](crate::lens::Pit) or [`Rank`](crate::lens::Rank) lens,
     /// with 1 to 1000 bins.
     pub fn new(data: &Dataset<Uniform>, bins: usize) -> Result<Self> {
@@ -48,17 +52,20 @@ impl PitDiagram {
 
     /// An outcome on a point mass is spread over its PIT values, and the bands come from redraws.
     pub(crate) fn of(pits: &Pits, design: &Design, bins: usize, seed: u64) -> Result<Self> {
+        check::count("the number of bins", bins, 1, 1000)?;
+        if !design.is_plain() {
+            let gaps = [pits.gaps(design, None, bins, false)?, pits.gaps(design, None, Self::STEPS, true)?];
+            let counts = [bins, Self::STEPS].map(|cells| histogram(pits.observed().iter(), cells));
+            return Self::of_gaps(gaps.each_ref(), [&counts[0], &counts[1]]);
+        }
         let mut diagram =
             Self::of_values(pits.observed().iter().map(|interval| interval[1]).collect(), bins)?;
-        if !design.is_plain() {
-            return diagram.under(pits, design);
-        }
         if !pits.has_masses() {
             return Ok(diagram);
         }
         let n = pits.observed().len() as f64;
         let shares = |intervals: &[[f64; 2]]| -> Vec<f64> {
-            let curve = histogram(intervals.iter(), 100).into_iter().scan(0.0, |sum, count| {
+            let curve = histogram(intervals.iter(), Self::STEPS).into_iter().scan(0.0, |sum, count| {
                 *sum += count;
                 Some(*sum)
             });
@@ -78,29 +85,30 @@ impl PitDiagram {
         Ok(diagram)
     }
 
-    fn under(mut self, pits: &Pits, design: &Design) -> Result<Self> {
-        let (bins, steps) = (self.bins.len(), self.curve.len());
-        let [apart, summed] = [(bins, false), (steps, true)]
-            .map(|(cells, is_summed)| pits.gaps(design, None, cells, is_summed));
-        for (points, gaps) in [(&mut self.bins, apart?), (&mut self.curve, summed?)] {
-            for ((point, &share), [low, high]) in points.iter_mut().zip(&gaps.observed).zip(gaps.bands()?) {
+    /// From the gaps in the bins and up to each step of the curve, and the numbers of rows in each bin and step.
+    pub(crate) fn of_gaps([apart, summed]: [&Gaps; 2], counts: [&[f64]; 2]) -> Result<Self> {
+        let points = |gaps: &Gaps, counts: &mut dyn Iterator<Item = f64>| -> Result<Vec<PitPoint>> {
+            let point = |((k, [low, high]), count): ((usize, [f64; 2]), f64)| {
                 // Rounding must not put a share that cannot vary outside its band.
-                let [frequency, low, high] = [share, low, high].map(|share| (share * 1e10).round() / 1e10);
-                (point.frequency, point.calibrated_range) = (frequency, Span { low, high });
-            }
-        }
-        let counts = [bins, steps].map(|cells| histogram(pits.observed().iter(), cells));
-        let summed =
+                let [frequency, low, high] =
+                    [gaps.observed[k], low, high].map(|share| (share * 1e10).round() / 1e10);
+                let (level, calibrated_range) = ((k + 1) as f64 / gaps.width as f64, Span { low, high });
+                PitPoint {
+                    level,
+                    mean_prediction: gaps.expected[k],
+                    frequency,
+                    count: count.round() as usize,
+                    calibrated_range,
+                }
+            };
+            Ok(gaps.bands()?.into_iter().enumerate().zip(counts).map(point).collect())
+        };
+        let mut up_to =
             counts[1].iter().scan(0.0, |sum, count| Some(std::mem::replace(sum, *sum + count) + count));
-        let points = self.bins.iter_mut().chain(&mut self.curve);
-        points
-            .zip(counts[0].iter().copied().chain(summed))
-            .for_each(|(point, count)| point.count = count.round() as usize);
-        Ok(self)
+        Ok(Self { bins: points(apart, &mut counts[0].iter().copied())?, curve: points(summed, &mut up_to)? })
     }
 
     fn of_values(values: Vec<f64>, bins: usize) -> Result<Self> {
-        check::count("the number of bins", bins, 1, 1000)?;
         let (n, values) = (values.len(), sorted(values));
         let up_to = |step: usize, steps: usize| {
             if step == 0 { 0 } else { values.partition_point(|&u| u <= step as f64 / steps as f64) }
@@ -119,7 +127,7 @@ impl PitDiagram {
         };
         Ok(Self {
             bins: (1..=bins).map(|bin| point(bin, bins, bin - 1)).collect::<Result<_>>()?,
-            curve: (1..=100).map(|step| point(step, 100, 0)).collect::<Result<_>>()?,
+            curve: (1..=Self::STEPS).map(|step| point(step, Self::STEPS, 0)).collect::<Result<_>>()?,
         })
     }
 }

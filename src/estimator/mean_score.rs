@@ -83,6 +83,15 @@ struct Infinite {
     cause: String,
 }
 
+impl Estimate {
+    /// For a mean score that is infinite in `count` rows.
+    pub(crate) fn infinite(self, count: usize, first_row: usize, cause: &str) -> Self {
+        let (rows, first) = (counted(self.n, "row"), first_row.saturating_add(1));
+        let note = format!("infinite in {count} of {rows}, first in row {first}, where {cause}");
+        Self { value: f64::INFINITY, note: Some(note), ..self }
+    }
+}
+
 impl ScoreTotals {
     /// Without any rows yet.
     pub fn new() -> Self {
@@ -179,14 +188,7 @@ impl ScoreTotals {
                 let value = check::computed("the mean score", origin + sum.total() / sum.weight())?;
                 Estimate { value, ..estimate }.with_error(&sum)
             }
-            (Some(Infinite { count, first_row, cause }), _) => {
-                let note = format!(
-                    "infinite in {count} of {}, first in row {}, where {cause}",
-                    counted(self.rows(), "row"),
-                    first_row.saturating_add(1)
-                );
-                Estimate { value: f64::INFINITY, note: Some(note), ..estimate }
-            }
+            (Some(Infinite { count, first_row, cause }), _) => estimate.infinite(*count, *first_row, cause),
         })
     }
 }

@@ -49,10 +49,15 @@ impl ObservedOverExpected {
             let units = design.units(rows.len())?.count;
             design.mean(rows.len(), |row| rows[row][2].max(rows[row][1])) / units / expected / expected
         };
+        Ok(Self::bounded(value, unit, rows.len()))
+    }
+
+    /// With its score interval. `unit` is its variance per unit of the true ratio.
+    pub(crate) fn bounded(value: f64, unit: f64, n: usize) -> Estimate {
         let step = 1.96 * 1.96 * unit / 2.0;
         let high = value + step + (step * (step + 2.0 * value)).sqrt();
         let bounds = Span { low: if high > 0.0 { value * value / high } else { 0.0 }, high };
-        Ok(Estimate { bounds: high.is_finite().then_some(bounds), ..Estimate::new(NAME, value, rows.len()) })
+        Estimate { bounds: high.is_finite().then_some(bounds), ..Estimate::new(NAME, value, n) }
     }
 }
 

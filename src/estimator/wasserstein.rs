@@ -2,7 +2,7 @@ use super::Estimator;
 use crate::base::{check, limits};
 use crate::family::Classifier;
 use crate::kernel::{Metric, TotalVariation};
-use crate::numeric::transport::least_cost;
+use crate::numeric::transport::{least_cost, least_cost_on_ladder};
 use crate::{Dataset, Result};
 
 /// The 1-Wasserstein distance between the empirical laws of (P, Y) and (P, Z), for the cost
@@ -10,7 +10,7 @@ use crate::{Dataset, Result};
 ///
 /// The plug-in estimate is biased upward, the more so with more classes: read it only beside its
 /// [range under calibration](crate::hypothesis::ConsistencyTest::summary). The transport problem
-/// is solved exactly, for up to [`limits::TRANSPORT`] rows × classes.
+/// is solved exactly: for two classes in O(n log n), and for more up to [`limits::TRANSPORT`] rows × classes.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct WassersteinError;
@@ -26,6 +26,13 @@ impl<D: Classifier> Estimator<D> for WassersteinError {
     fn estimate(&self, data: &Dataset<D>) -> Result<f64> {
         data.design().refuse("the Wasserstein error", "the ECE and the SKCE can")?;
         let (p, y, classes) = (data.predictions(), data.classes(), data.predictions()[0].classes());
+        // Rounded pairs of probabilities lie a little off the line, which the general solver allows for.
+        let is_on_line = |p: &D| (p.probability(0) + p.probability(1) - 1.0).abs() < 1e-12;
+        if classes == 2 && (2 * data.len() > limits::TRANSPORT || p.iter().all(is_on_line)) {
+            let chance = |p: &D| p.probability(1) / (p.probability(0) + p.probability(1));
+            let rows = p.iter().map(chance).zip(y).map(|(p, y)| (p, y as f64 - p)).collect();
+            return Ok(least_cost_on_ladder(rows) / data.len() as f64);
+        }
         check::at_most(
             "the number of rows times classes",
             data.len().saturating_mul(classes),

@@ -5,6 +5,7 @@ use num_traits::ToPrimitive;
 use super::{Classifier, Density, Discrete, PredictiveDistribution};
 use crate::base::random::weighted_index;
 use crate::base::{check, limits};
+use crate::numeric::simd;
 use crate::{Embed, Error, ErrorKind, Generator, Result};
 
 /// Rows rounded to two decimals stay within this of 1; logits and scores do not.
@@ -40,7 +41,7 @@ impl<'a> Categorical<'a> {
     pub fn new(probabilities: impl Into<Cow<'a, [f64]>>) -> Result<Self> {
         let mut probabilities = probabilities.into();
         check_classes(probabilities.len())?;
-        let sum = crate::numeric::simd::sum(&probabilities);
+        let sum = simd::sum(&probabilities);
         #[expect(clippy::manual_range_contains, reason = "without branches the loop vectorises")]
         let inside = probabilities.iter().fold(true, |inside, &p| inside & (p >= 0.0) & (p <= 1.0));
         if (sum - 1.0).abs() <= SUM_TOLERANCE + 1e-12
@@ -72,20 +73,51 @@ impl<'a> Categorical<'a> {
     /// The softmax of logits, of which some may be −∞. The logarithmic score is exact, even where
     /// a probability underflows.
     pub fn from_logits<T: ToPrimitive>(logits: &[T]) -> Result<Self> {
-        let mut shifted = widen(logits)?;
-        let mut largest = f64::NEG_INFINITY;
-        for &logit in shifted.iter().filter(|&&logit| logit != f64::NEG_INFINITY) {
-            largest = largest.max(check::finite("a logit", logit)?);
+        Self::of_logits(widen(logits)?)
+    }
+
+    pub(crate) fn of_logits(mut shifted: Vec<f64>) -> Result<Self> {
+        check_classes(shifted.len())?;
+        let largest = simd::largest(&shifted);
+        // Without branches the loop vectorises.
+        let is_tame = |tame: bool, &logit: &f64| tame & (logit >= largest - 650.0);
+        let is_tame = largest.abs() < 1e15
+            && simd::vectorised(
+                #[inline(always)]
+                || shifted.iter().fold(true, is_tame),
+            );
+        if !is_tame {
+            let mut possible = shifted.iter().filter(|&&logit| logit != f64::NEG_INFINITY);
+            possible.try_for_each(|&logit| check::finite("a logit", logit).map(drop))?;
+            check::finite("the largest logit", largest)?;
         }
-        check::finite("the largest logit", largest)?;
         shifted.iter_mut().for_each(|logit| *logit -= largest);
         let mut logarithms =
-            shifted.iter().any(|&logit| logit < -650.0).then(|| Box::<[f64]>::from(&*shifted));
-        crate::numeric::simd::exp_in_place(&mut shifted);
-        let sum = crate::numeric::simd::sum(&shifted);
-        shifted.iter_mut().for_each(|p| *p /= sum);
+            (!is_tame && shifted.iter().any(|&logit| logit < -650.0)).then(|| Box::<[f64]>::from(&*shifted));
+        simd::exp_in_place(&mut shifted);
+        let sum = simd::sum(&shifted);
+        simd::vectorised(
+            #[inline(always)]
+            || shifted.iter_mut().for_each(|p| *p /= sum),
+        );
         logarithms.iter_mut().flatten().for_each(|logit| *logit -= sum.ln());
         Ok(Self { probabilities: shifted.into(), logarithms })
+    }
+
+    /// Writes the logarithm of each probability.
+    pub(crate) fn write_logs(&self, out: &mut [f64]) {
+        if let Some(logarithms) = &self.logarithms {
+            return out.copy_from_slice(logarithms);
+        }
+        out.copy_from_slice(&self.probabilities);
+        if simd::vectorised(
+            #[inline(always)]
+            || out.iter().fold(true, |all, &p| all & (p >= f64::MIN_POSITIVE)),
+        ) {
+            simd::ln_in_place(out);
+        } else {
+            out.iter_mut().for_each(|p| *p = p.ln());
+        }
     }
 
     /// From the sums of probabilities that a lens forms, which rounding may push past 0 or 1.

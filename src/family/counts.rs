@@ -2,17 +2,24 @@
 //! for the real line applies to them.
 
 use std::borrow::Cow;
+use std::f64::consts::PI;
 
 use rand::RngExt;
 
 use super::count_table::CountTable;
 use super::{Density, Discrete, PredictiveDistribution, Univariate};
 use crate::base::{check, limits};
-use crate::numeric::special::{incomplete_beta, ln_binomial, ln_poisson, upper_gamma_of_large};
+use crate::numeric::logistic::expit;
+use crate::numeric::special::{
+    incomplete_beta, ln_binomial, ln_poisson, normal_quantile, upper_gamma_of_large,
+};
 use crate::{Embed, Generator, Result};
 
 /// A count that no accepted distribution reaches.
 const BEYOND_ALL_COUNTS: f64 = 100.0 * limits::COUNT;
+
+/// Beyond this variance a table of the probabilities takes longer than the formulas.
+const LONG: f64 = 2e4;
 
 /// The Poisson distribution. Outcomes are whole numbers; its coordinate is the mean.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -49,7 +56,12 @@ impl Poisson {
     /// F(y) as an incomplete gamma function, where the table would be long.
     fn cdf_without_table(&self, y: f64) -> Option<f64> {
         let count = y.floor().clamp(0.0, BEYOND_ALL_COUNTS);
-        (self.mean() > 2e4).then(|| upper_gamma_of_large(count + 1.0, self.mean()))
+        (self.mean() > LONG).then(|| upper_gamma_of_large(count + 1.0, self.mean()))
+    }
+
+    /// The variance is mean + excess·mean².
+    fn excess(&self) -> f64 {
+        0.0
     }
 
     fn draw(&self, rng: &mut Generator) -> f64 {
@@ -104,7 +116,15 @@ impl NegativeBinomial {
     fn cdf_without_table(&self, y: f64) -> Option<f64> {
         let [mean, size] = self.0;
         let at = |k: f64| incomplete_beta(size, k + 1.0, size / (mean + size), mean / (mean + size));
-        (mean > 10.0 * size).then(|| if y < 0.0 { 0.0 } else { at(y.floor().min(BEYOND_ALL_COUNTS)) })
+        if size == limits::MAGNITUDE {
+            return Poisson([mean]).cdf_without_table(y);
+        }
+        let is_long = mean > 10.0 * size || self.variance() > LONG && size < 1e12;
+        is_long.then(|| if y < 0.0 { 0.0 } else { at(y.floor().min(BEYOND_ALL_COUNTS)) })
+    }
+
+    fn excess(&self) -> f64 {
+        self.size().recip()
     }
 
     fn draw(&self, rng: &mut Generator) -> f64 {
@@ -160,6 +180,23 @@ impl Binomial {
         CountTable::new(((n + 1.0) * p).floor().min(n), 0.0, ratio)
     }
 
+    /// F(y) as an incomplete beta function, where the table would be long.
+    fn cdf_without_table(&self, y: f64) -> Option<f64> {
+        let ([n, p], k) = (self.0, y.floor());
+        let at = || {
+            if (0.0..n).contains(&k) {
+                incomplete_beta(n - k, k + 1.0, 1.0 - p, p)
+            } else {
+                f64::from(k >= n)
+            }
+        };
+        (self.variance() > LONG).then(at)
+    }
+
+    fn excess(&self) -> f64 {
+        -self.0[0].recip()
+    }
+
     fn draw(&self, rng: &mut Generator) -> f64 {
         rand_distr::Binomial::new(self.trials(), self.p()).map_or(0.0, |binomial| rng.sample(binomial) as f64)
     }
@@ -187,9 +224,24 @@ fn least_count(cdf: &dyn Fn(f64) -> f64, level: f64, start: f64, mut step: f64) 
     high
 }
 
+/// E|Z − Z′|/2, for a count whose variance is mean + excess·mean². It is Wei and Held's (2014) hypergeometric
+/// function, as Euler's integral, by the trapezoid rule in the log odds.
+fn half_mean_difference(variance: f64, excess: f64) -> f64 {
+    const STEP: f64 = 0.25;
+    let first = -(variance * (1.0 + excess)).ln() - 72.0;
+    let term = |k: u32| {
+        let odds = first + STEP * f64::from(k);
+        let (share, rest) = (expit(odds), expit(-odds));
+        let (rate, step) = (4.0 * variance * share, (4.0 * variance * share * excess).max(-1.0));
+        let exponent = if step == 0.0 { rate } else { rate * (1.0 + excess) * step.ln_1p() / step };
+        rest * (share * rest).sqrt() * (-exponent).exp()
+    };
+    2.0 * STEP * variance / PI * (0..((25.0 - first) / STEP) as u32).map(term).sum::<f64>()
+}
+
 /// Connects the traits to the formulas above.
 macro_rules! count_family {
-    ($family:ty, $cdf_without_table:expr) => {
+    ($family:ty) => {
         impl PredictiveDistribution for $family {
             type Target = f64;
 
@@ -222,16 +274,20 @@ macro_rules! count_family {
 
         impl Univariate for $family {
             fn cdf(&self, y: f64) -> f64 {
-                $cdf_without_table(self, y).unwrap_or_else(|| self.table().cdf(y))
+                self.cdf_without_table(y).unwrap_or_else(|| self.table().cdf(y))
             }
 
             fn quantile(&self, level: f64) -> f64 {
-                if $cdf_without_table(self, 0.0).is_some() {
+                if self.cdf_without_table(0.0).is_some() {
+                    // Cornish and Fisher's first term misses by about the square of the skew.
+                    let (z, sd) = (normal_quantile(level.clamp(1e-300, 1.0 - 1e-16)), self.spread());
+                    let skew = ((1.0 + 2.0 * self.mean() * self.excess()) / sd).min(1.0);
+                    let start = (self.mean() + sd * (z + skew * (z * z - 1.0) / 6.0)).max(0.0).round();
                     return least_count(
                         &|y| self.cdf(y),
                         level,
-                        self.mean().floor(),
-                        self.spread().ceil().max(1.0),
+                        start,
+                        (sd * skew * skew / 4.0).ceil().max(1.0),
                     );
                 }
                 self.table().quantile(level)
@@ -258,15 +314,25 @@ macro_rules! count_family {
             }
 
             fn crps(&self, y: f64) -> f64 {
-                self.table().crps(y)
+                let (mean, variance) = (self.mean(), self.variance());
+                // With a small size the two terms would cancel.
+                match self.cdf_without_table(y).filter(|_| variance > LONG && self.excess() < 1e3) {
+                    Some(cdf) => {
+                        let next = y.floor() + 1.0;
+                        let short = next * self.log_density(&next).exp() * variance / mean;
+                        (y - mean) * (2.0 * cdf - 1.0) + 2.0 * short
+                            - half_mean_difference(variance, self.excess())
+                    }
+                    None => self.table().crps(y),
+                }
             }
         }
     };
 }
 
-count_family!(Poisson, Self::cdf_without_table);
-count_family!(NegativeBinomial, Self::cdf_without_table);
-count_family!(Binomial, |_, _| None::<f64>);
+count_family!(Poisson);
+count_family!(NegativeBinomial);
+count_family!(Binomial);
 
 #[cfg(test)]
 mod tests {
@@ -285,5 +351,36 @@ mod tests {
                 assert_eq!(poisson.quantile(level), table.quantile(level));
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn agrees_with_its_table(p: &impl Univariate, table: &CountTable) {
+        for level in [1e-6, 0.01, 0.4, 0.9, 0.9999] {
+            let y = table.quantile(level);
+            assert_eq!(p.quantile(level), y);
+            assert!((p.cdf(y) - table.cdf(y)).abs() < 1e-10);
+            for y in [y, y + 0.3, -y] {
+                assert!((p.crps(y) / table.crps(y) - 1.0).abs() < 1e-9, "{} at {y}", p.location());
+            }
+        }
+    }
+
+    #[test]
+    fn the_formulas_for_long_supports_agree_with_the_tables() -> Result<()> {
+        for p in [Poisson::new(2.1e4)?, Poisson::new(3e6)?] {
+            agrees_with_its_table(&p, &p.table());
+        }
+        for (mean, size) in [(1e6, 1e5), (3e4, 1e9), (3e4, f64::INFINITY), (500.0, 3.0), (40.0, 0.01)] {
+            let p = NegativeBinomial::new(mean, size)?;
+            agrees_with_its_table(&p, &p.table());
+        }
+        for p in [Binomial::new(100_000, 0.5)?, Binomial::new(1_000_000_000, 0.9999)?] {
+            agrees_with_its_table(&p, &p.table());
+        }
+        Ok(())
     }
 }

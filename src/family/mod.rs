@@ -147,7 +147,10 @@ pub trait Classifier: PredictiveDistribution {
     fn top_class(&self) -> usize {
         match self.probabilities() {
             [p] => usize::from(*p > 0.5),
-            all => crate::numeric::summary::arg_max(all.iter().copied()),
+            all => {
+                let largest = crate::numeric::simd::largest(all);
+                all.iter().position(|&p| p == largest).unwrap_or(0)
+            }
         }
     }
 }

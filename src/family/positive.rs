@@ -181,6 +181,34 @@ impl Univariate for Gamma {
         self.shape().sqrt() * self.scale()
     }
 
+    /// Inverting the distribution function is slow. In Temme's variable η, with η²/2 = r − 1 − ln r for the outcome's
+    /// ratio r to the mean, the density is a normal one times η/(r − 1), and the trapezoid rule converges as well.
+    fn nodes(&self, count: usize) -> Vec<(f64, f64)> {
+        if self.shape() < 0.5 {
+            return super::univariate::at_normal_scores(self, count);
+        }
+        let node = |z: f64| {
+            let eta = z / self.shape().sqrt();
+            let mut log = if eta < 0.0 { eta - eta * eta / 6.0 } else { (eta + eta * eta / 3.0).ln_1p() };
+            for _ in (0..50).take_while(|_| eta.abs() > 1e-4) {
+                let excess = log.exp_m1();
+                let step = (excess - log - eta * eta / 2.0) / excess;
+                log -= step;
+                if step.abs() < 1e-8 * log.abs() {
+                    break;
+                }
+            }
+            let excess = log.exp_m1();
+            (self.location() * log.exp(), normal_density(z) * if excess == 0.0 { 1.0 } else { eta / excess })
+        };
+        let count = count.max(3);
+        let mut nodes: Vec<(f64, f64)> =
+            (0..count).map(|k| node(6.8 * (2.0 * k as f64 / (count - 1) as f64 - 1.0))).collect();
+        let total: f64 = nodes.iter().map(|node| node.1).sum();
+        nodes.iter_mut().for_each(|node| node.1 /= total);
+        nodes
+    }
+
     /// Scheuerer and Möller (2015), with P(shape + 1, x) written through P(shape, x): as published,
     /// terms of the size of the mean cancel.
     fn crps(&self, y: f64) -> f64 {

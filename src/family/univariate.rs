@@ -25,6 +25,13 @@ fn point_masses<D: Univariate>(p: &D) -> Option<Vec<(f64, f64)>> {
     Some(masses)
 }
 
+pub(super) fn at_normal_scores(p: &impl Univariate, count: usize) -> Vec<(f64, f64)> {
+    let count = count.max(3);
+    let scores = (0..count).map(|k| REACH * (2.0 * k as f64 / (count - 1) as f64 - 1.0));
+    let total: f64 = scores.clone().map(normal_density).sum();
+    scores.map(|z| (p.quantile(normal_cdf(z)), normal_density(z) / total)).collect()
+}
+
 /// A prediction on the real line, counts included.
 ///
 /// The two required methods give a family quadrature, the CRPS, the pinball loss, the lenses for
@@ -86,10 +93,7 @@ pub trait Univariate: PredictiveDistribution<Target = f64> {
     /// Outcomes and weights for E f(Z) ≈ Σ w·f(z). By default `count` quantiles at equally spaced
     /// normal scores: a trapezoid rule, which converges exponentially for smooth f.
     fn nodes(&self, count: usize) -> Vec<(f64, f64)> {
-        let count = count.max(3);
-        let scores = (0..count).map(|k| REACH * (2.0 * k as f64 / (count - 1) as f64 - 1.0));
-        let total: f64 = scores.clone().map(normal_density).sum();
-        scores.map(|z| (self.quantile(normal_cdf(z)), normal_density(z) / total)).collect()
+        at_normal_scores(self, count)
     }
 
     /// The continuous ranked probability score ∫ (F(x) − 1{y ≤ x})² dx. By default it is

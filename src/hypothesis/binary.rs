@@ -1,7 +1,6 @@
 //! The classical tests of binary predictions. All hold their level only as the events grow many.
 
 use super::TestResult;
-use super::exact::caution;
 use crate::base::flag::flag;
 use crate::binning::{Binned, Binning};
 use crate::design::{Stance, Sum};
@@ -44,7 +43,7 @@ impl TestResult {
         if data.design().is_plain() {
             return Ok(result);
         }
-        let caution = caution(data.design(), data.len())?.or(result.caution.clone());
+        let caution = data.design().units(data.len())?.caution().or(result.caution.clone());
         Ok(Self { caution, effective_rows: sum.effective_rows(), ..result })
     }
 }

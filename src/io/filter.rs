@@ -137,11 +137,11 @@ impl<'o> Condition<'o> {
         }
         let values = || listed(&known.keys().collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>());
         let option = flag("where").set(self.text);
-        if failed == rows {
+        if failed == rows && !table.is_batch {
             return Err(Error::input(format!("{option} leaves no rows"))
                 .with_hint(format!("{name:?} holds {}", values())));
         }
-        if failed == 0 && self.test == Test::IsNot {
+        if failed == 0 && self.test == Test::IsNot && !table.is_batch {
             table.warnings.push(format!("{option} leaves out nothing: {name:?} holds {}", values()));
         }
         Ok(format!("{option} left out {failed} of {rows} rows"))
@@ -173,7 +173,7 @@ pub(super) fn apply<'s>(
         kinds.extend(ours.filter(|_| !matches!(condition.test, Test::Order(_))));
         let holder = targets.as_deref_mut().filter(|_| ours.is_none() && theirs.is_some()).unwrap_or(table);
         let note = condition.apply(holder, options, &mut left_out)?;
-        table.assumptions.push(note);
+        table.assumptions.extend((!table.is_batch).then_some(note));
     }
     table.left_out = left_out;
     Ok(kinds)

@@ -15,6 +15,7 @@
 //! ```
 
 mod apply;
+mod batches;
 mod cells;
 mod filter;
 mod npy;
@@ -22,11 +23,13 @@ mod pairing;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod records;
+mod runs;
 mod sampling;
 mod select;
 mod separator;
 mod table;
 mod text;
+mod windows;
 mod write;
 
 use std::fs::File;
@@ -34,6 +37,7 @@ use std::io::{Cursor, Read, Seek};
 use std::path::Path;
 
 pub use apply::{Written, apply};
+pub use batches::report;
 use flate2::read::MultiGzDecoder;
 use table::Table;
 pub use write::Format;
@@ -98,7 +102,7 @@ fn parse<'s>(mut source: Box<dyn Source + 's>, role: Role, options: &Options) ->
         b"\x93NUMPY" => Ok(npy::single(source, size)),
         [b'P', b'K', 3 | 5, 4 | 6, ..] => npy::archive(source),
         #[cfg(feature = "parquet")]
-        [b'P', b'A', b'R', b'1', ..] => parquet::file(whole(source)?),
+        [b'P', b'A', b'R', b'1', ..] => parquet::Parquet::of_bytes(whole(source)?)?.whole(),
         #[cfg(not(feature = "parquet"))]
         [b'P', b'A', b'R', b'1', ..] => Err(Error::input("reading Parquet needs the `parquet` feature")),
         [0x1f, 0x8b, ..]
@@ -114,6 +118,12 @@ fn parse<'s>(mut source: Box<dyn Source + 's>, role: Role, options: &Options) ->
     }
 }
 
+/// The first bytes of a file that can be read again, unlike a pipe.
+fn magic(path: &Path) -> Option<Vec<u8>> {
+    let mut file = File::open(Some(path).filter(|path| *path != Path::new("-") && path.is_file())?).ok()?;
+    peek(&mut file).ok().map(|(magic, _)| magic)
+}
+
 fn cannot_read(path: &Path, error: impl std::fmt::Display) -> Error {
     Error::input(format!("cannot read {}: {error}", path.display()))
 }
@@ -122,10 +132,11 @@ fn open(path: &Path, role: Role, options: &Options) -> Result<Table<'static>> {
     if path == Path::new("-") {
         return parse(Box::new(Cursor::new(read_all(std::io::stdin().lock())?)), role, options);
     }
+    #[cfg(feature = "parquet")]
+    if let Some(parquet) = parquet::Parquet::open(path)? {
+        return parquet.whole();
+    }
     if path.is_dir() {
-        #[cfg(feature = "parquet")]
-        return parquet::folder(path);
-        #[cfg(not(feature = "parquet"))]
         return Err(cannot_read(path, "a folder of Parquet files needs the `parquet` feature"));
     }
     let file = File::open(path).map_err(|error| cannot_read(path, error))?;
@@ -163,7 +174,8 @@ fn outcomes(table: &mut Table<'_>, columns: &[usize], options: &Options) -> Resu
         if !table.left_out.is_empty() {
             check::lengths(table.left_out.len(), labels.len())?;
         }
-        table.assumptions.push(kept::ignore(&labels, options, &mut table.left_out));
+        let note = kept::ignore(&labels, options, &mut table.left_out);
+        table.assumptions.extend((!table.is_batch).then_some(note));
         input.has_ignored = true;
     }
     input.targets = Some(table.outcomes(columns, options)?);
@@ -182,9 +194,8 @@ fn alone(mut table: Table<'_>, is_main: bool, options: &Options) -> Result<Input
     Ok(select::input(&mut table, input, columns, &kinds, is_main, options)?.0)
 }
 
-fn paired(mut table: Table<'_>, path: &Path, options: &Options) -> Result<Input<'static>> {
+fn paired<'s>(mut table: Table<'s>, mut own: Table<'s>, options: &Options) -> Result<Input<'static>> {
     let within = within("targets file");
-    let mut own = open(path, Role::Outcomes, options).map_err(&within)?;
     pairing::settle(&mut table, &mut own);
     let columns = select::targets(&own, options, true).map_err(&within)?;
     pairing::check_order(&mut table, &mut own, &columns).map_err(&within)?;
@@ -217,7 +228,11 @@ fn paired(mut table: Table<'_>, path: &Path, options: &Options) -> Result<Input<
 
 fn assemble(table: Table<'_>, options: &Options) -> Result<Input<'static>> {
     let input = match options.get("targets-file") {
-        Some(path) => paired(table, Path::new(path), options),
+        Some(path) => paired(
+            table,
+            open(Path::new(path), Role::Outcomes, options).map_err(within("targets file"))?,
+            options,
+        ),
         None => alone(table, true, options),
     }?;
     let Some(path) = options.get("locations") else { return Ok(input) };

@@ -17,8 +17,10 @@ use crate::{Error, ErrorKind, Result, limits};
 
 /// Bytes per read; they stay in cache until they are converted.
 const CHUNK: usize = 1 << 17;
+/// The name of the array of an `.npy` file.
+pub(super) const ONLY: &str = "the array";
 
-fn element_type(header: &NpyHeader) -> Result<TypeStr> {
+pub(super) fn element_type(header: &NpyHeader) -> Result<TypeStr> {
     match header.dtype() {
         _ if header.uses_pickled_array() => {
             Err(Error::input("the array holds pickled Python objects, which are never loaded")
@@ -42,8 +44,18 @@ fn kind(header: &NpyHeader) -> Kind {
     }
 }
 
+/// An array that cannot be read counts as numbers, so that its own error is shown.
+pub(super) fn kind_in(header: Option<&NpyHeader>, is_archived: bool) -> Kind {
+    match header {
+        Some(header) if is_archived && !header.uses_pickled_array() || kind(header) == Kind::Text => {
+            kind(header)
+        }
+        _ => Kind::Numbers,
+    }
+}
+
 /// What an element is read as.
-trait Element: Clone {
+pub(super) trait Element: Clone {
     fn from_number(number: impl AsPrimitive<f64> + ToString) -> Self;
     fn from_text(text: String) -> Option<Self>;
 }
@@ -51,6 +63,17 @@ trait Element: Clone {
 impl Element for f64 {
     fn from_number(number: impl AsPrimitive<f64> + ToString) -> Self {
         number.as_()
+    }
+
+    fn from_text(_: String) -> Option<Self> {
+        None
+    }
+}
+
+/// Only for arrays that have no more digits.
+impl Element for f32 {
+    fn from_number(number: impl AsPrimitive<f64> + ToString) -> Self {
+        number.as_() as Self
     }
 
     fn from_text(_: String) -> Option<Self> {
@@ -111,7 +134,7 @@ fn date(count: &str, unit: Option<TimeUnits>) -> Result<String> {
 }
 
 /// Reading to the end is what makes an archive verify its checksum.
-fn end(mut reader: impl Read) -> Result<()> {
+pub(super) fn end(mut reader: impl Read) -> Result<()> {
     match reader.read(&mut [0]).map_err(broken)? {
         0 => Ok(()),
         _ => Err(Error::input("more data follow the array")
@@ -135,9 +158,35 @@ fn reordered<E: Clone>(values: &[E], shape: &[usize]) -> Vec<E> {
 /// bounds what the header may claim.
 fn array<E: Element>(mut reader: &mut dyn Read, size: u64) -> Result<(Vec<E>, Vec<usize>)> {
     let header = NpyHeader::from_reader(&mut reader).map_err(broken)?;
-    let element = element_type(&header)?;
-    let shape: Vec<usize> =
-        header.shape().iter().map(|&length| usize::try_from(length).unwrap_or(usize::MAX)).collect();
+    body(&header, &shape(&header), reader, size)
+}
+
+pub(super) fn shape(header: &NpyHeader) -> Vec<usize> {
+    header.shape().iter().map(|&length| usize::try_from(length).unwrap_or(usize::MAX)).collect()
+}
+
+pub(super) fn has_lists(header: &NpyHeader) -> bool {
+    header.shape().iter().skip(1).any(|&length| length > 1)
+}
+
+pub(super) fn has_singles(header: &NpyHeader) -> bool {
+    has_lists(header)
+        && element_type(header)
+            .is_ok_and(|each| each.type_char() == TypeChar::Float && each.size_field() <= 4)
+}
+
+pub(super) fn labels((texts, axes): (Vec<String>, Vec<usize>)) -> Result<Vec<String>> {
+    check::size("the number of columns of labels", axes.iter().product(), 1).map(|()| texts)
+}
+
+/// As `array`, for what follows the header, taken to have this `shape`.
+pub(super) fn body<E: Element>(
+    header: &NpyHeader,
+    shape: &[usize],
+    mut reader: &mut dyn Read,
+    size: u64,
+) -> Result<(Vec<E>, Vec<usize>)> {
+    let element = element_type(header)?;
     let Some((&rows, rest)) = shape.split_first() else {
         return Err(Error::input("the array is a single value, not one for each row"));
     };
@@ -164,10 +213,13 @@ fn array<E: Element>(mut reader: &mut dyn Read, size: u64) -> Result<(Vec<E>, Ve
         (TypeChar::Uint, 2) => elements(reader, count, swap, u16::from_le_bytes),
         (TypeChar::Uint | TypeChar::Bool, 1) => elements(reader, count, swap, u8::from_le_bytes),
         (TypeChar::UnicodeStr | TypeChar::ByteStr, _) => {
-            let texts =
-                NpyFile::with_header(header.clone(), &mut reader).into_vec::<String>().map_err(|_| {
-                    Error::input("the array's text is not UTF-8, or the file is cut short or damaged")
-                })?;
+            let texts = NpyFile::with_header(header.clone(), &mut reader)
+                .data::<String>()
+                .ok()
+                .and_then(|texts| texts.take(count).collect::<std::io::Result<Vec<_>>>().ok());
+            let texts = texts.ok_or_else(|| {
+                Error::input("the array's text is not UTF-8, or the file is cut short or damaged")
+            })?;
             let texts = end(reader).map(|()| texts.into_iter().map(E::from_text).collect::<Option<_>>())?;
             texts.ok_or_else(|| Error::input("the array holds text, but numbers are needed"))
         }
@@ -186,7 +238,7 @@ fn array<E: Element>(mut reader: &mut dyn Read, size: u64) -> Result<(Vec<E>, Ve
             .with_hint("save it with .astype(float)")),
     }?;
     let values =
-        if header.order() == Order::Fortran && width > 1 { reordered(&values, &shape) } else { values };
+        if header.order() == Order::Fortran && width > 1 { reordered(&values, shape) } else { values };
     Ok((values, if rest.is_empty() { vec![1] } else { rest.to_vec() }))
 }
 
@@ -230,24 +282,20 @@ impl Columns for Arrays<'_> {
         commonest(&(0..count).filter_map(length).collect::<Vec<_>>())
     }
 
-    /// An array that cannot be read counts as numbers, so that its own error is shown.
     fn kind(&mut self, column: usize) -> Kind {
-        match (self.header(column), &self) {
-            (Some(header), Self::Archive(..)) if !header.uses_pickled_array() => kind(&header),
-            (Some(header), Self::Single(..)) if kind(&header) == Kind::Text => Kind::Text,
-            _ => Kind::Numbers,
-        }
+        kind_in(self.header(column).as_ref(), matches!(self, Self::Archive(..)))
     }
 
     fn has_lists(&mut self, column: usize) -> bool {
-        self.header(column).is_some_and(|header| header.shape().iter().skip(1).any(|&length| length > 1))
+        self.header(column).as_ref().is_some_and(has_lists)
+    }
+
+    fn singles(&mut self, column: usize) -> Option<Result<(Vec<f32>, Vec<usize>)>> {
+        has_singles(&self.header(column)?).then(|| self.open(column, array))
     }
 
     fn texts(&mut self, column: usize) -> Result<Vec<String>> {
-        self.open(column, |reader, size| {
-            let (texts, axes) = array(reader, size)?;
-            check::size("the number of columns of labels", axes.iter().product(), 1).map(|()| texts)
-        })
+        self.open(column, |reader, size| labels(array(reader, size)?))
     }
 
     fn numbers(&mut self, request: &Request<'_>) -> Result<Numbers> {
@@ -258,10 +306,10 @@ impl Columns for Arrays<'_> {
 }
 
 pub(super) fn single<'s>(source: Box<dyn Source + 's>, size: u64) -> Table<'s> {
-    Table { has_names: false, ..Table::new(vec!["the array".into()], Arrays::Single(source, size)) }
+    Table { has_names: false, ..Table::new(vec![ONLY.into()], Arrays::Single(source, size)) }
 }
 
-fn unzipped(error: ZipError) -> Error {
+pub(super) fn unzipped(error: ZipError) -> Error {
     match error {
         ZipError::Io(error) => broken(error),
         ZipError::UnsupportedArchive(_) | ZipError::CompressionMethodNotSupported(_) => {
@@ -271,8 +319,8 @@ fn unzipped(error: ZipError) -> Error {
     }
 }
 
-pub(super) fn archive<'s>(source: Box<dyn Source + 's>) -> Result<Table<'s>> {
-    let mut archive = ZipArchive::new(source).map_err(unzipped)?;
+/// The position and the name of each array.
+pub(super) fn listed(archive: &mut ZipArchive<impl Source>) -> Result<Vec<(usize, String)>> {
     let mut arrays = Vec::new();
     for position in 0..check::at_most("the number of arrays", archive.len(), limits::COLUMNS)? {
         let entry = archive.by_index_raw(position).map_err(unzipped)?;
@@ -288,5 +336,11 @@ pub(super) fn archive<'s>(source: Box<dyn Source + 's>) -> Result<Table<'s>> {
         );
         return Err(error.with_hint("save it as CSV, or with numpy.savez"));
     }
+    Ok(arrays)
+}
+
+pub(super) fn archive<'s>(source: Box<dyn Source + 's>) -> Result<Table<'s>> {
+    let mut archive = ZipArchive::new(source).map_err(unzipped)?;
+    let arrays = listed(&mut archive)?;
     Ok(Table::new(arrays.iter().map(|array| array.1.clone()).collect(), Arrays::Archive(archive, arrays)))
 }

@@ -22,8 +22,9 @@ impl Table<'_> {
     fn retain(&mut self, keep: &[bool]) {
         let skipped =
             self.blanks.iter().zip(keep).filter(|&(&blank, &kept)| blank == Blank::Cells && !kept).count();
+        let count = if self.is_batch { String::new() } else { format!(": {skipped}") };
         self.assumptions
-            .extend((skipped > 0).then(|| format!("rows with only empty cells were skipped: {skipped}")));
+            .extend((skipped > 0).then(|| format!("rows with only empty cells were skipped{count}")));
         // In a file of one column they may have been missing values, so they do not go unsaid.
         let lines = self.empty_lines().into_iter().filter(|&row| !keep[row]).count();
         if self.names.len() == 1 && lines > 0 {

@@ -99,6 +99,11 @@ pub(super) trait Columns {
 
     fn numbers(&mut self, request: &Request<'_>) -> Result<Numbers>;
 
+    /// A column of lists in single precision as it is, with the axes of a row.
+    fn singles(&mut self, _column: usize) -> Option<Result<(Vec<f32>, Vec<usize>)>> {
+        None
+    }
+
     /// Drops blank rows, which only text has.
     fn retain(&mut self, _keep: &[bool]) {}
 }
@@ -130,6 +135,8 @@ pub(super) struct Table<'s> {
     pub(super) blanks: Vec<Blank>,
     /// For each row; empty if none is left out.
     pub(super) left_out: Vec<bool>,
+    /// Whether it holds only some rows of a file. Its notes must then not count rows.
+    pub(super) is_batch: bool,
     pub(super) assumptions: Vec<String>,
     pub(super) warnings: Vec<String>,
 }
@@ -161,6 +168,7 @@ impl<'s> Table<'s> {
             lines,
             blanks,
             left_out,
+            is_batch: false,
             assumptions,
             warnings,
         }
@@ -205,6 +213,13 @@ impl<'s> Table<'s> {
     }
 
     pub(super) fn array(&mut self, columns: &[usize], options: &Options) -> Result<Array<'static>> {
+        // Probabilities that are all held are used in place, so they are better widened at once.
+        if let (&[column], true) =
+            (columns, (self.is_batch || options.has("logits")) && !options.has("missing"))
+            && let Some((values, axes)) = self.columns.singles(column).transpose()?
+        {
+            return Array::single(values, &axes);
+        }
         let numbers = self.numbers(columns, options)?;
         self.named(numbers, columns)
     }

@@ -139,6 +139,79 @@ pub(crate) fn exp_in_place(values: &mut [f64]) {
     dispatch!(level(), simd => map(simd, values, #[inline(always)] |x| exp2(simd, x * std::f64::consts::LOG2_E)));
 }
 
+/// Replaces each positive normal number by its natural logarithm, within 2 ulp.
+pub(crate) fn ln_in_place(values: &mut [f64]) {
+    // Adding this to the bits moves the exponent up from a mantissa of √2 on.
+    const OFFSET: u64 = 0x3ff0_0000_0000_0000 - 0x3fe6_a09e_667f_3bcd;
+    const INTEGERS: f64 = 4_503_599_627_370_496.0;
+    vectorised(
+        #[inline(always)]
+        || {
+            for value in values {
+                let biased = value.to_bits().wrapping_add(OFFSET) >> 52;
+                let mantissa = f64::from_bits(value.to_bits().wrapping_sub(biased.wrapping_sub(1023) << 52));
+                let exponent = f64::from_bits(INTEGERS.to_bits() | biased) - (INTEGERS + 1023.0);
+                // ln m = 2·atanh(s). Even and odd terms form two chains.
+                let s = (mantissa - 1.0) / (mantissa + 1.0);
+                let (square, fourth) = (s * s, (s * s) * (s * s));
+                let odd = (((fourth * (1.0 / 19.0) + 1.0 / 15.0) * fourth + 1.0 / 11.0) * fourth + 1.0 / 7.0)
+                    * fourth
+                    + 1.0 / 3.0;
+                let even = (((fourth * (1.0 / 21.0) + 1.0 / 17.0) * fourth + 1.0 / 13.0) * fourth
+                    + 1.0 / 9.0)
+                    * fourth
+                    + 0.2;
+                *value =
+                    exponent * std::f64::consts::LN_2 + (2.0 * s + 2.0 * s * (odd * square + even * fourth));
+            }
+        },
+    );
+}
+
+/// K sums of `terms(a, b)`, which must be 0 where both are.
+#[inline(always)]
+pub(crate) fn sums<const K: usize>(a: &[f64], b: &[f64], terms: impl Fn(f64, f64) -> [f64; K]) -> [f64; K] {
+    vectorised(
+        #[inline(always)]
+        || {
+            let ((a, last_a), (b, last_b)) = (a.as_chunks::<4>(), b[..a.len()].as_chunks::<4>());
+            let (mut totals, mut last) = ([[0.0; 4]; K], [[0.0; 4]; 2]);
+            last[0][..last_a.len()].copy_from_slice(last_a);
+            last[1][..last_b.len()].copy_from_slice(last_b);
+            for (a, b) in [(a, b), (&last[..1], &last[1..])] {
+                for (a, b) in a.iter().zip(b) {
+                    let lanes = [terms(a[0], b[0]), terms(a[1], b[1]), terms(a[2], b[2]), terms(a[3], b[3])];
+                    for k in 0..K {
+                        for lane in 0..4 {
+                            totals[k][lane] += lanes[lane][k];
+                        }
+                    }
+                }
+            }
+            totals.map(|[a, b, c, d]| (a + b) + (c + d))
+        },
+    )
+}
+
+/// The largest value, or −∞. NaN does not count.
+pub(crate) fn largest(values: &[f64]) -> f64 {
+    vectorised(
+        #[inline(always)]
+        || {
+            let ((chunks, rest), mut most) = (values.as_chunks::<16>(), [f64::NEG_INFINITY; 16]);
+            for chunk in chunks {
+                for lane in 0..16 {
+                    most[lane] = if chunk[lane] > most[lane] { chunk[lane] } else { most[lane] };
+                }
+            }
+            let most = if chunks.is_empty() { &[][..] } else { &most };
+            most.iter()
+                .chain(rest)
+                .fold(f64::NEG_INFINITY, |most, &value| if value > most { value } else { most })
+        },
+    )
+}
+
 /// Transposes a square of as many vectors as a vector has lanes, which stands at the front.
 #[inline(always)]
 pub(crate) fn transpose<S: Simd>(mut square: [S::f64s; 8]) -> [S::f64s; 8] {

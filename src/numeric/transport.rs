@@ -1,7 +1,11 @@
-//! The transportation problem, solved exactly by the network simplex method.
+//! The transportation problem, solved exactly: by the network simplex method, or on a ladder by one sweep.
 
+use std::collections::BTreeMap;
+
+use super::summary::Total;
 use crate::base::error::Result;
-use crate::base::monitor::{checkpoint, interrupt};
+use crate::base::monitor::{checkpoint, interrupt, interrupt_at};
+use crate::base::parallel::sort_pairs;
 
 /// Masses become integers with this total, so that pivots are exact.
 const TOTAL: f64 = (1u64 << 60) as f64;
@@ -41,6 +45,42 @@ pub(crate) fn least_cost(supply: &[f64], demand: &[f64], costs: &[f64]) -> Resul
         ((tree.flow[node] + (1 << (ROOM - 1))) >> ROOM) as f64 * tree.cost(node, tree.parent[node])
     };
     Ok((1..sources + sinks).map(cost).sum::<f64>() / TOTAL)
+}
+
+/// The least cost on two parallel lines, one unit apart, where each place has an excess on one line and the opposite on
+/// the other.
+///
+/// The least cost so far is a convex function of the mass T that has crossed: c + Σ w·|T − b| with Σ w = 1. A step of
+/// length d adds 2d·|T − the excess so far|, and the next crossing cuts the weight d off either end.
+pub(crate) fn least_cost_on_ladder(mut places: Vec<(f64, f64)>) -> f64 {
+    sort_pairs(&mut places);
+    let key = |at: f64| at.to_bits() ^ if at.is_sign_negative() { u64::MAX } else { 1 << 63 };
+    let (mut kinks, mut cost, mut excess) =
+        (BTreeMap::from([(key(0.0), (0.0, 1.0))]), Total::default(), Total::default());
+    for (k, &(place, own)) in places.iter().enumerate() {
+        interrupt_at(k);
+        excess.add(own);
+        let step = places.get(k + 1).map_or(0.0, |next| next.0 - place);
+        if step > 0.0 {
+            kinks.entry(key(excess.value())).or_insert((excess.value(), 0.0)).1 += 2.0 * step;
+        }
+        for side in [-1.0, 1.0] {
+            let mut left = step;
+            while left > 0.0
+                && let Some(mut end) = if side < 0.0 { kinks.first_entry() } else { kinks.last_entry() }
+            {
+                let (at, weight) = end.get_mut();
+                let cut = left.min(*weight);
+                cost.add(side * cut * *at);
+                (left, *weight) = (left - cut, *weight - cut);
+                if *weight == 0.0 {
+                    end.remove();
+                }
+            }
+        }
+    }
+    kinks.values().for_each(|(at, weight)| cost.add(weight * (excess.value() - at).abs()));
+    cost.value().max(0.0)
 }
 
 /// A basis: a spanning tree over the sources and then the sinks, rooted at source 0.

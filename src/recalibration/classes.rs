@@ -1,10 +1,10 @@
 //! Maps of class probabilities.
 
 use super::logits::{self, Logs, times};
-use super::{Fit, Recalibrator, check_possible, mean_loss};
+use super::{Fit, Recalibrator, check_possible, mean_loss, temperature};
 use crate::base::flag::flag;
 use crate::binning::{Binned, Isotonic};
-use crate::family::{Bernoulli, Categorical, Density};
+use crate::family::{Bernoulli, Categorical, Classifier, Density};
 use crate::{Dataset, Error, Result};
 
 /// Maps of class probabilities, with no penalty and no smoothing. All but the isotonic one minimise the log
@@ -52,15 +52,31 @@ impl ClassMap {
         Err(error.with_hint(format!("use {}, vector or dirichlet", flag("method").set("temperature"))))
     }
 
-    fn learn(self, logs: &Logs<'_>) -> Result<Fit> {
-        self.check_classes(logs.count)?;
+    /// `write` gives the logarithms of a row's probabilities.
+    fn learn<D: Classifier>(self, data: &Dataset<D>, write: fn(&D, &mut [f64])) -> Result<Fit> {
+        let (count, classes, design) = (data.predictions()[0].classes(), data.classes(), data.design());
+        self.check_classes(count)?;
+        if self == Self::Temperature {
+            return temperature::Rows {
+                logs: &|row, out| write(&data.predictions()[row], out),
+                count,
+                classes: &classes,
+                design,
+            }
+            .fit();
+        }
+        let mut values = vec![0.0; data.len() * count];
+        values.chunks_mut(count).zip(data.predictions()).for_each(|(out, p)| write(p, out));
+        self.of_logs(&Logs { values, count, classes, design })
+    }
+
+    fn of_logs(self, logs: &Logs<'_>) -> Result<Fit> {
         if self == Self::Isotonic {
             return isotonic(logs);
         }
         let n = logs.classes.len();
         check_possible((0..n).map(|row| logs.row(row)[logs.classes[row]]))?;
         let fit = match self {
-            Self::Temperature => logits::temperature(logs),
             Self::Platt => logits::platt(logs),
             Self::Beta => logits::beta(logs),
             _ => logits::linear(logs, self == Self::Dirichlet),
@@ -120,17 +136,12 @@ fn of_event(p: &Bernoulli) -> [f64; 2] {
     [false, true].map(|y| p.log_density(&y))
 }
 
-fn of_classes(p: &Categorical<'_>) -> impl Iterator<Item = f64> {
-    (0..crate::family::Classifier::classes(p)).map(|class| p.log_density(&class))
-}
-
 impl Recalibrator<Bernoulli> for ClassMap {
     type Map = Fit;
     type Output = Bernoulli;
 
     fn fit(&self, data: &Dataset<Bernoulli>) -> Result<Fit> {
-        let values = data.predictions().iter().flat_map(of_event).collect();
-        self.learn(&Logs { values, count: 2, classes: data.classes(), design: data.design() })
+        self.learn(data, |p, out| out.copy_from_slice(&of_event(p)))
     }
 
     fn apply(&self, fit: &Fit, prediction: &Bernoulli) -> Result<Bernoulli> {
@@ -148,17 +159,13 @@ impl Recalibrator<Categorical<'_>> for ClassMap {
     type Output = Categorical<'static>;
 
     fn fit(&self, data: &Dataset<Categorical<'_>>) -> Result<Fit> {
-        let values: Vec<f64> = data.predictions().iter().flat_map(of_classes).collect();
-        self.learn(&Logs {
-            count: values.len() / data.len(),
-            values,
-            classes: data.classes(),
-            design: data.design(),
-        })
+        self.learn(data, Categorical::write_logs)
     }
 
     fn apply(&self, fit: &Fit, prediction: &Categorical<'_>) -> Result<Categorical<'static>> {
-        Categorical::from_logits(&self.logits(fit, &of_classes(prediction).collect::<Vec<_>>())?)
+        let mut logs = vec![0.0; prediction.classes()];
+        prediction.write_logs(&mut logs);
+        Categorical::of_logits(self.logits(fit, &logs)?)
     }
 
     fn honours_weights(&self) -> bool {

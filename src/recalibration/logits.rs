@@ -74,48 +74,14 @@ pub(super) fn check_positive(logs: &[f64]) -> Result<()> {
     if logs.iter().all(|log| log.is_finite()) { Ok(()) } else { Err(error()) }
 }
 
-fn separated() -> Error {
+pub(super) fn separated() -> Error {
     Error::degenerate("no finite map is best: the predictions separate the outcomes, so ever more extreme ones would fit better")
         .with_hint("use more rows, or a simpler method")
 }
 
-fn unconverged() -> Error {
+pub(super) fn unconverged() -> Error {
     Error::degenerate("the fit did not converge, since the rows say too little of some parameters")
         .with_hint("use a simpler method")
-}
-
-pub(super) fn temperature(logs: &Logs<'_>) -> Result<Fit> {
-    let n = logs.classes.len();
-    if (0..n).all(|row| logs.row(row).iter().all(|&log| log <= logs.row(row)[logs.classes[row]])) {
-        return Err(separated());
-    }
-    // The slope along 1/T rises, so its root is found by false position.
-    let slope = |inverse: f64| {
-        let forward = |row: usize, out: &mut [f64]| {
-            out.iter_mut().zip(logs.row(row)).for_each(|(out, log)| *out = inverse * log)
-        };
-        let backward = |row: usize, slopes: &[f64], all: &mut [f64]| {
-            all[0] += slopes.iter().zip(logs.row(row)).map(|(slope, &log)| slope * finite(log)).sum::<f64>()
-        };
-        Ok::<_, Error>((inverse, logs.sloped(1, &forward, &backward)?.1[0]))
-    };
-    let (mut old, mut new) = (slope(1.0)?, slope(0.5)?);
-    while old.1 * new.1 > 0.0 {
-        if !(1e-12..1e12).contains(&new.0) {
-            return Err(Error::degenerate(
-                "no finite temperature is best: the predictions do no better than equal chances",
-            ));
-        }
-        (old, new) = (new, slope(new.0 * if new.1 > 0.0 { 0.25 } else { 4.0 })?);
-    }
-    for _ in 0..200 {
-        if new.1 == 0.0 || (new.0 - old.0).abs() < 1e-11 * new.0 || new.1.abs() < 1e-13 {
-            return Ok(Fit::new([("temperature", new.0.recip())], 0.0));
-        }
-        let next = slope(new.0 - new.1 * (new.0 - old.0) / (new.1 - old.1))?;
-        (old, new) = (if next.1 * new.1 < 0.0 { new } else { (old.0, old.1 / 2.0) }, next);
-    }
-    Err(unconverged())
 }
 
 /// Rows that are certain, and so right, have no loss under any rising map.

@@ -25,6 +25,7 @@ mod counts;
 mod location;
 mod logits;
 mod pit;
+mod temperature;
 
 pub use classes::ClassMap;
 pub use counts::MeanFactor;

@@ -194,6 +194,10 @@ fn repair(analysis: &Analysis<'_>, view: &View<'_>, context: &Context<'_>) -> Re
     }
     let (method, pair, candidates) = match asked {
         Some("none") => ("none", None, Vec::new()),
+        Some(name) if context.switch("fit-only") => {
+            context.assume("the map was not checked on held-out rows");
+            (name, None, Vec::new())
+        }
         Some(name) => {
             let pair = held(view, context.seed).and_then(|before| {
                 Ok((before, view.holding(find(&jobs, name, view)?.held_out(context.seed)?)))

@@ -9,7 +9,6 @@ use crate::analysis::dependence::warn_of_dependence;
 use crate::analysis::{Analysis, Answer, Context, Figure, Options, View, estimators, jobs};
 use crate::estimator::{Estimate, Span};
 use crate::family::Quantiles;
-use crate::hypothesis::exact::caution;
 use crate::{Error, Result, report};
 
 /// The result of [`Analysis::compare`]. Each difference is the first model's number less the second's.
@@ -108,7 +107,7 @@ fn compare(first: &View<'_>, second: &View<'_>, score: &str, context: &Context<'
     let (n, design) = (first.data.len(), first.data.design());
     let both = [losses(first, score, context)?, losses(second, score, context)?];
     let paired = Difference::new(&both[0], &both[1], design)?;
-    caution(design, n)?.into_iter().for_each(|caution| context.warn(caution));
+    design.units(n)?.caution().into_iter().for_each(|caution| context.warn(caution));
     warn_of_dependence(first, context)?;
     if !design.is_plain() {
         context.assume(format!("the rows are {}", design.in_words()));

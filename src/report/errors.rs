@@ -56,7 +56,7 @@ fn ece(
 }
 
 /// On four cells of the line, in bins few enough that chance does not swamp the error.
-fn of_cells(view: &View<'_>, context: &Context<'_>) -> Result<Estimate> {
+pub(super) fn of_cells(view: &View<'_>, context: &Context<'_>) -> Result<Estimate> {
     let (cells, n) = (view.in_cells(4)?, view.data.len());
     let words = format!("{}, ", cells.aspects[cells.aspects.len() - 1]);
     // Weights can make one row count as many toward a bin's size.
@@ -199,7 +199,8 @@ pub(super) fn bins_for_rare(
 ) -> Option<(Dataset<Bernoulli>, EqualEvents)> {
     let data = rare_event(view, context)
         .filter(|_| !["binning", "bins", "closed"].iter().any(|name| context.is_set(name)))?;
-    let events: f64 = data.predictions().iter().map(Bernoulli::p).sum();
+    let events: f64 =
+        data.predictions().iter().zip(0..).map(|(p, row)| p.p() * data.design().copies(row) as f64).sum();
     Some((data, EqualEvents::new(((events / 5.0) as usize).clamp(3, 10))))
 }
 
@@ -227,7 +228,7 @@ fn usual(view: &View<'_>, margins: &[Margin], context: &Context<'_>) -> Result<V
 
 /// An error that is aimed at the first finding.
 fn aimed(view: &View<'_>, margins: &[Margin], finding: &Finding, context: &Context<'_>) -> Result<Estimate> {
-    let count = (view.data.len() / 100).clamp(2, 10);
+    let count = if view.all_rows.is_some() { 10 } else { (view.data.len() / 100).clamp(2, 10) };
     let bins: Bins<'_> = &|_| Ok(Box::new(EqualMass::new(count)));
     match (margins.first(), finding.index, &view.data) {
         (Some(margin), ..) => margin.error(view, true, context),

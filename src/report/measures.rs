@@ -28,10 +28,21 @@ fn of_events(view: &View<'_>, context: &Context<'_>) -> Result<Vec<Estimate>> {
     let data = view.binary("", context)?;
     let (n, design) = (data.len(), data.design());
     Ok(vec![
-        Estimate::plain("events", data.targets().iter().filter(|&&y| y).count() as f64, n),
+        Estimate::plain(
+            "events",
+            (0..n).filter(|&row| data.targets()[row]).map(|row| design.copies(row)).sum::<usize>() as f64,
+            n,
+        ),
         Estimate::plain("observed-rate", design.mean(n, |row| data.targets()[row].into()), n),
         Estimate::plain("predicted-rate", design.mean(n, |row| data.predictions()[row].p()), n),
     ])
+}
+
+/// From its relative standard error.
+pub(super) fn dispersion(value: f64, error: f64, n: usize) -> Estimate {
+    let factor = (1.96 * error).exp();
+    let bounds = (n > 1 && factor.is_finite()).then_some(Span { low: value / factor, high: value * factor });
+    Estimate { bounds, ..Estimate::plain("dispersion", value, n) }
 }
 
 fn of_counts(view: &View<'_>, rows: &[[f64; 3]]) -> Result<Vec<Estimate>> {
@@ -50,10 +61,7 @@ fn of_counts(view: &View<'_>, rows: &[[f64; 3]]) -> Result<Vec<Estimate>> {
     if value.is_normal() {
         let sum =
             design.sum(n, &|row| Term::value(square(row).map_or(0.0, |square| square / value - 1.0)))?;
-        let factor = (1.96 * sum.error(Stance::Observed) / sum.weight()).exp();
-        let bounds =
-            (n > 1 && factor.is_finite()).then_some(Span { low: value / factor, high: value * factor });
-        all.push(Estimate { bounds, ..Estimate::plain("dispersion", value, n) });
+        all.push(dispersion(value, sum.error(Stance::Observed) / sum.weight(), n));
     }
     Ok(all)
 }
@@ -97,7 +105,8 @@ pub(super) fn all(
         }
         None => (Vec::new(), &["skill"]),
     };
-    for name in names {
+    // The sums of all rows give the skill.
+    for name in names.iter().filter(|&&name| name != "skill" || view.all_rows.is_none()) {
         all.extend(if_possible(jobs::named(view, name, &context.silent()), reasons)?);
     }
     all.retain(|measure| measure.value.is_finite());

@@ -1,6 +1,7 @@
 //! One call that says whether predictions are calibrated, how far off they are, and where.
 
 mod advice;
+mod build;
 mod contents;
 mod errors;
 mod features;
@@ -9,6 +10,7 @@ mod groups;
 mod kernel_error;
 mod measures;
 mod partial;
+mod summed;
 mod text;
 mod tolerance;
 mod verdict;
@@ -17,14 +19,16 @@ mod worst;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use errors::headline;
+pub use summed::ReportTotals;
+#[cfg(feature = "io")]
+pub(crate) use summed::Stream;
 pub(crate) use text::paragraph;
 pub(crate) use tolerance::asked as asked_tolerance;
 pub use tolerance::{Decision, Tolerance};
 pub use worst::WorstRow;
 
 use crate::Result;
-use crate::analysis::dependence::warn_of_dependence;
-use crate::analysis::{Analysis, Context, Figure, Options, View, methods};
+use crate::analysis::{Analysis, Figure, Options};
 use crate::base::version::FormatVersion;
 use crate::estimator::Estimate;
 use crate::hypothesis::Finding;
@@ -123,6 +127,7 @@ pub enum Level {
     #[default]
     Exact,
     /// As the independent units of a [`Design`](crate::Design), or the events among censored times, grow many.
+    /// Also for large data, which are [summed](ReportTotals).
     Approximate,
 }
 
@@ -196,87 +201,4 @@ impl Report {
     pub fn subgroup_p_value(&self) -> Option<f64> {
         self.groups.iter().map(|group| group.p_value).reduce(f64::min)
     }
-}
-
-impl Analysis<'_> {
-    /// The report, with any of the options for lens, seed, draws, bins and kernel.
-    pub fn report(&self, options: &Options) -> Result<Report> {
-        let answer = self.answer(options, |view, context| build(self, view, context))?;
-        Ok(Report { assumptions: answer.assumptions, warnings: answer.warnings, ..answer.result })
-    }
-}
-
-fn build(analysis: &Analysis<'_>, view: &View<'_>, context: &Context<'_>) -> Result<Report> {
-    let (by, draws, tolerance) =
-        (analysis.groups.as_ref(), methods::draws(context)?, tolerance::asked(context)?);
-    if draws < 19 {
-        context.warn("with fewer than 19 draws, no p-value can reach 0.05");
-    }
-    let groups =
-        by.map(|(_, groups)| groups::judge(view, groups, draws, context)).transpose()?.unwrap_or_default();
-    let is_searched = !view.data.design().covariates().is_empty();
-    let mut test = methods::exact(view, draws, if is_searched { LEVEL / 2.0 } else { LEVEL }, context)?;
-    let profiles = if is_searched { features::add(&mut test, view, LEVEL, context)? } else { Vec::new() };
-    warn_of_dependence(view, context)?;
-    test.caution.iter().for_each(|caution| context.warn(caution));
-    let design = Some(view.data.design()).filter(|design| !design.is_plain());
-    let mut report = Report {
-        format_version: FormatVersion,
-        version: env!("CARGO_PKG_VERSION").into(),
-        family: view.data.family().into(),
-        n: test.n,
-        p_value: test.p_value,
-        level: if design.is_some() || view.censoring.is_some() || is_searched {
-            Level::Approximate
-        } else {
-            Level::Exact
-        },
-        design: design.map(crate::Design::in_words),
-        effective_rows: test.effective_rows,
-        verdict: String::new(),
-        summary: String::new(),
-        decision: None,
-        tolerance: None,
-        measures: Vec::new(),
-        worst_rows: Vec::new(),
-        next: String::new(),
-        errors: Vec::new(),
-        scores: Vec::new(),
-        decomposition: None,
-        coverage: Vec::new(),
-        findings: test.findings,
-        zero_probability: 0,
-        by: by.map(|(name, _)| name.clone()),
-        groups,
-        figures: Vec::new(),
-        seed: context.seed,
-        draws,
-        assumptions: Vec::new(),
-        warnings: Vec::new(),
-    };
-    let mut reasons = Vec::new();
-    if let Some(partial) = view.partial() {
-        partial::fill(&mut report, &*partial, view, context)?;
-    } else {
-        report.measures = measures::all(view, context, &mut reasons)?;
-        contents::fill(&mut report, view, context, &mut reasons)?;
-    }
-    report.figures.splice(0..0, profiles);
-    // One cause usually takes several measures with it.
-    if let Some(reason) = reasons.into_iter().next() {
-        context.assume(format!("some measures are left out: {}", analysis.locate(reason)));
-    }
-    if analysis.has_ids() && view.data.vector_dimension().is_none() && view.censoring.is_none() {
-        context.accept("id");
-        report.worst_rows = worst::rows(analysis, view)?;
-    }
-    (report.decision, report.tolerance) =
-        tolerance.map(|value| tolerance::decide(&report, value, view, context)).transpose()?.unzip();
-    report.next = advice::next(
-        &report,
-        view.data.classes().is_some(),
-        view.aspects.is_empty() && (view.partial().is_some() || view.data.vector_dimension().is_none()),
-    );
-    (report.verdict, report.summary) = verdict::words(&report, view, context)?;
-    Ok(report)
 }

@@ -54,7 +54,9 @@ pub(super) fn fill(
     if !report.findings.is_empty() {
         errors.sort_by_key(|(error, _)| error.excess() <= 0.0);
     }
-    (report.errors, report.figures) = errors.into_iter().unzip();
+    let (errors, figures): (_, Vec<_>) = errors.into_iter().unzip();
+    report.errors = errors;
+    report.figures.extend(figures);
     [report.scores, report.measures] = partial.summary(context)?;
     report.scores.iter_mut().for_each(|score| score.label = Some(score.name.clone()));
     report.coverage = coverage_of(view);

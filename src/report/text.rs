@@ -104,8 +104,9 @@ impl Report {
         } else {
             format!(" {} remainder {rest}", if parts.remainder < 0.0 { '−' } else { '+' })
         };
+        let lead = if parts.n < self.n { "In the sample, " } else { "" };
         Some(format!(
-            "Brier score = calibration {calibration} − resolution {resolution} + uncertainty {uncertainty}{remainder}{range}"
+            "{lead}Brier score = calibration {calibration} − resolution {resolution} + uncertainty {uncertainty}{remainder}{range}"
         ))
     }
 

@@ -96,11 +96,12 @@ fn rounded(rows: f64) -> usize {
 
 pub(super) fn decide(
     report: &Report,
+    errors: &[Estimate],
     value: f64,
     view: &View<'_>,
     context: &Context<'_>,
 ) -> Result<(Decision, Tolerance)> {
-    let binned = report.errors.iter().filter(|error| error.key.as_deref() != Some("skce"));
+    let binned = errors.iter().filter(|error| error.key.as_deref() != Some("skce"));
     let bounded: Vec<(&Estimate, Span)> = binned.filter_map(|error| Some((error, error.bounds?))).collect();
     let largest =
         |end: fn(&Span) -> f64| bounded.iter().copied().max_by(|a, b| end(&a.1).total_cmp(&end(&b.1)));

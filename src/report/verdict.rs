@@ -1,7 +1,6 @@
 //! The report's first two sentences.
 
 use super::{LEVEL, Report, errors};
-use crate::Result;
 use crate::ability::Classes;
 use crate::analysis::{Context, View};
 use crate::base::number::{Short, counted, percent};
@@ -51,8 +50,13 @@ fn unseen(view: &View<'_>, n: f64, units: Option<f64>) -> String {
     )
 }
 
-/// The verdict and the summary.
-pub(super) fn words(report: &Report, view: &View<'_>, context: &Context<'_>) -> Result<(String, String)> {
+/// The verdict and the summary. A design has so many independent `units`.
+pub(super) fn words(
+    report: &Report,
+    units: Option<f64>,
+    view: &View<'_>,
+    context: &Context<'_>,
+) -> (String, String) {
     let (p, error) = (Short::new(report.p_value), &report.errors[0]);
     let range = error
         .calibrated_range
@@ -76,7 +80,7 @@ pub(super) fn words(report: &Report, view: &View<'_>, context: &Context<'_>) -> 
         } else {
             " So this one number does not show the fault; the test looks at more."
         };
-        return Ok((format!("Not calibrated (p = {p}{floor})."), size + hidden));
+        return (format!("Not calibrated (p = {p}{floor})."), size + hidden);
     }
     let in_groups = match report.groups.iter().filter(|group| group.p_value <= LEVEL).count() {
         0 => "",
@@ -84,12 +88,9 @@ pub(super) fn words(report: &Report, view: &View<'_>, context: &Context<'_>) -> 
         _ => " overall, but some subgroups are not calibrated",
     };
     let (rows, unseen) = match report.effective_rows {
-        Some(worth) => (
-            format!("the equal of {worth:.0} independent rows"),
-            unseen(view, worth, Some(view.data.design().units(report.n)?.count)),
-        ),
+        Some(worth) => (format!("the equal of {worth:.0} independent rows"), unseen(view, worth, units)),
         None => (counted(report.n, "row"), unseen(view, report.n as f64, None)),
     };
     let caution = format!("That does not prove calibration: with {rows}, {unseen}.");
-    Ok((format!("No miscalibration found (p = {p}){in_groups}."), format!("{caution} {size}")))
+    (format!("No miscalibration found (p = {p}){in_groups}."), format!("{caution} {size}"))
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::super::build::Builder;
+use super::super::builder::Builder;
 use super::super::scores::Scoring;
 use super::super::{Context, Diagram, Figure, View, jobs};
 use super::{Partial, error, level_chart};

@@ -74,7 +74,7 @@ impl<'a> OnClasses<'a> {
 
 impl Battery for OnClasses<'_> {
     fn lanes(&self) -> usize {
-        (32_000 / self.data.count()).clamp(1, LANES)
+        (32_000 / self.sums.count).clamp(1, LANES)
     }
 
     fn sketch(&self) -> Result<Vec<f64>> {
@@ -97,7 +97,13 @@ impl Battery for OnClasses<'_> {
     fn describe(&self, totals: &[f64], alarms: &[Alarm]) -> Result<Vec<Fault>> {
         let biases = of_classes(&self.sums, totals, 0).into_iter().map(f64::abs).collect();
         let regions = local(totals, 0).zip(local(totals, 1)).map(|(near, far)| near + far).collect();
-        describe::classes(&self.data, alarms, &describe::largest(biases, 8), &describe::largest(regions, 3))
+        let classes = |sizes: Vec<f64>, most: usize| -> Vec<usize> {
+            describe::largest(sizes, most)
+                .into_iter()
+                .filter_map(|slot| self.sums.watched.get(slot).copied())
+                .collect()
+        };
+        describe::classes(&self.data, alarms, &classes(biases, 8), &classes(regions, 3))
     }
 }
 

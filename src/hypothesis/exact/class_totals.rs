@@ -25,6 +25,11 @@ const STRIP: usize = 64;
 /// class in each bin of confidence, less their expectation, then the log score.
 pub(super) struct ClassTotals {
     classes: usize,
+    /// The classes that have totals of their own, in their order. Any others share one more.
+    pub(super) watched: Vec<usize>,
+    /// Each class's place among the totals, and the number of those.
+    slots: Vec<u32>,
+    pub(super) count: usize,
     features: Features,
     /// Each block's cumulative probabilities, a row after another.
     cumulative: Vec<Vec<u32>>,
@@ -42,6 +47,19 @@ fn rough_log(count: u32) -> f32 {
     let bits = (count as f32).max(0.5).to_bits();
     let mantissa = f32::from_bits(bits & 0x007f_ffff | 0x3f80_0000);
     (bits >> 23) as f32 + (2.024_666 - 0.344_848 * mantissa) * mantissa - 128.674_88
+}
+
+/// All classes, unless they are so many that most can never occur in these rows; then the likeliest.
+fn watched(data: &Classes<'_>) -> Vec<usize> {
+    let most = (4 * data.len()).max(2000);
+    if data.count() <= most {
+        return (0..data.count()).collect();
+    }
+    let mut totals = vec![0.0; data.count()];
+    (0..data.len()).for_each(|row| simd::add_scaled(&mut totals, 1.0, data.row(row)));
+    let mut watched = super::describe::largest(totals, most);
+    watched.sort_unstable();
+    watched
 }
 
 impl ClassTotals {
@@ -72,8 +90,20 @@ impl ClassTotals {
             }
             Ok(block)
         })?;
-        let mut this =
-            Self { classes: m, features, cumulative, top, expected: Vec::new(), variances: Vec::new() };
+        let watched = watched(data);
+        let (count, mut slots) = (m.min(watched.len() + 1), vec![watched.len() as u32; m]);
+        watched.iter().zip(0..).for_each(|(&class, slot)| slots[class] = slot);
+        let mut this = Self {
+            classes: m,
+            watched,
+            slots,
+            count,
+            features,
+            cumulative,
+            top,
+            expected: Vec::new(),
+            variances: Vec::new(),
+        };
         let share =
             |this: &Self, row: usize, class: usize| f64::from(this.width(row, class)) / f64::from(ONE);
         let parts = parallel::chunks(m, m.div_ceil(64).clamp(2, 32), 10.0 * n as f64, &|classes| {
@@ -97,14 +127,15 @@ impl ClassTotals {
             }
             Ok(sums)
         })?;
-        let (totals, variances): (Vec<_>, Vec<_>) = parts.into_iter().flatten().unzip();
-        (this.expected, this.variances) = (totals.into_flattened(), variances);
-        this.expected.resize(m * WIDTH + BINS + 1, 0.0);
-        this.variances.resize(m + BINS, 0.0);
+        (this.expected, this.variances) = (vec![0.0; count * WIDTH + BINS + 1], vec![0.0; count + BINS]);
+        for (&slot, (totals, variance)) in this.slots.iter().zip(parts.iter().flatten()) {
+            simd::add_scaled(&mut this.expected[slot as usize * WIDTH..][..WIDTH], 1.0, totals);
+            this.variances[slot as usize] += variance;
+        }
         for row in 0..n {
             let (bin, p) = (usize::from(this.top[row].1), share(&this, row, this.top[row].0 as usize));
-            this.expected[m * WIDTH + bin] += p;
-            this.variances[m + bin] += p * (1.0 - p);
+            this.expected[count * WIDTH + bin] += p;
+            this.variances[count + bin] += p * (1.0 - p);
         }
         Ok(this)
     }
@@ -160,7 +191,7 @@ impl ClassTotals {
         given: Option<&dyn Fn(usize, usize) -> usize>,
         rng: &mut Generator,
     ) -> Result<Vec<Vec<f64>>> {
-        let size = self.classes * WIDTH;
+        let size = self.count * WIDTH;
         // The first part centres the sum of all.
         let centring = self.expected.iter().map(|expected| if part.start == 0 { -expected } else { 0.0 });
         let mut totals = vec![centring.collect::<Vec<f64>>(); lanes];
@@ -184,10 +215,13 @@ impl ClassTotals {
                                 hits[lane] += u32::from(classes[lane] == top);
                                 log_scores[lane] -= f64::from(rough_log(widths[lane]));
                             }
-                            *drawn = classes;
+                            *drawn = if self.count < self.classes {
+                                classes.map(|class| self.slots[class as usize])
+                            } else {
+                                classes
+                            };
                         }
-                        for (lane, sums) in
-                            sums.as_chunks_mut::<WIDTH>().0.chunks_mut(self.classes).enumerate()
+                        for (lane, sums) in sums.as_chunks_mut::<WIDTH>().0.chunks_mut(self.count).enumerate()
                         {
                             for (features, drawn) in self.features.rows(rows.clone()).iter().zip(&drawn) {
                                 let (sums, features) = (&mut sums[drawn[lane] as usize], *features);
@@ -215,15 +249,15 @@ impl ClassTotals {
 
     /// The same for the likeliest class, in one bin of confidence.
     pub(super) fn of_bin(&self, totals: &[f64], bin: usize) -> (f64, f64) {
-        (totals[self.classes * WIDTH + bin], self.variances[self.classes + bin])
+        (totals[self.count * WIDTH + bin], self.variances[self.count + bin])
     }
 
     /// For outcomes of probability 0, whose infinite loss no redraw can match.
     pub(super) fn add_impossible(&self, totals: &mut [f64], count: usize) {
-        totals[self.classes * WIDTH + BINS] += 1e6 * count as f64;
+        totals[self.count * WIDTH + BINS] += 1e6 * count as f64;
     }
 
     pub(super) fn log_score(&self, totals: &[f64]) -> f64 {
-        totals[self.classes * WIDTH + BINS]
+        totals[self.count * WIDTH + BINS]
     }
 }

@@ -1,7 +1,6 @@
 //! The test for any list of statistics that can be redrawn.
 
 use super::combine::Scale;
-use super::designed::caution;
 use super::run::Settings;
 use crate::base::random::{Purpose, digest};
 use crate::base::{check, parallel};
@@ -48,7 +47,8 @@ impl TestResult {
         if design.is_plain() {
             return Ok(self);
         }
-        let (name, caution) = (format!("approximate test ({})", design.in_words()), caution(design, self.n)?);
+        let (name, caution) =
+            (format!("approximate test ({})", design.in_words()), design.units(self.n)?.caution());
         Ok(Self { name, effective_rows, caution: caution.or(self.caution.clone()), ..self })
     }
 }

@@ -10,7 +10,7 @@
 //! | Statistics | Which sums count, and how much | `class_statistics` | `statistics` |
 //!
 //! `run` and `combine` make the p-value, `describe` measures the faults, and `wording` writes them.
-//! Under a design, `designed` stands in for all four parts.
+//! Under a design, `designed` stands in for all four parts, and for large data `summed` does.
 
 mod battery;
 mod class_statistics;
@@ -28,12 +28,12 @@ mod residuals;
 mod run;
 mod search;
 mod statistics;
+pub(crate) mod summed;
 mod totals;
 mod wording;
 
 use std::fmt;
 
-pub(crate) use designed::caution;
 pub use finding::{Direction, Finding, FindingKind, Region};
 pub(crate) use null::reference_draws;
 pub(crate) use partial::{at_horizon, of_hazards, of_quantiles};

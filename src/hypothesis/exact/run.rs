@@ -88,11 +88,43 @@ pub(super) fn split_from(
     extras: Option<Extras<'_, '_>>,
     settings: Settings<'_>,
 ) -> Result<TestResult> {
-    let (draws, seed, n) = (check::draws(settings.draws)?, settings.seed, views[0].len());
-    let (level, design) = (check::level("the level", settings.level)?, views[0].design());
+    let (n, design) = (views[0].len(), views[0].design());
+    check::draws(settings.draws)?;
     check::at_most("the number of rows of the exact test", n, limits::EXACT_TEST_ROWS)
         .map_err(|error| error.with_hint("use a sample of the rows, or the block test"))?;
-    let batteries = views.iter().map(|&rows| battery(rows, seed)).collect::<Result<Vec<_>>>()?;
+    let batteries = views.iter().map(|&rows| battery(rows, settings.seed)).collect::<Result<Vec<_>>>()?;
+    let names = |(view, rows): (usize, &&dyn Rows)| Names {
+        classes: if view == 0 { settings.class_names } else { &[] },
+        is_vector: rows.dimension() > 1,
+        is_ensemble: rows.is_ensemble(),
+    };
+    let names: Vec<Names<'_>> = views.iter().enumerate().map(names).collect();
+    let result = judge(&batteries, &names, (n, n >= least, design.is_plain()), extras, settings)?;
+    result.under(design, batteries[0].effective_rows())
+}
+
+/// For `n` rows that were summed.
+pub(super) fn on_battery(
+    battery: Box<dyn Battery + '_>,
+    n: usize,
+    settings: Settings<'_>,
+) -> Result<TestResult> {
+    let (effective_rows, names) = (
+        battery.effective_rows(),
+        Names { classes: settings.class_names, is_vector: false, is_ensemble: false },
+    );
+    Ok(TestResult { effective_rows, ..judge(&[battery], &[names], (n, false, false), None, settings)? })
+}
+
+fn judge(
+    batteries: &[Box<dyn Battery + '_>],
+    names: &[Names<'_>],
+    (n, recombines, can_redraw): (usize, bool, bool),
+    extras: Option<Extras<'_, '_>>,
+    settings: Settings<'_>,
+) -> Result<TestResult> {
+    let (draws, level, seed) =
+        (check::draws(settings.draws)?, check::level("the level", settings.level)?, settings.seed);
     // For each battery, the totals of each data set. All must see the same data sets.
     let totals = |samples: &[&Sample<'_>], otherwise: Lanes<'_>, rng: &mut Generator| {
         let of = |(view, battery): (usize, &dyn Battery)| {
@@ -115,13 +147,13 @@ pub(super) fn split_from(
     let lanes = batteries.iter().map(|battery| battery.lanes()).fold(LANES, usize::min);
     // With the seed alone, all users would share one set of redraws, and its luck would be their level.
     let key = digest(seed, &batteries[0].sketch()?);
-    let additive = (n >= least && extras.is_none()).then(|| batteries[0].additive()).flatten();
+    let additive = (recombines && extras.is_none()).then(|| batteries[0].additive()).flatten();
     let recombined = additive.map(|sums| Recombined::new(sums, n, draws, key)).transpose()?.flatten();
     let redrawn = parallel::chunks(draws, lanes, 10.0 * n as f64, &|replicates| {
         let (mut rng, count) =
             (Generator::keyed(key, Purpose::Exact, replicates.start as u64), replicates.len());
         let samples = replicates
-            .filter_map(|_| Some((extras.as_ref().filter(|_| design.is_plain())?.redraw)(&mut rng)))
+            .filter_map(|_| Some((extras.as_ref().filter(|_| can_redraw)?.redraw)(&mut rng)))
             .collect::<Result<Vec<_>>>()?;
         let samples: Vec<&Sample<'_>> = samples.iter().collect();
         let totals = match &recombined {
@@ -148,9 +180,6 @@ pub(super) fn split_from(
             continue;
         }
         let lens = extras.as_ref().and_then(|extras| extras.lenses.get(view.checked_sub(1)?));
-        let classes = if view == 0 { settings.class_names } else { &[] };
-        let names =
-            Names { classes, is_vector: views[view].dimension() > 1, is_ensemble: views[view].is_ensemble() };
         // A lens mostly shows the faults that were seen without it.
         let earlier = seen.len();
         for fault in batteries[view].describe(&observed[view][0], &alarms)? {
@@ -158,7 +187,7 @@ pub(super) fn split_from(
                 matches!(fault.kind, FindingKind::Unclear | FindingKind::Shape | FindingKind::Region);
             if !seen[..earlier].contains(&fault.kind) && (earlier == 0 || !is_vague) {
                 seen.push(fault.kind);
-                findings.push(wording::finding(&fault, &names, lens.copied()));
+                findings.push(wording::finding(&fault, &names[view], lens.copied()));
             }
         }
     }
@@ -168,6 +197,5 @@ pub(super) fn split_from(
         findings.extend((p_value <= level).then_some(finding));
     }
     let (statistic, null) = scale.into_maxima();
-    TestResult { findings, ..TestResult::resampled("exact test", statistic, null, 0.0, n, seed) }
-        .under(design, batteries[0].effective_rows())
+    Ok(TestResult { findings, ..TestResult::resampled("exact test", statistic, null, 0.0, n, seed) })
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::battery::{Aim, Alarm, Battery, Lanes, Reading, Side, Slope, Statistic};
 use super::describe::{self, Fault};
-use super::features::{self, CONSTANT, SCALES, WIDTH};
+use super::features::{CONSTANT, SCALES, WIDTH};
 use super::null::{Null, Scheme};
 use super::recombined::Additive;
 use super::residuals::{ALL, BIAS, MEDIAN, NO_CHANCE, Residuals, SKEW, SPREAD, TAILS, WAVES};
@@ -28,7 +28,7 @@ impl Totals {
     }
 
     fn mean(&self, totals: &[f64], k: usize, kind: usize) -> f64 {
-        self.channel(totals, k, kind)[CONSTANT] / self.n as f64
+        self.channel(totals, k, kind).at(CONSTANT) / self.n as f64
     }
 
     /// The variance of the normal scores about their own mean, so that a bias alone does not read
@@ -60,11 +60,11 @@ impl Totals {
     }
 
     fn steadied(&self, totals: &[f64], k: usize, kind: usize, feature: usize) -> f64 {
-        self.channel(totals, k, kind)[feature] / self.n as f64 / self.noise(totals, k, kind)
+        self.channel(totals, k, kind).at(feature) / self.n as f64 / self.noise(totals, k, kind)
     }
 
     fn norm(&self, totals: &[f64], k: usize, kind: usize, scale: usize) -> f64 {
-        features::norm(self.channel(totals, k, kind), scale) / self.noise(totals, k, kind).powi(2)
+        self.channel(totals, k, kind).norm(scale) / self.noise(totals, k, kind).powi(2)
     }
 
     /// The third central moment of the normal scores.
@@ -87,7 +87,7 @@ impl Totals {
     fn dependence(&self, totals: &[f64], _: usize) -> Vec<f64> {
         let excess = |(pair, &(j, k)): (usize, &(usize, usize))| {
             let biases = self.mean(totals, j, BIAS) * self.mean(totals, k, BIAS);
-            (self.product(totals, pair)[CONSTANT] / self.n as f64 - biases) / self.pair_noise(totals, pair)
+            (self.product(totals, pair).at(CONSTANT) / self.n as f64 - biases) / self.pair_noise(totals, pair)
         };
         self.pairs.iter().enumerate().map(excess).collect()
     }
@@ -101,9 +101,8 @@ impl Totals {
     }
 
     fn local_shapes(&self, totals: &[f64], scale: usize) -> Vec<f64> {
-        let of_pair = |pair: usize| {
-            features::norm(self.product(totals, pair), scale) / self.pair_noise(totals, pair).powi(2)
-        };
+        let of_pair =
+            |pair: usize| self.product(totals, pair).norm(scale) / self.pair_noise(totals, pair).powi(2);
         let singles = (0..self.coordinates).map(|k| self.local_shape(totals, k, scale));
         vec![singles.chain((0..self.pairs.len()).map(of_pair)).sum()]
     }

@@ -1,15 +1,15 @@
 //! One leaf of a Parquet schema, decoded value by value. The crate's row interface would walk the
 //! whole schema for each column, and knows no nanoseconds.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use bytes::Bytes;
 use npyz::half::f16;
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type as Physical};
+use parquet::column::page::PageReader;
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl, get_column_reader};
 use parquet::data_type::{ByteArray, DataType};
-use parquet::file::metadata::ParquetMetaData;
-use parquet::file::reader::SerializedPageReader;
+use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
 use parquet::record::Field;
 use parquet::schema::types::ColumnDescriptor;
 
@@ -188,6 +188,10 @@ impl<T> Decoder<'_, T> {
             }
             rows += records;
             check::at_most("the number of values", self.leaf.values.len() + levels, limits::VALUES)?;
+            if descriptor.max_rep_level() == 0 && values.len() == levels {
+                self.leaf.values.extend(values.drain(..).map(|value| (self.convert)(cell(value))));
+                continue;
+            }
             let mut values = values.drain(..);
             for level in 0..levels {
                 let definition = definitions.get(level).copied().unwrap_or(0);
@@ -210,10 +214,13 @@ impl<T> Decoder<'_, T> {
     }
 }
 
-/// Reads the leaf at this position from all row groups.
+/// Opens the pages of a column in a row group, which has so many rows.
+pub(super) type Pages<'p> = &'p dyn Fn(&ColumnChunkMetaData, usize) -> Option<Box<dyn PageReader>>;
+
+/// Reads the leaf at this position from some row groups.
 pub(super) fn read<T>(
-    bytes: &Arc<Bytes>,
-    metadata: &ParquetMetaData,
+    pages: Pages<'_>,
+    (metadata, groups): (&ParquetMetaData, Range<usize>),
     position: usize,
     convert: fn(Cell) -> T,
 ) -> Result<Leaf<T>> {
@@ -225,11 +232,10 @@ pub(super) fn read<T>(
         Meaning::Decimal => Field::convert_byte_array(&descriptor, value).map_or(Cell::Null, Cell::decimal),
         _ => Cell::bytes(value.data(), meaning),
     };
-    for group in metadata.row_groups().iter().filter(|group| group.num_rows() > 0) {
+    for group in metadata.row_groups()[groups].iter().filter(|group| group.num_rows() > 0) {
         let rows = group.num_rows() as usize;
-        let pages = SerializedPageReader::new(Arc::clone(bytes), group.column(position), rows, None);
-        let found = match get_column_reader(Arc::clone(&descriptor), Box::new(pages.map_err(|_| damaged())?))
-        {
+        let pages = pages(group.column(position), rows).ok_or_else(damaged)?;
+        let found = match get_column_reader(Arc::clone(&descriptor), pages) {
             ColumnReader::BoolColumnReader(reader) => decoder.run(reader, Cell::Boolean),
             ColumnReader::FloatColumnReader(reader) => decoder.run(reader, Cell::Single),
             ColumnReader::DoubleColumnReader(reader) => decoder.run(reader, Cell::Double),

@@ -2,19 +2,17 @@
 
 mod folder;
 mod leaf;
+mod open;
 mod part;
 
-use std::collections::HashSet;
-use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use folder::Keys;
 use leaf::Leaf;
 use part::Part;
 
+use super::cannot_read;
 use super::cells::{self, Mark};
-use super::table::{Columns, Kind, Numbers, Request, Table};
-use super::{cannot_read, read_all};
+use super::table::{Columns, Kind, Numbers, Request};
 use crate::base::check;
 use crate::base::flag::flag;
 use crate::{Error, Result, limits};
@@ -28,6 +26,7 @@ enum Place {
     Absent,
 }
 
+#[derive(Clone)]
 struct Member {
     /// None for a single file.
     path: Option<PathBuf>,
@@ -45,8 +44,12 @@ impl Member {
     }
 }
 
-struct Parquet {
+pub(super) struct Parquet {
     names: Vec<String>,
+    /// How many of the columns are in the files. The others come from the folders' names.
+    stored: usize,
+    /// Of the folder, if it is one.
+    files: Option<usize>,
     members: Vec<Member>,
 }
 
@@ -78,13 +81,13 @@ impl Parquet {
             }
             let before = all.values.len();
             check::at_most("the number of values", before + leaf.values.len(), limits::VALUES)?;
+            if all.ends.is_empty() {
+                all = leaf;
+                continue;
+            }
             all.ends.extend(leaf.ends.iter().map(|end| before + end));
             all.inner = all.inner.or(leaf.inner);
-            if before == 0 {
-                all.values = leaf.values;
-            } else {
-                all.values.extend(leaf.values);
-            }
+            all.values.extend(leaf.values);
         }
         Ok(all)
     }
@@ -93,6 +96,12 @@ impl Parquet {
     fn column(&self, column: usize, request: &Request<'_>) -> Result<Numbers> {
         let leaf = self.ragged(column, request)?;
         let (rows, name) = (leaf.ends.len(), &self.names[column]);
+        if leaf.values.len() == rows
+            && leaf.inner.is_none()
+            && leaf.ends.iter().zip(1..).all(|(&end, count)| end == count)
+        {
+            return Ok(Numbers { values: leaf.values, axes: vec![1] });
+        }
         let lengths = (0..rows).filter(|&row| !request.skips(row)).map(|row| (row, leaf.row(row).len()));
         let mut lengths = lengths.filter(|&(_, length)| length > 0);
         let width = if request.options.has("skip-missing-members") {
@@ -158,62 +167,4 @@ impl Columns for Parquet {
     fn numbers(&mut self, request: &Request<'_>) -> Result<Numbers> {
         Numbers::side_by_side(request, |column| self.column(column, request))
     }
-}
-
-/// Columns are matched by name, since files may have them in different orders.
-fn table(files: Vec<(Option<PathBuf>, Part, Keys)>) -> Result<Table<'static>> {
-    let mut names = files[0].1.names.clone();
-    let mut seen: HashSet<String> = names.iter().cloned().collect();
-    names.extend(
-        files.iter().flat_map(|file| &file.1.names).filter(|&name| seen.insert(name.clone())).cloned(),
-    );
-    let stored = names.len();
-    let keys = files.iter().flat_map(|file| &file.2).map(|key| &key.0);
-    names.extend(keys.filter(|&name| seen.insert(name.clone())).cloned());
-    check::count("the number of columns", names.len(), 1, limits::COLUMNS)?;
-    let rows = files.iter().map(|file| file.1.rows).sum();
-    check::rows("a data set", check::at_most("the number of rows", rows, limits::ROWS)?, 1)?;
-    // Each file of a folder counts its own rows from 0.
-    let (index, range) = (files[0].1.index.clone(), files[0].1.range.filter(|_| files.len() == 1));
-    let member = |(path, part, keys): (Option<PathBuf>, Part, Keys)| {
-        let positions = part.positions();
-        let place = |name: &String| match (positions.get(name), keys.iter().find(|key| key.0 == *name)) {
-            (Some(&own), _) => Place::Column(own),
-            (None, Some(key)) => Place::Key(key.1.clone()),
-            (None, None) => Place::Absent,
-        };
-        Member { path, places: names.iter().map(place).collect(), part }
-    };
-    let members = files.into_iter().map(member).collect();
-    let mut table = Table::new(names.clone(), Parquet { names, members });
-    table.index = (0..stored).filter(|k| table.is_aside(*k) || index.contains(&table.names[*k])).collect();
-    Ok(Table { range, partitions: (stored..table.names.len()).collect(), ..table })
-}
-
-pub(super) fn file(bytes: Vec<u8>) -> Result<Table<'static>> {
-    table(vec![(None, Part::new(bytes)?, Keys::new())])
-}
-
-pub(super) fn folder(folder: &Path) -> Result<Table<'static>> {
-    let (mut files, mut size) = (Vec::new(), 0);
-    for (path, keys) in folder::files(folder, &Keys::new())? {
-        if !path.is_file() {
-            return Err(cannot_read(&path, "a folder must hold only files and folders"));
-        }
-        let bytes = File::open(&path).map_err(|error| cannot_read(&path, error)).and_then(read_all)?;
-        size = check::at_most("the number of bytes", size + bytes.len(), limits::BYTES)?;
-        if !bytes.starts_with(b"PAR1") {
-            return Err(cannot_read(&path, "a folder must hold only Parquet files, and this is not one"));
-        }
-        let part = Part::new(bytes).map_err(|error| cannot_read(&path, error))?;
-        files.push((Some(path), part, keys));
-    }
-    let count = files.len();
-    if count == 0 {
-        return Err(cannot_read(folder, "it is a folder without Parquet files"));
-    }
-    Ok(Table {
-        assumptions: vec![format!("Parquet files in the folder, read in the order of their names: {count}")],
-        ..table(files)?
-    })
 }

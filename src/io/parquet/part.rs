@@ -1,19 +1,25 @@
 //! One Parquet file: its columns, and what pandas noted about them.
 
 use std::collections::HashMap;
+use std::fs::File;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData};
+use parquet::column::page::PageReader;
+use parquet::file::metadata::{
+    ColumnChunkMetaData, ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData,
+};
+use parquet::file::reader::{ChunkReader, SerializedPageReader};
 use parquet::schema::types::{ColumnDescriptor, SchemaDescriptor};
 use serde_json::Value;
 
 use super::leaf::{self, Cell, Leaf, Meaning};
 use crate::base::check;
-use crate::io::damaged;
 use crate::io::table::Kind;
+use crate::io::{damaged, unreadable};
 use crate::{Error, Result, limits};
 
 /// The parquet crate panics on some damaged files.
@@ -32,9 +38,37 @@ enum Layout {
     Nested,
 }
 
+#[derive(Clone)]
+pub(super) enum Store {
+    Bytes(Bytes),
+    /// Each read opens it anew, since threads would otherwise share one position in it.
+    File(PathBuf),
+}
+
+fn pages(
+    source: impl ChunkReader + 'static,
+    chunk: &ColumnChunkMetaData,
+    rows: usize,
+) -> Option<Box<dyn PageReader>> {
+    Some(Box::new(SerializedPageReader::new(Arc::new(source), chunk, rows, None).ok()?))
+}
+
+fn total(groups: &[RowGroupMetaData], count: fn(&RowGroupMetaData) -> i64) -> usize {
+    groups
+        .iter()
+        .fold(0, |total, group| total.saturating_add(usize::try_from(count(group)).unwrap_or(usize::MAX)))
+}
+
+fn values(group: &RowGroupMetaData) -> i64 {
+    group.columns().iter().map(ColumnChunkMetaData::num_values).fold(0, i64::saturating_add)
+}
+
+#[derive(Clone)]
 pub(super) struct Part {
-    bytes: Arc<Bytes>,
-    metadata: ParquetMetaData,
+    store: Store,
+    metadata: Arc<ParquetMetaData>,
+    /// The row groups that are read.
+    groups: Range<usize>,
     pub(super) rows: usize,
     pub(super) names: Vec<String>,
     /// The leaves of each column.
@@ -48,21 +82,17 @@ pub(super) struct Part {
 }
 
 impl Part {
-    pub(super) fn new(bytes: Vec<u8>) -> Result<Self> {
-        let bytes = Bytes::from(bytes);
-        let metadata =
-            guarded(|| ParquetMetaDataReader::new().parse_and_finish(&bytes).map_err(|_| damaged()))?;
-        let total = |count: fn(&RowGroupMetaData) -> i64| {
-            metadata.row_groups().iter().fold(0, |total: usize, group| {
-                total.saturating_add(usize::try_from(count(group)).unwrap_or(usize::MAX))
-            })
-        };
-        let rows = check::at_most("the number of rows", total(RowGroupMetaData::num_rows), limits::ROWS)?;
-        check::at_most(
-            "the decompressed size in numbers",
-            total(|group| group.total_byte_size() / 8),
-            limits::VALUES,
-        )?;
+    pub(super) fn new(store: Store) -> Result<Self> {
+        let metadata = guarded(|| {
+            let reader = ParquetMetaDataReader::new();
+            match &store {
+                Store::Bytes(bytes) => reader.parse_and_finish(bytes),
+                Store::File(path) => reader.parse_and_finish(&File::open(path).map_err(unreadable)?),
+            }
+            .map_err(|_| damaged())
+        })?;
+        let (rows, groups) =
+            (total(metadata.row_groups(), RowGroupMetaData::num_rows), 0..metadata.num_row_groups());
         let schema = metadata.file_metadata().schema_descr();
         let (mut names, mut leaves) = (Vec::new(), Vec::<Range<usize>>::new());
         for leaf in 0..schema.num_columns() {
@@ -94,7 +124,41 @@ impl Part {
             .filter(|column| column["numpy_type"].as_str().is_some_and(|kind| kind.starts_with("timedelta")))
             .filter_map(|column| Some(column["field_name"].as_str()?.to_owned()))
             .collect();
-        Ok(Self { bytes: Arc::new(bytes), metadata, rows, names, leaves, index, range, durations })
+        Ok(Self { store, metadata: Arc::new(metadata), groups, rows, names, leaves, index, range, durations })
+    }
+
+    fn groups(&self) -> &[RowGroupMetaData] {
+        &self.metadata.row_groups()[self.groups.clone()]
+    }
+
+    /// In all columns.
+    pub(super) fn values(&self) -> usize {
+        total(self.groups(), values)
+    }
+
+    /// Fails if it is too large to be read at once.
+    pub(super) fn check_size(&self) -> Result<()> {
+        check::at_most("the number of rows", self.rows, limits::ROWS)?;
+        let size = total(self.groups(), |group| group.total_byte_size() / 8);
+        check::at_most("the decompressed size in numbers", size, limits::VALUES).map(drop)
+    }
+
+    /// Runs of whole row groups that have rows, each with at least `least` values if that many are left.
+    pub(super) fn runs(&self, least: usize) -> impl Iterator<Item = Self> + use<> {
+        let (mut runs, mut start, mut held) = (Vec::new(), self.groups.start, 0);
+        for end in self.groups.start + 1..=self.groups.end {
+            held = total(&self.metadata.row_groups()[end - 1..end], values).saturating_add(held);
+            if held >= least || end == self.groups.end {
+                runs.push(start..end);
+                (start, held) = (end, 0);
+            }
+        }
+        let whole = self.clone();
+        let part = move |groups: Range<usize>| {
+            let rows = total(&whole.metadata.row_groups()[groups.clone()], RowGroupMetaData::num_rows);
+            Some(Self { groups, rows, range: None, ..whole.clone() }).filter(|_| rows > 0)
+        };
+        runs.into_iter().filter_map(part)
     }
 
     /// The position of each column, by name.
@@ -157,7 +221,16 @@ impl Part {
     }
 
     fn leaf<T>(&self, position: usize, convert: fn(Cell) -> T) -> Result<Leaf<T>> {
-        let leaf = guarded(|| leaf::read(&self.bytes, &self.metadata, position, convert))?;
+        let pages = |chunk: &ColumnChunkMetaData, rows: usize| match &self.store {
+            Store::Bytes(bytes) => pages(bytes.clone(), chunk, rows),
+            // A damaged footer could claim a page larger than memory.
+            Store::File(path) => {
+                let (file, (start, length)) = (File::open(path).ok()?, chunk.byte_range());
+                (start.checked_add(length)? <= file.metadata().ok()?.len())
+                    .then(|| pages(file, chunk, rows))?
+            }
+        };
+        let leaf = guarded(|| leaf::read(&pages, (&self.metadata, self.groups.clone()), position, convert))?;
         let is_list = self.schema().column(position).max_rep_level() > 0;
         let rows = if is_list { leaf.ends.len() } else { leaf.values.len() };
         if rows == self.rows { Ok(leaf) } else { Err(damaged()) }

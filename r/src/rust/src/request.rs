@@ -134,6 +134,9 @@ pub fn answer(request: &str, arrays: &[Vec<f64>]) -> Result<Reply, Failure> {
         let json = json!({"family": repaired.family, "names": names, "levels": repaired.levels, "rows": repaired.rows, "warnings": answer.warnings});
         return Ok(Reply { json: json.to_string(), arrays, ..Reply::default() });
     }
+    if command == "report" {
+        return reply(&input.report(options)?);
+    }
     let analysis = Analysis::new(input, options)?;
     match (command.as_str(), inputs.get(1)) {
         ("estimate", _) => reply(&analysis.estimate(&name, options)?),
@@ -155,6 +158,6 @@ pub fn answer(request: &str, arrays: &[Vec<f64>]) -> Result<Reply, Failure> {
             let answer = watch.update(&analysis, options)?;
             Ok(Reply { more: serde_json::to_string(&watch)?, ..reply(&answer)? })
         }
-        _ => reply(&analysis.report(options)?),
+        _ => Err(format!("there is no command {command:?}").into()),
     }
 }

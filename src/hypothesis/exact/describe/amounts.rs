@@ -1,7 +1,8 @@
 //! One coordinate's errors in the outcome's own units.
 
-use super::evidence::{Evidence, Measure, Sums, Term, Unit};
-use super::ranges::{Axis, Part, Ruler};
+use super::coordinate::Errors;
+use super::evidence::{Measure, Sums, Term, Unit};
+use super::ranges::{Axis, Ruler};
 use crate::Result;
 use crate::ability::Pits;
 use crate::base::parallel;
@@ -23,13 +24,11 @@ pub struct Amounts<'n> {
     k: usize,
     /// Each row's predicted mean and the variance of outcome − mean. Empty if some are infinite.
     moments: Vec<[f64; 2]>,
-    pub outcomes: Vec<f64>,
+    outcomes: Vec<f64>,
     ranks: Ranks<'n>,
-    /// The units that errors can be measured in, the better first.
-    pub units: &'static [Unit],
-    /// Whether the predicted tails are so heavy, or so absent, that variances of the data say little.
-    pub is_heavy: bool,
-    pub is_ensemble: bool,
+    units: &'static [Unit],
+    is_heavy: bool,
+    is_ensemble: bool,
 }
 
 /// The mean of a sample, and the variance of one more draw about it.
@@ -39,6 +38,11 @@ fn of_sample(values: &[f64]) -> [f64; 2] {
     }
     let moments = Moments::of(values);
     [moments.mean(), moments.variance() * (1.0 + 1.0 / values.len() as f64)]
+}
+
+/// The ratio is 2.4 for the normal distribution, and 4 for Student's t with 5 degrees of freedom.
+pub fn has_long_tails(p: &impl Univariate) -> bool {
+    p.quantile(0.999) - p.quantile(0.001) > 3.8 * (p.quantile(0.9) - p.quantile(0.1))
 }
 
 fn members(null: &Null<'_>, row: usize, k: usize) -> Vec<f64> {
@@ -79,45 +83,21 @@ impl<'n> Amounts<'n> {
             true if !is_sample => &[Unit::Sds, Unit::Outcome],
             _ => &[Unit::Outcome],
         };
-        // The ratio is 2.4 for the normal distribution, and 4 for Student's t with 5 degrees of freedom.
-        let has_long_tails = |row: &usize| {
-            rows.line(*row).is_some_and(|p| {
-                p.quantile(0.999) - p.quantile(0.001) > 3.8 * (p.quantile(0.9) - p.quantile(0.1))
-            })
-        };
         let is_smooth = matches!(&null.scheme, Scheme::Line(pits) if !pits.has_masses());
         let is_heavy = moments.iter().all(|row| row[1] == 0.0)
-            || is_smooth && rows.representative(9)?.iter().any(has_long_tails);
+            || is_smooth
+                && rows
+                    .representative(9)?
+                    .into_iter()
+                    .any(|row| rows.line(row).is_some_and(|p| has_long_tails(&p)));
         Ok(Self { null, k, moments, outcomes, ranks, units, is_heavy, is_ensemble })
     }
 
-    pub fn pits(&self) -> &Pits {
+    fn pits(&self) -> &Pits {
         match &self.ranks {
             Ranks::Shared(pits) => pits,
             Ranks::Own(pits) => pits,
         }
-    }
-
-    /// The location first and the spread second, unless the family can only be sampled.
-    pub fn rulers(&self) -> Vec<Ruler> {
-        let (null, n) = (self.null, self.outcomes.len());
-        let ruler = |axis: Axis, value: &dyn Fn(usize) -> f64| {
-            Ruler::new(axis, (0..n).map(value).collect(), null.rows.design())
-        };
-        if null.summaries.is_empty() {
-            let parameter = |j: usize, row: usize| null.rows.prediction(row).get(j).copied().unwrap_or(0.0);
-            let count = null.rows.prediction(0).len().min(PARAMETERS);
-            return (0..count).map(|j| ruler(Axis::Parameter(j), &|row| parameter(j, row))).collect();
-        }
-        if self.moments.is_empty() {
-            return vec![
-                ruler(Axis::Location, &|row| null.summaries[row][0]),
-                ruler(Axis::Spread, &|row| null.summaries[row][1]),
-            ];
-        }
-        let [mean, sd] =
-            if self.is_ensemble { [Axis::OthersMean, Axis::OthersSd] } else { [Axis::Mean, Axis::Sd] };
-        vec![ruler(mean, &|row| self.moments[row][0]), ruler(sd, &|row| self.moments[row][1].sqrt())]
     }
 
     /// Outcome − predicted mean, and its predicted variance.
@@ -155,18 +135,15 @@ impl<'n> Amounts<'n> {
         }
     }
 
-    /// A row's terms, with their places on the ruler.
-    pub fn terms(
+    /// A row's terms, one for each member that is left out, with their places on the axis.
+    fn against_members(
         &self,
-        ruler: &Ruler,
+        axis: Axis,
         measure: Measure,
         centre: f64,
         row: usize,
         visit: &mut dyn FnMut(f64, Term),
     ) {
-        if !matches!(measure, Measure::Mean(Unit::Member) | Measure::Scatter(Unit::Member)) {
-            return visit(ruler.values[row], self.term(row, measure, centre));
-        }
         let (members, y, [mean, variance]) =
             (members(self.null, row, self.k), self.outcomes[row], self.moments[row]);
         let m = members.len() as f64;
@@ -185,50 +162,60 @@ impl<'n> Amounts<'n> {
                 expected: expected / m,
                 variance: variance / m,
             };
-            visit(if ruler.axis == Axis::OthersSd { sd } else { others }, term);
+            visit(if axis == Axis::OthersSd { sd } else { others }, term);
         }
     }
+}
 
-    /// The mean error that a scatter is taken about.
-    pub fn centre(&self, measure: Measure) -> f64 {
-        match measure {
-            Measure::Scatter(unit) if self.outcomes.len() > 1 => self.overall(Measure::Mean(unit)).size,
-            _ => 0.0,
-        }
+impl Errors for Amounts<'_> {
+    fn rows(&self) -> usize {
+        self.outcomes.len()
     }
 
-    fn sums(&self, measure: Measure) -> Sums {
-        let centre = self.centre(measure);
+    fn units(&self) -> &[Unit] {
+        self.units
+    }
+
+    fn is_heavy(&self) -> bool {
+        self.is_heavy
+    }
+
+    fn is_ensemble(&self) -> bool {
+        self.is_ensemble
+    }
+
+    fn sums(&self, measure: Measure, centre: f64) -> Sums {
         Sums::over(
             self.null.rows.design(),
             measure,
-            (0..self.outcomes.len()).map(|row| self.term(row, measure, centre)),
+            (0..self.rows()).map(|row| self.term(row, measure, centre)),
         )
     }
 
-    pub fn overall(&self, measure: Measure) -> Evidence {
-        self.sums(measure).evidence(measure)
-    }
-
-    pub fn noise(&self, measure: Measure) -> f64 {
-        self.sums(measure).noise(measure)
-    }
-
-    /// The rows between two ends, and the evidence of the others.
-    pub fn between(&self, ruler: &Ruler, measure: Measure, ends: [f64; 2]) -> (Part, Evidence) {
-        let noise = self.noise(measure);
-        let split = |measure: Measure, centre: f64| {
-            let sums =
-                ruler.split(measure, ends, &|row, visit| self.terms(ruler, measure, centre, row, visit));
-            sums.map(|sums| sums.among(measure, noise))
+    fn rulers(&self) -> Vec<Ruler<'_>> {
+        let (null, n) = (self.null, self.outcomes.len());
+        let ruler = |axis: Axis, value: &dyn Fn(usize) -> f64| {
+            let terms = move |measure, centre, row, value, visit: &mut dyn FnMut(f64, Term)| match measure {
+                Measure::Mean(Unit::Member) | Measure::Scatter(Unit::Member) => {
+                    self.against_members(axis, measure, centre, row, visit)
+                }
+                _ => visit(value, self.term(row, measure, centre)),
+            };
+            Ruler::of_rows(axis, (0..n).map(value).collect(), null.rows.design(), Box::new(terms))
         };
-        let [inside, outside] = match measure {
-            Measure::Scatter(unit) => {
-                let means = split(Measure::Mean(unit), 0.0);
-                [0, 1].map(|side| split(measure, means[side].size)[side])
-            }
-            _ => split(measure, 0.0),
-        };
-        (ruler.part(ends, inside), outside)
+        if null.summaries.is_empty() {
+            let parameter = |j: usize, row: usize| null.rows.prediction(row).get(j).copied().unwrap_or(0.0);
+            let count = null.rows.prediction(0).len().min(PARAMETERS);
+            return (0..count).map(|j| ruler(Axis::Parameter(j), &|row| parameter(j, row))).collect();
+        }
+        if self.moments.is_empty() {
+            return vec![
+                ruler(Axis::Location, &|row| null.summaries[row][0]),
+                ruler(Axis::Spread, &|row| null.summaries[row][1]),
+            ];
+        }
+        let [mean, sd] =
+            if self.is_ensemble { [Axis::OthersMean, Axis::OthersSd] } else { [Axis::Mean, Axis::Sd] };
+        vec![ruler(mean, &|row| self.moments[row][0]), ruler(sd, &|row| self.moments[row][1].sqrt())]
     }
 }

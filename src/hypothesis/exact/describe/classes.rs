@@ -12,13 +12,25 @@ use crate::hypothesis::exact::battery::{Aim, Alarm};
 /// Single classes that are named at most.
 const NAMED: usize = 3;
 
-struct Table<'t, 'p> {
-    data: &'t Classes<'p>,
-    tops: Vec<usize>,
-    alarms: &'t [Alarm],
+/// How often classes occur, from the rows or from sums of them. `None` stands for what the sums do not hold.
+pub trait Frequencies {
+    fn classes(&self) -> usize;
+    /// Over all rows.
+    fn sums(&self, measure: Measure) -> Option<Sums>;
+    /// An axis along which to look at this measure.
+    fn ruler(&self, measure: Measure, axis: Axis) -> Option<Ruler<'_>>;
+    /// The terms of this class, added up by the rows' likeliest class.
+    fn by_likeliest(&self, class: usize) -> Vec<Term>;
+    /// For two classes, as [`slope`] gives it.
+    fn slope(&self) -> Result<Option<(Evidence, f64)>>;
 }
 
-impl Table<'_, '_> {
+struct Rows<'t, 'p> {
+    data: &'t Classes<'p>,
+    tops: Vec<usize>,
+}
+
+impl Rows<'_, '_> {
     fn term(&self, row: usize, measure: Measure) -> Term {
         let (data, y) = (self.data, self.data.outcome(row));
         let of_class = |class: usize| Term::event((y == class, data.probability(row, class)));
@@ -38,33 +50,66 @@ impl Table<'_, '_> {
             _ => of_class(self.tops[row]),
         }
     }
+}
 
-    fn overall(&self, measure: Measure) -> Evidence {
-        Sums::over(self.data.design(), measure, (0..self.data.len()).map(|row| self.term(row, measure)))
-            .evidence(measure)
+impl Frequencies for Rows<'_, '_> {
+    fn classes(&self) -> usize {
+        self.data.count()
     }
 
-    fn ruler(&self, axis: Axis) -> Ruler {
+    fn sums(&self, measure: Measure) -> Option<Sums> {
+        Some(Sums::over(self.data.design(), measure, (0..self.data.len()).map(|row| self.term(row, measure))))
+    }
+
+    fn ruler(&self, _: Measure, axis: Axis) -> Option<Ruler<'_>> {
         let value = |row: usize| match axis {
             Axis::Probability(class) => self.data.probability(row, class),
             Axis::Likeliest(class) => f64::from(self.tops[row] == class),
             _ => self.data.probability(row, self.tops[row]),
         };
-        Ruler::new(axis, (0..self.data.len()).map(value).collect(), self.data.design())
+        let terms =
+            |measure, _, row, value, visit: &mut dyn FnMut(f64, Term)| visit(value, self.term(row, measure));
+        Some(Ruler::of_rows(
+            axis,
+            (0..self.data.len()).map(value).collect(),
+            self.data.design(),
+            Box::new(terms),
+        ))
+    }
+
+    fn by_likeliest(&self, class: usize) -> Vec<Term> {
+        let mut sums = vec![Term::default(); self.data.count()];
+        for (row, &top) in self.tops.iter().enumerate() {
+            sums[top].add(self.term(row, Measure::Class(class)).times(self.data.design().weight(row)));
+        }
+        sums
+    }
+
+    fn slope(&self) -> Result<Option<(Evidence, f64)>> {
+        slope(self.data)
+    }
+}
+
+struct Table<'t> {
+    data: &'t dyn Frequencies,
+    alarms: &'t [Alarm],
+}
+
+impl Table<'_> {
+    fn overall(&self, measure: Measure) -> Option<Evidence> {
+        Some(self.data.sums(measure)?.evidence(measure))
     }
 
     fn region(&self, measure: Measure, axis: Axis) -> Option<Fault> {
-        let ruler = self.ruler(axis);
-        let terms =
-            |row: usize, visit: &mut dyn FnMut(f64, Term)| visit(ruler.values[row], self.term(row, measure));
+        let ruler = self.data.ruler(measure, axis)?;
         let ends = match axis {
             Axis::Likeliest(_) => [0.0, 1.0],
-            _ => ruler.scan(measure, 1.0, &terms).region()?,
+            _ => ruler.scan(measure, 0.0, 1.0).region()?,
         };
-        let [inside, outside] = ruler.split(measure, ends, &terms).map(|sums| sums.evidence(measure));
+        let [inside, outside] = ruler.split(measure, 0.0, ends).map(|sums| sums.evidence(measure));
         let backing =
             Backing::new(self.alarms, |alarm| matches!(alarm.aim, Aim::LocalBias | Aim::LocalShape));
-        let fault = backing.region(ruler.part(ends, inside), &outside, self.overall(measure).z)?;
+        let fault = backing.region(ruler.part(ends, inside), &outside, self.overall(measure)?.z)?;
         let index = if let Measure::Class(class) = measure { Some(class) } else { None };
         // The best of many ranges overstates itself.
         Some(Fault { index, strength: fault.strength - 0.8, ..fault })
@@ -72,17 +117,12 @@ impl Table<'_, '_> {
 
     /// The likeliest class of the rows in which this class is furthest off.
     fn confused_with(&self, class: usize) -> usize {
-        let mut sums = vec![Term::default(); self.data.count()];
-        (0..self.data.len()).for_each(|row| {
-            sums[self.tops[row]]
-                .add(self.term(row, Measure::Class(class)).times(self.data.design().weight(row)))
-        });
         let size = |sum: &Term| (sum.observed - sum.expected).powi(2) / (sum.variance + 1.0);
-        largest(sums.iter().map(size).collect(), 1)[0]
+        largest(self.data.by_likeliest(class).iter().map(size).collect(), 1)[0]
     }
 
     fn bias(&self, class: usize) -> Option<Fault> {
-        let evidence = self.overall(Measure::Class(class));
+        let evidence = self.overall(Measure::Class(class))?;
         let backing = Backing::new(self.alarms, |alarm| alarm.aim == Aim::Bias);
         let fault = backing.confirm(if evidence.z > 0.0 { BiasedDown } else { BiasedUp }, evidence, 1.0)?;
         Some(Fault { index: Some(class), ..fault })
@@ -95,15 +135,14 @@ impl Table<'_, '_> {
             Backing::new(self.alarms, |alarm| alarm.aim == Aim::Spread || alarm.aim == Aim::LocalBias);
         let fault =
             backing.confirm(if evidence.z < 0.0 { Overconfident } else { Underconfident }, evidence, 1.0)?;
-        let (ruler, measure) = (self.ruler(Axis::Probability(1)), Measure::Class(1));
-        let terms =
-            |row: usize, visit: &mut dyn FnMut(f64, Term)| visit(ruler.values[row], self.term(row, measure));
-        let scan = ruler.scan(measure, 1.0, &terms);
+        let measure = Measure::Class(1);
+        let ruler = self.data.ruler(measure, Axis::Probability(1))?;
+        let scan = ruler.scan(measure, 0.0, 1.0);
         // With a shift as well, only one end may show it.
         let part = |is_high: bool| {
             let sign = if is_high == (evidence.z > 0.0) { 1.0 } else { -1.0 };
             let ends = scan.end(is_high, sign)?;
-            Some(ruler.part(ends, ruler.split(measure, ends, &terms)[0].evidence(measure)))
+            Some(ruler.part(ends, ruler.split(measure, 0.0, ends)[0].evidence(measure)))
                 .filter(|part| sign * part.evidence.z >= 1.0)
         };
         let parts = [false, true].into_iter().filter_map(part).collect();
@@ -113,7 +152,7 @@ impl Table<'_, '_> {
     /// It comes last, since rounding is its usual cause.
     fn impossible(&self) -> Option<Fault> {
         let (evidence, backing) =
-            (self.overall(Measure::Impossible), Backing::new(self.alarms, |alarm| alarm.aim == Aim::Spread));
+            (self.overall(Measure::Impossible)?, Backing::new(self.alarms, |alarm| alarm.aim == Aim::Spread));
         (evidence.size > 0.0).then(|| backing.fault(Overconfident, evidence, ALARMED))
     }
 
@@ -121,12 +160,14 @@ impl Table<'_, '_> {
     fn confidence(&self, is_over: bool) -> Option<Fault> {
         let backing = Backing::new(self.alarms, |alarm| (alarm.aim, alarm.is_high) == (Aim::Spread, is_over));
         let (kind, sign) = if is_over { (Overconfident, 1.0) } else { (Underconfident, -1.0) };
-        let hits = self.overall(Measure::Likeliest);
+        let hits = self.overall(Measure::Likeliest)?;
         let mut all = vec![(hits, -sign * hits.z)];
         if backing.own.is_some() {
             let others = [0.2, 0.05, 0.01, 0.001].map(Measure::Rare).into_iter().chain([Measure::LogLoss]);
             all.extend(
-                others.map(|measure| self.overall(measure)).map(|evidence| (evidence, sign * evidence.z)),
+                others
+                    .filter_map(|measure| self.overall(measure))
+                    .map(|evidence| (evidence, sign * evidence.z)),
             );
         }
         let strength = all.iter().map(|each| each.1).fold(f64::MIN, f64::max);
@@ -140,7 +181,7 @@ impl Table<'_, '_> {
             [true, false].into_iter().filter_map(|is_over| self.confidence(is_over)).collect();
         let confidence = faults.iter().map(|fault| fault.strength).fold(0.0, f64::max);
         // The most extreme of m classes lies about √(2 ln m) standard errors out by chance.
-        let by_chance = 2.0 * (self.data.count() as f64).ln();
+        let by_chance = 2.0 * (self.data.classes() as f64).ln();
         let mut biases: Vec<Fault> = biased.iter().filter_map(|&class| self.bias(class)).collect();
         biases.sort_by(|a, b| b.strength.total_cmp(&a.strength));
         let leading = biases.first().map_or(0.0, |first| first.strength);
@@ -169,7 +210,7 @@ impl Table<'_, '_> {
     }
 
     fn of_two(&self) -> Result<Vec<Fault>> {
-        let slope = slope(self.data)?.and_then(|slope| self.extremeness(slope));
+        let slope = self.data.slope()?.and_then(|slope| self.extremeness(slope));
         let region = self.region(Measure::Class(1), Axis::Probability(1));
         let region =
             region.filter(|region| slope.as_ref().is_none_or(|slope| region.strength > slope.strength));
@@ -184,8 +225,23 @@ pub fn classes(
     biased: &[usize],
     regional: &[usize],
 ) -> Result<Vec<Fault>> {
-    let table = Table { data, tops: (0..data.len()).map(|row| data.top_class(row)).collect(), alarms };
-    let mut faults = if data.count() == 2 { table.of_two()? } else { table.of_many(biased, regional) };
+    of_frequencies(
+        &Rows { data, tops: (0..data.len()).map(|row| data.top_class(row)).collect() },
+        alarms,
+        biased,
+        regional,
+    )
+}
+
+/// As [`classes`].
+pub fn of_frequencies(
+    data: &dyn Frequencies,
+    alarms: &[Alarm],
+    biased: &[usize],
+    regional: &[usize],
+) -> Result<Vec<Fault>> {
+    let table = Table { data, alarms };
+    let mut faults = if data.classes() == 2 { table.of_two()? } else { table.of_many(biased, regional) };
     if let Some(impossible) = table.impossible() {
         // It alone sets off the log score, which then says nothing of the other rows.
         faults.retain(|fault| {

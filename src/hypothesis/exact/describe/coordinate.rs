@@ -1,9 +1,8 @@
 //! The faults of one coordinate.
 
-use super::amounts::Amounts;
-use super::evidence::{Evidence, Measure, Unit};
-use super::ranges::{Axis, Ruler};
-use super::{ALARMED, Backing, Fault, LOUDEST, UNBIDDEN, strongest};
+use super::evidence::{Evidence, Measure, Sums, Unit};
+use super::ranges::{Axis, Part, Ruler};
+use super::{ALARMED, Backing, Fault, LOUDEST, UNBIDDEN, in_order, strongest};
 use crate::ability::Band::{self, Above, Below, Outside, Within};
 use crate::hypothesis::FindingKind::{self, BiasedDown, BiasedUp, Shape, TooNarrow, TooWide, Trend};
 use crate::hypothesis::exact::battery::{Aim, Alarm, Slope};
@@ -63,8 +62,59 @@ fn explains(kind: FindingKind, band: Band, is_high: bool) -> bool {
     }
 }
 
+/// The errors of one coordinate, from its rows or from sums of them.
+pub trait Errors {
+    fn rows(&self) -> usize;
+    /// Those that errors can be measured in, the better first.
+    fn units(&self) -> &[Unit];
+    /// Whether the predicted tails are so heavy, or so absent, that variances of the data say little.
+    fn is_heavy(&self) -> bool;
+    fn is_ensemble(&self) -> bool;
+    /// Over all rows. A scatter is taken about `centre`.
+    fn sums(&self, measure: Measure, centre: f64) -> Sums;
+    /// The location first and the spread second, unless the family can only be sampled.
+    fn rulers(&self) -> Vec<Ruler<'_>>;
+
+    /// The mean error that a scatter is taken about.
+    fn centre(&self, measure: Measure) -> f64 {
+        match measure {
+            Measure::Scatter(unit) if self.rows() > 1 => self.overall(Measure::Mean(unit)).size,
+            _ => 0.0,
+        }
+    }
+
+    fn overall(&self, measure: Measure) -> Evidence {
+        self.sums(measure, self.centre(measure)).evidence(measure)
+    }
+
+    fn noise(&self, measure: Measure) -> f64 {
+        self.sums(measure, self.centre(measure)).noise(measure)
+    }
+
+    /// The rows between two ends, and the evidence of the others.
+    fn between(&self, ruler: &Ruler<'_>, measure: Measure, ends: [f64; 2]) -> (Part, Evidence) {
+        let noise = self.noise(measure);
+        let split = |measure: Measure, centre: f64| {
+            ruler.split(measure, centre, ends).map(|sums| sums.among(measure, noise))
+        };
+        let [inside, outside] = match measure {
+            Measure::Scatter(unit) => {
+                let means = split(Measure::Mean(unit), 0.0);
+                [0, 1].map(|side| split(measure, means[side].size)[side])
+            }
+            _ => split(measure, 0.0),
+        };
+        (ruler.part(ends, inside), outside)
+    }
+}
+
+/// The faults of outcomes that have only one coordinate.
+pub fn of_line(amounts: &dyn Errors, alarms: &[Alarm]) -> Vec<Fault> {
+    in_order(Coordinate { amounts, k: 0, alarms }.faults(0.0), alarms)
+}
+
 pub struct Coordinate<'c> {
-    pub amounts: &'c Amounts<'c>,
+    pub amounts: &'c dyn Errors,
     pub k: usize,
     pub alarms: &'c [Alarm],
 }
@@ -95,7 +145,7 @@ impl Coordinate<'_> {
     /// A bias or a wrong spread that all rows share.
     fn shared(&self, moment: Moment, is_biased: bool) -> Option<Fault> {
         let all: Vec<Evidence> =
-            self.amounts.units.iter().map(|&unit| self.amounts.overall(moment.measure(unit))).collect();
+            self.amounts.units().iter().map(|&unit| self.amounts.overall(moment.measure(unit))).collect();
         // The strongest evidence against a direction, and for it.
         let range = |sign: f64| {
             all.iter()
@@ -115,7 +165,7 @@ impl Coordinate<'_> {
         let is_allowed = |sign: f64| match range(sign) {
             // A bias moves outcomes out of the central intervals too.
             _ if is_biased => false,
-            (least, _) if self.amounts.is_heavy => least > -1.0,
+            (least, _) if self.amounts.is_heavy() => least > -1.0,
             (least, most) => least > 0.0 && most >= 1.0,
         };
         let in_quantiles = |sign: f64| self.in_quantiles(moment, sign).filter(|_| is_allowed(sign));
@@ -131,18 +181,18 @@ impl Coordinate<'_> {
         backing.own?;
         let rate = |band: Band, z: f64| if matches!(band, Below(_)) { -sign * z } else { sign * z };
         let (bands, agreeing): (&[Band], _) = match moment {
-            Moment::First if self.amounts.is_heavy => (&SIDES, [Above(0.5), Above(0.75), Below(0.25)]),
+            Moment::First if self.amounts.is_heavy() => (&SIDES, [Above(0.5), Above(0.75), Below(0.25)]),
             Moment::First => (&SIDES, [Above(0.5), Above(0.9), Below(0.1)]),
             Moment::Second => (&CENTRAL, CENTRAL),
         };
-        let least = if moment == Moment::Second && !self.amounts.is_heavy { 1.2 } else { 0.5 };
+        let least = if moment == Moment::Second && !self.amounts.is_heavy() { 1.2 } else { 0.5 };
         let agrees = |band: &Band| {
             let evidence = self.amounts.overall(Measure::Band(*band));
             // A band that holds hardly any outcomes has nothing to say.
             evidence.expected * evidence.effective < 3.0 && evidence.z.abs() < 1.0
                 || rate(*band, evidence.z) >= least
         };
-        let is_other = self.has(Aim::Skew) && !self.amounts.is_heavy
+        let is_other = self.has(Aim::Skew) && !self.amounts.is_heavy()
             || self.has(Aim::Tails) && moment == Moment::Second && sign < 0.0;
         let (evidence, z) = self.best(bands, rate);
         (!is_other && z >= backing.needed() && agreeing.iter().all(agrees))
@@ -152,7 +202,7 @@ impl Coordinate<'_> {
     fn trend(
         &self,
         moment: Moment,
-        ruler: &Ruler,
+        ruler: &Ruler<'_>,
         measure: Measure,
         ends: [[f64; 2]; 2],
         overall: f64,
@@ -180,13 +230,13 @@ impl Coordinate<'_> {
     }
 
     fn plain_unit(&self) -> Unit {
-        if self.amounts.is_ensemble { Unit::Member } else { Unit::Outcome }
+        if self.amounts.is_ensemble() { Unit::Member } else { Unit::Outcome }
     }
 
     fn region(
         &self,
         backing: Backing<'_>,
-        ruler: &Ruler,
+        ruler: &Ruler<'_>,
         measure: Measure,
         ends: [f64; 2],
         overall: f64,
@@ -196,16 +246,16 @@ impl Coordinate<'_> {
     }
 
     /// The trend or the region that best shows how a bias or a wrong spread varies.
-    fn local(&self, moment: Moment, rulers: &[Ruler]) -> Option<Fault> {
+    fn local(&self, moment: Moment, rulers: &[Ruler<'_>]) -> Option<Fault> {
         let amounts = self.amounts;
-        let units = if amounts.is_ensemble { &[Unit::Member] } else { amounts.units };
+        let units = if amounts.is_ensemble() { &[Unit::Member] } else { amounts.units() };
         let count = if moment == Moment::First { 2 } else { 1 };
         let in_quantiles = Measure::Band(if moment == Moment::First { Above(0.5) } else { CENTRAL[1] });
         let measures = units
             .iter()
             .take(count)
             .map(|&unit| moment.measure(unit))
-            .chain((amounts.is_heavy && !amounts.is_ensemble).then_some(in_quantiles));
+            .chain((amounts.is_heavy() && !amounts.is_ensemble()).then_some(in_quantiles));
         let backing = self.backing(|alarm| match alarm.aim {
             Aim::LocalBias | Aim::Trend(Slope::BiasAlongLocation) => moment == Moment::First,
             Aim::LocalShape | Aim::Trend(_) => moment == Moment::Second,
@@ -217,8 +267,7 @@ impl Coordinate<'_> {
             let (centre, overall, noise) =
                 (amounts.centre(measure), amounts.overall(measure).z, amounts.noise(measure));
             for ruler in rulers {
-                let scan = ruler
-                    .scan(measure, noise, &|row, visit| amounts.terms(ruler, measure, centre, row, visit));
+                let scan = ruler.scan(measure, centre, noise);
                 faults
                     .extend(scan.trend().and_then(|ends| self.trend(moment, ruler, measure, ends, overall)));
                 let ends = scan.region().filter(|_| place == 0 || measure == in_quantiles);
@@ -251,7 +300,7 @@ impl Coordinate<'_> {
     }
 
     /// What is left when neither mean nor scatter explains the alarms.
-    fn shapes(&self, rulers: &[Ruler], found: &[Fault], explained: f64) -> Vec<Fault> {
+    fn shapes(&self, rulers: &[Ruler<'_>], found: &[Fault], explained: f64) -> Vec<Fault> {
         let bands = [&SIDES[..], &CENTRAL, &FAR, &OTHERS].concat();
         let is_new = |band: Band, z: f64| found.iter().all(|fault| !explains(fault.kind, band, z > 0.0));
         let (evidence, z) = self.best(&bands, |band, z| if is_new(band, z) { z.abs() } else { 0.0 });
@@ -262,11 +311,10 @@ impl Coordinate<'_> {
         let backing =
             self.backing(|alarm| matches!(alarm.aim, Aim::LocalShape | Aim::LocalBias | Aim::Trend(_)));
         // Ranks among members depend on the members' own noise, so they cannot be sorted by it.
-        if explained == 0.0 && backing.own.is_some() && !self.amounts.is_ensemble {
-            let region = |(ruler, &band): (&Ruler, &Band)| {
+        if explained == 0.0 && backing.own.is_some() && !self.amounts.is_ensemble() {
+            let region = |(ruler, &band): (&Ruler<'_>, &Band)| {
                 let measure = Measure::Band(band);
-                let scan = ruler
-                    .scan(measure, 1.0, &|row, visit| self.amounts.terms(ruler, measure, 0.0, row, visit));
+                let scan = ruler.scan(measure, 0.0, 1.0);
                 self.region(backing, ruler, measure, scan.region()?, 0.0)
             };
             let all = rulers.iter().flat_map(|ruler| bands.iter().map(move |band| (ruler, band)));

@@ -2,6 +2,7 @@
 
 use crate::ability::Band;
 use crate::base::monitor::interrupt;
+use crate::design::Running;
 use crate::{Design, design};
 
 /// What errors are measured in.
@@ -137,6 +138,44 @@ impl Sums {
         // Only cancellation makes a sum fail, and then this unwinds.
         let sum = design.sum(terms.len(), &term).inspect_err(|_| interrupt());
         Self { dependence: sum.map_or(0.0, |sum| sum.inflation() - 1.0), ..self }
+    }
+
+    /// For `rows` rows that were summed, of which `hits` had the event. `total` and the `products` of a term's weight,
+    /// observed and expected are sums by the rows' weights. The rows count as noisy as the residuals in `like`.
+    pub fn of_moments(
+        total: Term,
+        products: [[f64; 3]; 3],
+        hits: f64,
+        like: &Running,
+        is_clustered: bool,
+    ) -> Self {
+        let (weight, gaps) =
+            (like.noisy_weight(), (products[1][1] - 2.0 * products[1][2] + products[2][2]).max(0.0));
+        Self {
+            total,
+            products: products.map(|row| row.map(|product| weight * product)),
+            largest: 0.0,
+            counted: Term { weight: like.rows() as f64, observed: hits, ..Term::default() },
+            gaps: [gaps, weight * gaps],
+            dependence: if like.rows() > 0 { like.sum(is_clustered).inflation() - 1.0 } else { 0.0 },
+        }
+    }
+
+    /// For a mean or a share, from Σ w·(observed − expected)².
+    pub fn of_gaps(total: Term, squares: f64, hits: f64, like: &Running, is_clustered: bool) -> Self {
+        let excess = total.observed - total.expected;
+        Self::of_moments(
+            total,
+            [[total.weight, excess, 0.0], [excess, squares, 0.0], [0.0; 3]],
+            hits,
+            like,
+            is_clustered,
+        )
+    }
+
+    /// With the largest observed term.
+    pub fn reaching(self, largest: f64) -> Self {
+        Self { largest, ..self }
     }
 
     pub fn add(&mut self, counted: Term, weight: f64) {

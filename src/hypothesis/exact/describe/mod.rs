@@ -10,11 +10,15 @@ mod classes;
 mod coordinate;
 mod evidence;
 mod ranges;
+mod rulers;
 mod vectors;
 
-pub(super) use classes::classes;
-pub(super) use evidence::{Evidence, Measure, Unit};
-pub(super) use ranges::{Axis, Part};
+pub(super) use amounts::has_long_tails;
+pub(super) use binary::slope;
+pub(super) use classes::{Frequencies, classes, of_frequencies};
+pub(super) use coordinate::{Errors, of_line};
+pub(super) use evidence::{Evidence, Measure, Sums, Term, Unit};
+pub(super) use ranges::{Axis, Part, Ruler};
 pub(super) use vectors::coordinates;
 
 use super::FindingKind;

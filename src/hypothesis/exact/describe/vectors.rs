@@ -1,7 +1,7 @@
 //! The faults of all coordinates, singly and together.
 
 use super::amounts::Amounts;
-use super::coordinate::Coordinate;
+use super::coordinate::{Coordinate, Errors};
 use super::evidence::{Evidence, Measure, Sums, Term, Unit};
 use super::{Backing, Fault, in_order};
 use crate::Result;
@@ -56,7 +56,7 @@ fn joint_scatter(null: &Null<'_>) -> Result<Evidence> {
     let mut terms = vec![Term::new(0.0, 0.0, 0.0); null.rows.len()];
     for k in 0..null.dimension {
         let amounts = Amounts::new(null, k)?;
-        let measure = Measure::Scatter(amounts.units[0]);
+        let measure = Measure::Scatter(amounts.units()[0]);
         let centre = amounts.centre(measure);
         let own: Vec<Term> = (0..terms.len()).map(|row| amounts.term(row, measure, centre)).collect();
         let total = null.rows.design().mean(own.len(), |row| own[row].expected);

@@ -98,5 +98,5 @@ pub(super) fn battery(data: Classes<'_>) -> Result<Designed<'_>> {
         };
         describe::classes(&data, alarms, &biased, &regional)
     };
-    Ok(Designed { sums, impossible, groups, describe: Box::new(describe) })
+    Ok(Designed::of_sums(sums, impossible, groups, Box::new(describe)))
 }

@@ -159,5 +159,5 @@ pub(super) fn battery(rows: &dyn Rows, seed: u64) -> Result<Designed<'_>> {
         let sizes = regions.iter().map(|which| sum_of_squares(scores, which.iter().copied()));
         describe::coordinates(&null, alarms, &largest(sizes.collect(), 2))
     };
-    Ok(Designed { sums, impossible, groups, describe: Box::new(describe) })
+    Ok(Designed::of_sums(sums, impossible, groups, Box::new(describe)))
 }

@@ -7,17 +7,19 @@ mod classes;
 mod coordinates;
 mod waves;
 
+pub(super) use waves::wave;
+
 use super::battery::{Aim, Alarm, Battery, Lanes, Reading, Side};
 use super::describe::Fault;
 use crate::ability::Rows;
 use crate::design::{Sum, Sums};
-use crate::{Design, Generator, Result};
+use crate::{Generator, Result};
 
 /// The score of an outcome that was given no chance. No design can excuse it.
-const IMPOSSIBLE: f64 = 40.0;
+pub(super) const IMPOSSIBLE: f64 = 40.0;
 
 /// A statistic. Each of its parts adds up some of the scores, or their squares.
-struct Group {
+pub(super) struct Group {
     aim: Aim,
     side: Side,
     weight: f64,
@@ -26,11 +28,11 @@ struct Group {
 }
 
 impl Group {
-    fn each(aim: Aim, side: Side, weight: f64, scores: impl IntoIterator<Item = usize>) -> Self {
+    pub(super) fn each(aim: Aim, side: Side, weight: f64, scores: impl IntoIterator<Item = usize>) -> Self {
         Self { aim, side, weight, parts: scores.into_iter().map(|k| vec![k]).collect(), is_squared: false }
     }
 
-    fn squares(aim: Aim, weight: f64, parts: impl IntoIterator<Item = Vec<usize>>) -> Self {
+    pub(super) fn squares(aim: Aim, weight: f64, parts: impl IntoIterator<Item = Vec<usize>>) -> Self {
         Self { aim, side: Side::High, weight, parts: parts.into_iter().collect(), is_squared: true }
     }
 }
@@ -39,43 +41,62 @@ fn sum_of_squares(scores: &[f64], which: impl IntoIterator<Item = usize>) -> f64
     which.into_iter().map(|k| scores[k].powi(2)).sum()
 }
 
-type Describe<'a> = Box<dyn Fn(&[f64], &[Alarm]) -> Result<Vec<Fault>> + Sync + 'a>;
+pub(super) type Describe<'a> = Box<dyn Fn(&[f64], &[Alarm]) -> Result<Vec<Fault>> + Sync + 'a>;
+type Draw = Box<dyn Fn(&mut Generator) -> Vec<f64> + Sync>;
 
 pub(super) struct Designed<'a> {
-    /// The first is the plainest fault that all rows can share.
-    sums: Sums,
-    /// The score that an impossible outcome sets, if there is one.
-    impossible: Option<usize>,
+    observed: Vec<f64>,
+    /// Gives the scores of a calibrated model.
+    draw: Draw,
+    effective_rows: f64,
     groups: Vec<Group>,
     describe: Describe<'a>,
 }
 
 impl<'a> Designed<'a> {
     pub(super) fn new(rows: &'a dyn Rows, seed: u64) -> Result<Self> {
-        let mut this = rows.classes()?.map_or_else(|| coordinates::battery(rows, seed), classes::battery)?;
-        this.groups.retain(|group| group.weight > 0.0 && group.parts.iter().any(|part| !part.is_empty()));
-        Ok(this)
+        rows.classes()?.map_or_else(|| coordinates::battery(rows, seed), classes::battery)
     }
 
-    fn observed(&self) -> Vec<f64> {
-        let score = |(k, sum): (usize, &Sum)| if Some(k) == self.impossible { IMPOSSIBLE } else { sum.z() };
-        self.sums.all.iter().enumerate().map(score).collect()
+    /// `plainest` is the sum of the plainest fault that all rows can share.
+    pub(super) fn of_scores(
+        observed: Vec<f64>,
+        draw: Draw,
+        plainest: &Sum,
+        mut groups: Vec<Group>,
+        describe: Describe<'a>,
+    ) -> Self {
+        groups.retain(|group| group.weight > 0.0 && group.parts.iter().any(|part| !part.is_empty()));
+        Self {
+            observed,
+            draw,
+            effective_rows: plainest.effective_rows().unwrap_or(plainest.units()),
+            groups,
+            describe,
+        }
+    }
+
+    /// The first sum is the plainest. `impossible` is the score that an impossible outcome sets, if there is one.
+    fn of_sums(sums: Sums, impossible: Option<usize>, groups: Vec<Group>, describe: Describe<'a>) -> Self {
+        let score = |(k, sum): (usize, &Sum)| if Some(k) == impossible { IMPOSSIBLE } else { sum.z() };
+        let (observed, plainest) = (sums.all.iter().enumerate().map(score).collect(), sums.all[0].clone());
+        Self::of_scores(observed, Box::new(move |rng| sums.draw(rng)), &plainest, groups, describe)
     }
 }
 
 impl Battery for Designed<'_> {
     fn effective_rows(&self) -> Option<f64> {
-        Some(self.sums.all[0].effective_rows().unwrap_or(self.sums.all[0].units()))
+        Some(self.effective_rows)
     }
 
     fn sketch(&self) -> Result<Vec<f64>> {
-        Ok(self.observed().iter().map(|z| (30.0 * z + 0.4).floor()).collect())
+        Ok(self.observed.iter().map(|z| (30.0 * z + 0.4).floor()).collect())
     }
 
     fn totals(&self, lanes: Lanes<'_>, rng: &mut Generator) -> Result<Vec<Vec<f64>>> {
         Ok(match lanes {
-            Lanes::Redrawn(count) => (0..count).map(|_| self.sums.draw(rng)).collect(),
-            _ => vec![self.observed()],
+            Lanes::Redrawn(count) => (0..count).map(|_| (self.draw)(rng)).collect(),
+            _ => vec![self.observed.clone()],
         })
     }
 
@@ -98,15 +119,4 @@ impl Battery for Designed<'_> {
     fn describe(&self, scores: &[f64], alarms: &[Alarm]) -> Result<Vec<Fault>> {
         (self.describe)(scores, alarms)
     }
-}
-
-/// What to say if the independent units are too few.
-pub(crate) fn caution(design: &Design, n: usize) -> Result<Option<String>> {
-    let units = design.units(n)?;
-    Ok((units.count < units.needed - 0.5).then(|| {
-        format!(
-            "in effect the number of independent {} is only {:.0}, where about {} are needed; so p-values and ranges are rough, and only gross faults can show",
-            units.name, units.count, units.needed
-        )
-    }))
 }

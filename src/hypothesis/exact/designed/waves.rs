@@ -8,14 +8,16 @@ use crate::base::parallel::sort_pairs;
 
 pub(super) const WAVES: usize = 4;
 
-/// The means of −√2·cos(kπu) over a stretch of ranks, which tied rows share. The first rises with the rank.
+/// The mean of −√2·cos((k + 1)πu) over a stretch of ranks, which tied rows share. Wave 0 rises with the rank.
+pub fn wave(k: usize, low: f64, width: f64) -> f64 {
+    let pace = (k + 1) as f64 * PI;
+    let (half, wave) = (pace * width / 2.0, -SQRT_2 * (pace * (low + width / 2.0)).cos());
+    let mean = if half > 1e-3 { wave * half.sin() / half } else { wave };
+    if mean.abs() > 1e-7 { mean } else { 0.0 }
+}
+
 fn over(low: f64, width: f64) -> [f32; WAVES] {
-    std::array::from_fn(|k| {
-        let pace = (k + 1) as f64 * PI;
-        let (half, wave) = (pace * width / 2.0, -SQRT_2 * (pace * (low + width / 2.0)).cos());
-        let mean = if half > 1e-3 { wave * half.sin() / half } else { wave };
-        if mean.abs() > 1e-7 { mean as f32 } else { 0.0 }
-    })
+    std::array::from_fn(|k| wave(k, low, width) as f32)
 }
 
 /// Sums of the masses below a rank (Fenwick 1994).

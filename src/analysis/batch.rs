@@ -1,0 +1,199 @@
+//! An input as one batch of many, and what the batches say of themselves together.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::input::{Input, Targets};
+use super::labels::listed;
+use super::{Analysis, Context, Options, View};
+use crate::base::check;
+use crate::base::flag::flag;
+use crate::{Error, Result};
+
+pub(super) fn extend_once(list: &mut Vec<String>, more: &[String]) {
+    for text in more {
+        // Notes that count rows differ from batch to batch, and must not grow without end.
+        if list.len() < 20 && !list.contains(text) {
+            list.push(text.clone());
+        }
+    }
+}
+
+/// Fails unless a later batch, the second of each pair, was read as the earlier ones were.
+pub(super) fn check_alike(
+    families: [&str; 2],
+    classes: [&[String]; 2],
+    readings: [Option<&String>; 2],
+) -> Result<()> {
+    if families[0] != families[1] {
+        return Err(Error::input(format!(
+            "{} predictions cannot be added to {} ones",
+            families[1], families[0]
+        )));
+    }
+    if classes[0] != classes[1] {
+        let [ours, theirs] = classes.map(listed);
+        let error = Error::input(format!(
+            "the classes of this batch were read as {theirs}, but earlier ones as {ours}"
+        ));
+        return Err(error.with_hint(format!(
+            "give the columns in one order, and numeric labels with {}",
+            flag("first-label")
+        )));
+    }
+    match readings {
+        [Some(ours), Some(theirs)] if ours != theirs => {
+            let error = Error::input(format!("in this batch {theirs}, but in earlier ones {ours}"));
+            Err(error.with_hint(format!("fix the reading with {}", flag("first-label"))))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// How batches were read.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Notes {
+    /// The number of rows, with those that were left out.
+    pub(crate) given: usize,
+    /// Empty until a batch has rows to score.
+    pub(crate) family: String,
+    /// The number of parameters of one prediction.
+    pub(crate) width: usize,
+    /// As a [`View`] has them.
+    pub(crate) names: Vec<String>,
+    pub(crate) aspects: Vec<String>,
+    label_reading: Option<String>,
+    pub(crate) assumptions: Vec<String>,
+    pub(crate) warnings: Vec<String>,
+    /// Further warnings, which every batch had.
+    pub(crate) of_all: Vec<String>,
+}
+
+impl Notes {
+    pub(crate) fn check(&self, other: &Self) -> Result<()> {
+        if self.family.is_empty() || other.family.is_empty() {
+            return Ok(());
+        }
+        let readings = [self.label_reading.as_ref(), other.label_reading.as_ref()];
+        check_alike([&self.family, &other.family], [&self.names, &other.names], readings)
+    }
+
+    /// Adds what was said of a whole input.
+    pub(crate) fn add_told(&mut self, assumptions: &[String], warnings: &[String]) {
+        extend_once(&mut self.assumptions, assumptions);
+        extend_once(&mut self.warnings, warnings);
+    }
+
+    pub(crate) fn merge(&mut self, other: &Self) -> Result<()> {
+        self.check(other)?;
+        if self.family.is_empty() {
+            let (assumptions, warnings) =
+                (std::mem::take(&mut self.assumptions), std::mem::take(&mut self.warnings));
+            *self = Self { given: self.given, assumptions, warnings, ..other.clone() };
+        }
+        self.of_all.retain(|warning| other.family.is_empty() || other.of_all.contains(warning));
+        self.given = self.given.saturating_add(other.given);
+        self.add_told(&other.assumptions, &other.warnings);
+        Ok(())
+    }
+}
+
+/// The rows of a batch that are scored, through the lens.
+pub(crate) struct Piece<'p> {
+    pub(crate) view: View<'p>,
+    /// Each row's place among the rows of all batches.
+    pub(crate) positions: Vec<usize>,
+    /// With one prediction in each row, of which the first has the position `first`.
+    pub(crate) input: &'p Input<'p>,
+    pub(crate) first: usize,
+}
+
+impl Input<'_> {
+    /// The length of the first axis, once all arrays agree on it.
+    pub(crate) fn entries(&self, options: &Options) -> Result<usize> {
+        let entries = self.targets.as_ref().ok_or_else(|| Error::input("the outcomes are missing"))?.rows();
+        self.parameters.iter().try_for_each(|(_, array)| check::lengths(array.rows(), entries))?;
+        self.check_lengths(entries, options).map(|_| entries)
+    }
+
+    /// The number of parameters in one entry of the first axis.
+    pub(crate) fn width(&self) -> usize {
+        self.parameters.iter().map(|(_, array)| array.width()).sum::<usize>().max(1)
+    }
+
+    /// The number of predictions in one entry of the first axis.
+    pub(crate) fn per_entry(&self, options: &Options) -> Result<usize> {
+        let first = self.slice(0..self.entries(options)?.min(16));
+        Ok(first.flattened(options, &Context::new(&Options::new(), &[], &[])?)?.elements.iter().product())
+    }
+
+    /// Whether it has nothing but predictions, outcomes, weights and clusters.
+    pub(crate) fn is_basic(&self) -> bool {
+        let has_more =
+            self.ids.is_some() || self.events.is_some() || self.long.is_some() || self.locations.is_some();
+        !has_more && self.groups.is_empty() && self.features.is_empty() && !self.sampling.is_series()
+    }
+
+    /// Borrows some [`entries`](Self::entries) of a basic input, without its notes.
+    pub(crate) fn slice(&self, rows: Range<usize>) -> Input<'_> {
+        let targets = self.targets.as_ref().map(|targets| match targets {
+            Targets::Numbers(array) => Targets::Numbers(array.slice(rows.clone())),
+            Targets::Labels(labels, name) => Targets::Labels(labels[rows.clone()].to_vec(), name.clone()),
+        });
+        Input {
+            parameters: self
+                .parameters
+                .iter()
+                .map(|(name, array)| (name.clone(), array.slice(rows.clone())))
+                .collect(),
+            targets,
+            sampling: self.sampling.slice(rows.clone()),
+            lines: self.lines.get(rows.clone()).unwrap_or_default().to_vec(),
+            left_out: self.left_out.get(rows).unwrap_or_default().to_vec(),
+            has_ignored: self.has_ignored,
+            columns_by_default: self.columns_by_default,
+            ..Input::empty(&self.family)
+        }
+    }
+
+    /// Runs `work` on the rows, if any are to be scored. `first` is the place of the first entry among all batches.
+    pub(crate) fn as_batch(
+        &self,
+        first: usize,
+        options: &Options,
+        work: impl FnOnce(Piece<'_>, &Context<'_>) -> Result<()>,
+    ) -> Result<Notes> {
+        if let Some(given) = self.void(options) {
+            return Ok(Notes { given, ..Notes::default() });
+        }
+        let context = Context::new(options, &[], &[])?.for_batch();
+        let analysis = Analysis::within(self, options, &context).map_err(|error| error.shifted(first))?;
+        let (origin, locate) = (&analysis.origin, |error| analysis.locate(error).shifted(first));
+        let mut view = analysis.view.through_option(&context).map_err(locate)?;
+        if let Some(design) = view.data.design().renumbered(|row| first + origin.entry(row)) {
+            view.data = view.data.designed(design)?;
+        }
+        let (names, aspects) = (view.names.clone(), view.aspects.clone());
+        // Only outcomes on the line need their parameters again.
+        let input = if names.is_empty() { &*self.flattened(options, &context)? } else { self };
+        let first = first * origin.per_entry();
+        let positions = (0..view.data.len()).map(|row| first + origin.row(row)).collect();
+        work(Piece { view, positions, input, first }, &context).map_err(locate)?;
+        let ([assumptions, warnings], of_all) =
+            (context.told(), context.of_all.unwrap_or_default().into_inner());
+        let (given, family, label_reading) =
+            (origin.given, self.family.clone(), analysis.label_reading.clone());
+        Ok(Notes {
+            given,
+            family,
+            width: self.width().div_ceil(origin.per_entry()),
+            names,
+            aspects,
+            label_reading,
+            assumptions,
+            warnings,
+            of_all,
+        })
+    }
+}

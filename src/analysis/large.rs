@@ -1,0 +1,100 @@
+//! When data are summed in one pass, and how threads share that.
+
+use std::sync::{Mutex, PoisonError};
+
+use super::{Context, View, bins};
+use crate::Result;
+use crate::base::parallel::{self, split};
+use crate::hypothesis::TestResult;
+use crate::hypothesis::exact::Settings;
+use crate::hypothesis::exact::summed::{Batch, Summed};
+
+/// Whether redrawing so many predictions, of `width` numbers each, would be slow or would need much memory.
+pub(crate) fn is_large(rows: usize, width: usize) -> bool {
+    rows > 200_000 || rows >= 1000 && rows.saturating_mul(width) > 1 << 24
+}
+
+/// Rows of this width that one thread takes at a time.
+pub(crate) fn piece(width: usize) -> usize {
+    ((1 << 21) / width.max(1)).clamp(1, 1 << 15)
+}
+
+/// Totals that take the pieces in turn. Their number is fixed, so no rounding depends on the threads.
+pub(crate) struct Lanes<T> {
+    lanes: [Mutex<Option<T>>; 8],
+    next: usize,
+}
+
+impl<T: Send> Lanes<T> {
+    pub(crate) fn new() -> Self {
+        Self { lanes: Default::default(), next: 0 }
+    }
+
+    /// Lets `add` put each of `count` pieces into a lane. The error is that of the first piece that has one.
+    pub(crate) fn add(
+        &mut self,
+        count: usize,
+        add: &(dyn Fn(usize, &mut Option<T>) -> Result<()> + Sync),
+    ) -> Result<()> {
+        for round in split(0..count, self.lanes.len()) {
+            parallel::map(round.len(), f64::INFINITY, &|k| {
+                let lane = &self.lanes[(self.next + k) % self.lanes.len()];
+                add(round.start + k, &mut lane.lock().unwrap_or_else(PoisonError::into_inner))
+            })?;
+            self.next += round.len();
+        }
+        Ok(())
+    }
+
+    pub(crate) fn merged(self, merge: fn(&mut T, &T) -> Result<()>) -> Result<Option<T>> {
+        let mut all = self
+            .lanes
+            .into_iter()
+            .filter_map(|lane| lane.into_inner().unwrap_or_else(PoisonError::into_inner));
+        all.next()
+            .map(|first| all.try_fold(first, |mut sum, other| merge(&mut sum, &other).map(|()| sum)))
+            .transpose()
+    }
+}
+
+impl View<'_> {
+    /// Whether these are classes, or whole predictions on the line, with at most weights and clusters.
+    pub(crate) fn can_be_summed(&self) -> bool {
+        let is_whole = self.partial().is_none() && !self.is_finite() && !self.classwise && !self.is_pit;
+        is_whole && self.data.vector_dimension().is_none() && !self.data.design().is_series()
+    }
+
+    /// Whether it is large, and is to be summed.
+    pub(crate) fn is_summed(&self, context: &Context<'_>) -> bool {
+        let is_large = is_large(self.data.len(), self.data.rows().prediction(0).len());
+        !context.switch("redraw-all")
+            && is_large
+            && self.can_be_summed()
+            && self.data.design().has_usual_scale()
+            && bins::can_be_summed(context.options())
+    }
+
+    /// Sums the rows piece by piece. `add` takes one, with the numbers of its rows.
+    pub(crate) fn in_pieces<T: Send>(
+        &self,
+        add: &(dyn Fn(&View<'_>, Vec<usize>, &mut Option<T>) -> Result<()> + Sync),
+        merge: fn(&mut T, &T) -> Result<()>,
+    ) -> Result<T> {
+        let (n, length, mut lanes) =
+            (self.data.len(), piece(self.data.rows().prediction(0).len()), Lanes::new());
+        lanes.add(n.div_ceil(length), &|k, lane| {
+            let rows: Vec<usize> = (k * length..n.min((k + 1) * length)).collect();
+            add(&self.select(&rows)?, rows, lane).map_err(|error| error.shifted(k * length))
+        })?;
+        lanes.merged(merge)?.ok_or_else(|| self.refuse("summing no rows"))
+    }
+
+    pub(super) fn summed_test(&self, settings: Settings<'_>, context: &Context<'_>) -> Result<TestResult> {
+        let bins = bins::uniform_bins(&context.silent())?;
+        let add = |view: &View<'_>, rows: Vec<usize>, lane: &mut Option<Summed>| {
+            let batch = Batch::new(view.data.rows(), rows)?;
+            lane.get_or_insert_with(|| Summed::new(&batch, bins)).add(&batch)
+        };
+        self.in_pieces(&add, Summed::merge)?.test(settings)
+    }
+}

@@ -1,0 +1,196 @@
+//! What is summed of class probabilities.
+
+use serde::{Deserialize, Serialize};
+
+use super::grid::Merge;
+use super::risks::{Events, Risks};
+use crate::ability::Classes;
+use crate::base::monitor::interrupt_at;
+use crate::binning::UniformBins;
+use crate::design::{Census, Running, Seat, Term};
+use crate::numeric::simd;
+
+/// Up to so many classes, each is followed along its probability and by the likeliest class.
+pub(super) const FEW: usize = 32;
+/// Under a design the frequencies of more classes would take too much room.
+const DESIGNED: usize = 1024;
+/// How often the outcome had a probability below each of these is counted.
+pub(super) const RARE: [f64; 4] = [0.2, 0.05, 0.01, 0.001];
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct ClassSums {
+    pub(super) count: usize,
+    /// Of the likeliest class, unless a prediction is one number.
+    pub(super) confidence: Option<Risks>,
+    /// Of each of a few classes; of two, only of the second.
+    pub(super) each: Vec<Risks>,
+    pub(super) impossible: Events,
+    /// The rest is for more than two classes. Of a few this has all classes for each likeliest one, else each once.
+    pub(super) table: Vec<Events>,
+    /// Σ pⱼ·pₖ, for a few classes in plain rows.
+    pub(super) products: Vec<f64>,
+    pub(super) log_loss: Events,
+    /// Of the log loss and the likeliest class's hit.
+    pub(super) covariance: f64,
+    pub(super) rare: [Events; 4],
+}
+
+/// For many classes in plain rows, these vectorise: Σ p, Σ p², Σ p³, Σ p⁴, the hits, and Σ p over the hits.
+struct Powers([Vec<f64>; 6]);
+
+impl Powers {
+    fn add(&mut self, row: &[f64], outcome: usize) {
+        let [first, second, third, fourth, hits, given] = &mut self.0;
+        let count = row.len();
+        let [first, second, third, fourth] = [first, second, third, fourth].map(|sums| &mut sums[..count]);
+        simd::vectorised(
+            #[inline(always)]
+            || {
+                for k in 0..count {
+                    // Powers of tinier numbers would be subnormal, and slow.
+                    let p = if row[k] > 1e-60 { row[k] } else { 0.0 };
+                    first[k] += p;
+                    second[k] += p * p;
+                    third[k] += p * p * p;
+                    fourth[k] += (p * p) * (p * p);
+                }
+            },
+        );
+        hits[outcome] += 1.0;
+        given[outcome] += row[outcome];
+    }
+
+    fn events(&self, class: usize, rows: usize) -> Events {
+        let [first, second, third, fourth, hits, given] = [0, 1, 2, 3, 4, 5].map(|k| self.0[k][class]);
+        let sums = [hits - first, (hits - 2.0 * given + second).max(0.0), (first - second).max(0.0)];
+        let cubes = [first - 3.0 * second + 3.0 * third - fourth, third - fourth];
+        Events { gaps: Running::of_plain(rows, sums, cubes), expected: first }
+    }
+}
+
+impl ClassSums {
+    pub(super) fn new(data: &Classes<'_>, bins: UniformBins, census: &Census) -> Self {
+        let count = data.count();
+        let (each, table) = match count {
+            2 => (vec![Risks::fine(bins, census)], 0),
+            ..=FEW => (vec![Risks::coarse(bins); count], count * count),
+            _ => (Vec::new(), if census.is_plain() || count <= DESIGNED { count } else { 0 }),
+        };
+        let (impossible, log_loss, covariance, rare) = Default::default();
+        Self {
+            count,
+            confidence: matches!(data, Classes::Listed(_)).then(|| Risks::fine(bins, census)),
+            each,
+            impossible,
+            table: vec![Events::default(); table],
+            products: vec![0.0; if census.is_plain() && count <= FEW { table } else { 0 }],
+            log_loss,
+            covariance,
+            rare,
+        }
+    }
+
+    /// `losses` is room for a number for each class.
+    fn add_losses(&mut self, row: &[f64], [outcome, top]: [usize; 2], seat: Seat, losses: &mut [f64]) {
+        simd::vectorised(
+            #[inline(always)]
+            || losses.iter_mut().zip(row).for_each(|(loss, &p)| *loss = if p > 1e-300 { p } else { 1e-300 }),
+        );
+        simd::ln_in_place(losses);
+        let [total, logs, rare @ ..] = simd::sums(
+            row,
+            losses,
+            #[inline(always)]
+            |p, log| {
+                let below = |k: usize| if p < RARE[k] { p } else { 0.0 };
+                [p, p * log, below(0), below(1), below(2), below(3)]
+            },
+        );
+        // Probabilities count as weights, as in a redraw.
+        let entropy = -logs / total;
+        let [variance, up, all] = simd::sums(
+            row,
+            losses,
+            #[inline(always)]
+            |p, log| {
+                let excess = -log - entropy;
+                let square = p * excess * excess;
+                [square, if excess > 0.0 { square * excess } else { 0.0 }, square * excess]
+            },
+        )
+        .map(|sum| sum / total);
+        self.log_loss.gaps.add(Term::new(-losses[outcome] - entropy, variance), seat);
+        self.log_loss.gaps.add_cubes([up, up - all]);
+        self.log_loss.expected += seat.weight * entropy;
+        self.covariance += row[top] / total * (-losses[top] - entropy);
+        for ((events, limit), chance) in self.rare.iter_mut().zip(RARE).zip(rare) {
+            events.add(row[outcome] < limit, chance.min(1.0), seat);
+        }
+    }
+
+    pub(super) fn add(&mut self, data: &Classes<'_>, seats: &[Seat], census: &Census) {
+        let (count, mut losses) = (self.count, vec![0.0; self.count]);
+        let mut powers =
+            (count > FEW && census.is_plain()).then(|| Powers([(); 6].map(|()| vec![0.0; count])));
+        for (index, &seat) in seats.iter().enumerate() {
+            interrupt_at(index * count.next_power_of_two());
+            let (row, outcome) = (data.row(index), data.outcome(index));
+            if data.probability(index, outcome) == 0.0 {
+                self.impossible.add(true, 0.0, seat);
+            }
+            let first = usize::from(count == 2);
+            for (class, risks) in (first..).zip(&mut self.each) {
+                risks.add(outcome == class, data.probability(index, class), seat);
+            }
+            let Some(confidence) = &mut self.confidence else { continue };
+            let top = data.top_class(index);
+            confidence.add(outcome == top, row[top], seat);
+            if count == 2 {
+                continue;
+            }
+            self.add_losses(row, [outcome, top], seat, &mut losses);
+            if let Some(powers) = &mut powers {
+                powers.add(row, outcome);
+                continue;
+            }
+            let cells = self.table.iter_mut().skip(if count <= FEW { top * count } else { 0 });
+            cells.zip(row).enumerate().for_each(|(class, (cell, &p))| cell.add(outcome == class, p, seat));
+            for (products, &p) in self.products.chunks_mut(count).zip(row) {
+                products.iter_mut().zip(row).for_each(|(product, other)| *product += p * other);
+            }
+        }
+        if let Some(powers) = powers {
+            self.table
+                .iter_mut()
+                .enumerate()
+                .for_each(|(class, cell)| cell.merge(&powers.events(class, seats.len())));
+        }
+    }
+
+    pub(super) fn merge(&mut self, other: &Self) {
+        let axes =
+            self.confidence.iter_mut().zip(&other.confidence).chain(self.each.iter_mut().zip(&other.each));
+        axes.for_each(|(ours, theirs)| ours.merge(theirs));
+        let events = self.table.iter_mut().zip(&other.table).chain(self.rare.iter_mut().zip(&other.rare));
+        events.for_each(|(ours, theirs)| ours.merge(theirs));
+        self.products.iter_mut().zip(&other.products).for_each(|(ours, theirs)| *ours += theirs);
+        self.impossible.merge(&other.impossible);
+        self.log_loss.merge(&other.log_loss);
+        self.covariance += other.covariance;
+    }
+
+    /// The likeliest class along its probability, unless a prediction is one number.
+    pub(crate) fn confidence(&self) -> Option<&Risks> {
+        self.confidence.as_ref()
+    }
+
+    /// One class along its probability, if it was followed.
+    pub(crate) fn of_class(&self, class: usize) -> Option<&Risks> {
+        self.each.get(class.checked_sub(usize::from(self.count == 2))?)
+    }
+
+    /// Whether the classes' frequencies were followed.
+    pub(crate) fn has_frequencies(&self) -> bool {
+        self.count == 2 || !self.table.is_empty()
+    }
+}

@@ -1,0 +1,103 @@
+//! Inputs that are cut into pieces, and summed on all threads.
+
+use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
+
+use serde::{Deserialize, Serialize};
+
+use super::sample::Sample;
+use super::{ReportTotals, Sums};
+use crate::analysis::dependence::warn_of_dependence;
+use crate::analysis::large::{self, Lanes};
+use crate::analysis::{Input, Notes, Options};
+use crate::base::parallel::split;
+use crate::{Error, Result};
+
+/// Some batches together.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(super) struct Part {
+    pub(super) notes: Notes,
+    pub(super) sums: Option<Sums>,
+}
+
+impl Part {
+    /// Fails before it changes anything.
+    pub(super) fn merge(&mut self, other: &Self) -> Result<()> {
+        self.notes.check(&other.notes)?;
+        match (&mut self.sums, &other.sums) {
+            (Some(ours), Some(theirs)) => ours.merge(theirs)?,
+            (ours @ None, theirs) => ours.clone_from(theirs),
+            _ => {}
+        }
+        self.notes.merge(&other.notes)
+    }
+}
+
+pub(crate) struct Stream<'o> {
+    options: &'o Options,
+    /// What was said of the inputs as wholes.
+    told: Notes,
+    lanes: Lanes<Part>,
+    /// It takes rows in any order to the same end, so all lanes can share it.
+    sample: Mutex<Sample>,
+    /// The place of the next entry among all.
+    next: usize,
+    first: usize,
+}
+
+impl<'o> Stream<'o> {
+    pub(crate) fn new(options: &'o Options, first: usize) -> Self {
+        Self {
+            options,
+            told: Notes::default(),
+            lanes: Lanes::new(),
+            sample: Mutex::default(),
+            next: first,
+            first,
+        }
+    }
+
+    /// The number of entries before the next input.
+    #[cfg(feature = "io")]
+    pub(crate) fn position(&self) -> usize {
+        self.next
+    }
+
+    /// Adds inputs that follow each other.
+    pub(crate) fn add(&mut self, inputs: &[&Input<'_>]) -> Result<()> {
+        let (options, sample) = (self.options, &self.sample);
+        let mut pieces: Vec<(&Input<'_>, Range<usize>, usize)> = Vec::new();
+        for input in inputs {
+            let entries = input.entries(options)?;
+            let length =
+                large::piece(input.width()).min((large::piece(1) / input.per_entry(options)?).max(1));
+            pieces
+                .extend(split(0..entries, length).map(|rows| (*input, rows.clone(), self.next + rows.start)));
+            self.told.add_told(&input.assumptions, &input.warnings);
+            self.next += entries;
+        }
+        self.lanes.add(pieces.len(), &|k, lane| {
+            let (input, rows, first) = pieces[k].clone();
+            let Part { notes, sums } = lane.get_or_insert_default();
+            notes.merge(&input.slice(rows).as_batch(first, options, |piece, context| {
+                if !piece.view.can_be_summed() {
+                    return Err(Error::unsupported("these rows cannot be summed in batches"));
+                }
+                if first == 0 {
+                    warn_of_dependence(&piece.view, context)?;
+                }
+                sample.lock().unwrap_or_else(PoisonError::into_inner).add(&piece, context.seed);
+                Sums::add(sums, &piece.view, piece.positions, context)
+            })?)
+        })
+    }
+
+    pub(crate) fn finish(self) -> Result<ReportTotals> {
+        let mut part = self.lanes.merged(Part::merge)?.unwrap_or_default();
+        let mut notes = self.told;
+        notes.merge(&part.notes)?;
+        part.notes = notes;
+        let sample = self.sample.into_inner().unwrap_or_else(PoisonError::into_inner);
+        Ok(ReportTotals::of(self.options.clone(), part, sample, self.first..self.next))
+    }
+}

@@ -1,0 +1,200 @@
+//! The report's sums as a value that users can merge.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::super::{LEVEL, Level, Report, build};
+use super::Stream;
+use super::sample::Sample;
+use super::stream::Part;
+use crate::analysis::{Analysis, Context, Input, Options, bins, large};
+use crate::base::check;
+use crate::base::flag::flag;
+use crate::base::monitor::interruptible;
+use crate::base::version::FormatVersion;
+use crate::{Error, Result};
+
+/// Families whose null hypothesis, or whose outcomes, need all rows at once.
+const WHOLE: [&str; 4] = ["ensemble", "mvnormal", "quantiles", "survival-curve"];
+/// Lenses that take each row alone, and draw nothing.
+const LENSES: [&str; 7] =
+    ["confidence", "top-", "class:", "groups:", "threshold:", "interval:", "partition:"];
+const COLUMNS: [&str; 8] = ["by", "features", "id", "time", "steps-ahead", "event", "long", "locations"];
+
+/// The sums that a report on large data is made from. They take one pass over the rows, need the same memory for
+/// any number of them, merge, and serialise. Beyond rounding, the report does not depend on the batches.
+///
+/// They take classes, and whole predictions on the line, with sample weights and clusters. The test is a
+/// large-sample one, and the report names what it took from a sample of the rows. Where the rows are not
+/// [large](Self::is_large), the exact test of [`Analysis::report`] is better.
+///
+/// ```
+/// use calibrant::analysis::{Array, Input, Options};
+/// use calibrant::report::ReportTotals;
+///
+/// let batch = Input::new("bernoulli")?
+///     .parameter("probs", Array::column(vec![0.4; 1000]))
+///     .targets(Array::column([0.0, 1.0].repeat(500)));
+/// let mut totals = ReportTotals::new(&Options::new())?;
+/// for first_row in [0, 1000, 2000] {
+///     totals.update(&batch, first_row)?;
+/// }
+/// assert!(totals.report()?.is_rejected());
+/// # Ok::<(), calibrant::Error>(())
+/// ```
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct ReportTotals {
+    format_version: FormatVersion,
+    options: Options,
+    part: Part,
+    sample: Sample,
+    /// The stretches of rows that were added, in rising order.
+    taken: Vec<Range<usize>>,
+}
+
+impl ReportTotals {
+    /// With the report's options, which then stay fixed.
+    pub fn new(options: &Options) -> Result<Self> {
+        build::draws(&Context::new(options, &[], &[])?)?;
+        match Self::obstacle(options) {
+            Some(option) => {
+                Err(Error::unsupported(format!("a report in batches cannot take this {}", flag(option))))
+            }
+            None => Ok(Self::of(options.clone(), Part::default(), Sample::default(), 0..0)),
+        }
+    }
+
+    pub(super) fn of(options: Options, part: Part, sample: Sample, rows: Range<usize>) -> Self {
+        Self {
+            format_version: FormatVersion,
+            options,
+            part,
+            sample,
+            taken: Vec::from_iter((!rows.is_empty()).then_some(rows)),
+        }
+    }
+
+    /// An option that needs all rows at once.
+    pub(crate) fn obstacle(options: &Options) -> Option<&'static str> {
+        let mut lenses = options.get("lens").into_iter().flat_map(|lenses| lenses.split('|'));
+        let others = [
+            ("redraw-all", options.has("redraw-all")),
+            ("family", options.get("family").is_some_and(|family| WHOLE.contains(&family))),
+            ("lens", !lenses.all(|lens| LENSES.iter().any(|known| lens.trim().starts_with(known)))),
+            ("binning", !bins::can_be_summed(options)),
+        ];
+        COLUMNS
+            .map(|name| (name, options.has(name)))
+            .into_iter()
+            .chain(others)
+            .find(|each| each.1)
+            .map(|each| each.0)
+    }
+
+    fn takes(input: &Input<'_>) -> bool {
+        input.is_basic() && !WHOLE.contains(&input.family.as_str())
+    }
+
+    /// Whether a report on `rows` rows, of which `first` holds some, should be made from these sums.
+    pub fn suits(first: &Input<'_>, rows: usize, options: &Options) -> Result<bool> {
+        if Self::obstacle(options).is_some() || !Self::takes(first) {
+            return Ok(false);
+        }
+        let count = first.per_entry(options)?;
+        Ok(large::is_large(rows.saturating_mul(count), first.width().div_ceil(count)))
+    }
+
+    /// Adds a batch, whose rows are number `first_row` and those after it among all, counted from 0. Batches may come in
+    /// any order. One that fails, as it does if it repeats a row, leaves the sums as they were.
+    pub fn update(&mut self, input: &Input<'_>, first_row: usize) -> Result<()> {
+        if !Self::takes(input) {
+            let error =
+                Error::unsupported("a report in batches takes classes or whole predictions on the line");
+            return Err(error.with_hint("beside them it takes only sample weights and clusters"));
+        }
+        check::at_most("the number of the first row", first_row, 1 << 48)?;
+        let mut stream = Stream::new(&self.options, first_row);
+        stream.add(&[input])?;
+        self.merge(&stream.finish()?)
+    }
+
+    /// Adds the sums of other rows, which were made with the same options.
+    pub fn merge(&mut self, other: &Self) -> Result<()> {
+        if self.options != other.options {
+            return Err(Error::unsupported("sums with different options cannot be merged"));
+        }
+        let mut taken = [&self.taken[..], &other.taken].concat();
+        taken.sort_by_key(|rows| rows.start);
+        if let Some(pair) = taken.windows(2).find(|pair| pair[1].start < pair[0].end) {
+            return Err(Error::input("this row was added twice").at_row(pair[1].start));
+        }
+        taken.dedup_by(|next, last| (next.start == last.end).then(|| last.end = next.end).is_some());
+        self.part.merge(&other.part)?;
+        self.sample.merge(&other.sample);
+        self.taken = taken;
+        Ok(())
+    }
+
+    /// The number of predictions so far, without those that were left out.
+    pub fn rows(&self) -> usize {
+        self.part.sums.as_ref().map_or(0, |sums| sums.test.census.rows())
+    }
+
+    /// Whether a report on these rows in memory would sum them too. It would not if options left out most of them.
+    pub fn is_large(&self) -> bool {
+        let has_usual_scale = self.part.sums.as_ref().is_some_and(|sums| sums.test.census.has_usual_scale());
+        has_usual_scale && large::is_large(self.rows(), self.part.notes.width)
+    }
+
+    /// The report on all rows so far.
+    pub fn report(&self) -> Result<Report> {
+        let (Part { notes, sums }, options) = (&self.part, &self.options);
+        let sums = sums.as_ref().ok_or_else(|| Error::degenerate("there are no rows to score"))?;
+        let context =
+            Context::new(options, &notes.assumptions, &[&notes.warnings[..], &notes.of_all].concat())?;
+        context.accept("lens");
+        let left_out =
+            format!("{} of {} rows were left out", notes.given.saturating_sub(self.rows()), notes.given);
+        if notes.given > self.rows() && options.has("drop-missing") {
+            context.warn(format!("{left_out}, those with a missing value among them"));
+        } else if notes.given > self.rows() || options.has("where") || options.has("ignore-label") {
+            context.assume(left_out);
+        }
+        if self.rows() < 1000 {
+            context.warn(
+                "these are too few rows for a large-sample test; the report on all rows at once is exact",
+            );
+        }
+        let report = self.sample.with_view(notes, |sample| {
+            interruptible(|| {
+                let (test, census) =
+                    (sums.test(build::draws(&context)?, LEVEL, sample, &context)?, &sums.test.census);
+                let design = (!census.is_plain()).then(|| census.in_words());
+                sums.complete(
+                    Report::of_test(test, Level::Approximate, design, sample, &context),
+                    sample,
+                    &context,
+                )
+            })
+        })?;
+        let answer = context.finish(report);
+        Ok(Report { assumptions: answer.assumptions, warnings: answer.warnings, ..answer.result })
+    }
+}
+
+impl Input<'_> {
+    /// The report of [`Analysis::new`] on this input. Large data are checked and [summed](ReportTotals) a few rows at a
+    /// time, so that no copy of them is held.
+    pub fn report(&self, options: &Options) -> Result<Report> {
+        // What is wrong with the input is told below.
+        if self.entries(options).and_then(|rows| ReportTotals::suits(self, rows, options)) == Ok(true) {
+            let mut totals = ReportTotals::new(options)?;
+            totals.update(self, 0)?;
+            if totals.is_large() {
+                return totals.report();
+            }
+        }
+        Analysis::new(self, options)?.report(options)
+    }
+}
