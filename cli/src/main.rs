@@ -139,6 +139,10 @@ fn execute(command: &str, matches: &ArgMatches, options: &Options) -> Result<Out
         )
     };
     let input = read(options)?;
+    if command == "estimate" {
+        let answer = input.estimate(name, options)?;
+        return Outcome::new(&answer, &answer.warnings, None, matches);
+    }
     let analysis = Analysis::new(&input, options)?;
     match command {
         "recalibrate" => {
@@ -176,10 +180,6 @@ fn execute(command: &str, matches: &ArgMatches, options: &Options) -> Result<Out
                 has_failed: answer.result.alarm.is_some(),
                 ..Outcome::new(&answer, &answer.warnings, None, matches)?
             })
-        }
-        "estimate" => {
-            let answer = analysis.estimate(name, options)?;
-            Outcome::new(&answer, &answer.warnings, None, matches)
         }
         "test" => {
             let answer = analysis.test(name, options)?;

@@ -34,7 +34,7 @@ _SEARCHED = 2000
 class Matrix:
     """Numbers in C order, with the names of their columns."""
 
-    values: NDArray[np.float64]
+    values: NDArray[np.float64] | NDArray[np.float32]
     names: list[str] | None
 
 
@@ -99,7 +99,7 @@ def _column_names(own: list[str] | None, classes: Iterable[object] | None) -> li
 
 
 def _matrix(name: str, values: Values, rows: int, classes: Iterable[object] | None = None) -> Matrix:
-    numbers = values.numbers(name)
+    numbers = values.floats(name)
     return Matrix(np.full(rows, numbers) if numbers.ndim == 0 else numbers, _column_names(values.names, classes))
 
 
@@ -115,7 +115,7 @@ def _from_array(predictions: Values, outcomes: NDArray[Any]) -> Family:
         are_labels = array.dtype.kind != "f" or np.all(array == np.floor(array))
         if are_labels:
             raise ValueError(f"the arguments look swapped: {_ORDER}")
-    probs: Any = replace(predictions, array=predictions.numbers("probs"))
+    probs: Any = replace(predictions, array=predictions.floats("probs"))
     return Bernoulli(probs) if set(probs.shape[1:]) <= {1} else Categorical(probs)
 
 

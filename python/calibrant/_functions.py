@@ -6,17 +6,30 @@ from typing import Any, Unpack
 
 from . import _convert, _core
 from ._convert import Outcomes, Predictions
+from ._families import Family
 from ._messages import warn
 from ._options import Options
 from ._results import Decomposition, Diagram, Estimate, Report, TestResult
 
+_Outcome = tuple[str, str, str | None]
 
-def _run(
-    command: str, name: str, predictions: Predictions, y: Outcomes, options: Mapping[str, Any]
-) -> tuple[str, str, str | None]:
+
+def _run(command: str, name: str, predictions: Predictions, y: Outcomes, options: Mapping[str, Any]) -> _Outcome:
     arguments = _convert.call(predictions, y, options)
     outcome = _core.run(command, name, *arguments)
     warn(json.loads(outcome[0])["warnings"])
+    return outcome
+
+
+def _on_partitions(predictions: Predictions, y: Outcomes, options: Mapping[str, Any]) -> _Outcome | None:
+    """Return the report on Dask collections, unless there are none or their rows must be gathered."""
+    parameters = predictions._parameters.values() if isinstance(predictions, Family) else [predictions]
+    if not any(hasattr(value, "to_delayed") for value in [*parameters, y]):
+        return None
+    from ._partitions import summed_report  # noqa: PLC0415  # Dask is optional.
+
+    outcome = summed_report(predictions, y, options)
+    warn(json.loads(outcome[0])["warnings"] if outcome else [])
     return outcome
 
 
@@ -33,12 +46,14 @@ def report(predictions: Predictions, y: Outcomes, **options: Unpack[Options]) ->
     a data frame to search for others. ``event=`` marks censored times.
     Like every function here, it also takes ``sample_weights=``
     (or ``sample_weight=``), ``cluster=`` and ``time=`` with a value for each row, and ``steps_ahead=``.
+    Large Dask arrays and data frames are summed where they lie.
 
     >>> result = report([0.9] * 50, [0, 1] * 25)
     >>> result.p_value, result.findings[0]["kind"]
     (0.001, 'biased-up')
     """
-    return Report(*_run("report", "", predictions, y, options)[:2])
+    summed = _on_partitions(predictions, y, options)
+    return Report(*(summed or _run("report", "", predictions, y, options))[:2])
 
 
 def test(predictions: Predictions, y: Outcomes, name: str = "exact", **options: Unpack[Options]) -> TestResult:

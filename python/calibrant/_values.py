@@ -43,6 +43,11 @@ class Values:
         except (TypeError, ValueError) as error:
             raise TypeError(f"{name} must be real numbers: {error}") from None
 
+    def floats(self, name: str) -> NDArray[np.float64] | NDArray[np.float32]:
+        """Return it as ``numbers`` does, but leave single precision as it is."""
+        is_single = self.array.dtype.kind == "f" and self.array.dtype.itemsize <= 4
+        return np.require(self.array, np.float32, ["C", "A"]) if is_single else self.numbers(name)
+
     def texts(self) -> list[str]:
         """Return each value as text, with missing ones empty."""
         if self.array.dtype.kind in "mM":

@@ -1,26 +1,40 @@
 //! The arrays of one call, as `calibrant._convert.Batch` holds them.
 
 use calibrant::analysis::{Array, Input};
-use numpy::{PyReadonlyArrayDyn, PyUntypedArrayMethods};
+use numpy::{Element, PyReadonlyArrayDyn, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::running::refusal;
 
 #[derive(FromPyObject)]
+enum Numbers<'py> {
+    Double(PyReadonlyArrayDyn<'py, f64>),
+    Single(PyReadonlyArrayDyn<'py, f32>),
+}
+
+/// The values, and the axes of a row.
+fn lent<'a, T: Element>(array: &'a PyReadonlyArrayDyn<'_, T>) -> PyResult<(&'a [T], &'a [usize])> {
+    // `as_slice` also accepts Fortran order, whose rows it would scramble.
+    if !array.is_c_contiguous() {
+        return Err(PyValueError::new_err("the array must be in C order"));
+    }
+    Ok((array.as_slice()?, array.shape().get(1..).unwrap_or_default()))
+}
+
+#[derive(FromPyObject)]
 struct Matrix<'py> {
-    values: PyReadonlyArrayDyn<'py, f64>,
+    values: Numbers<'py>,
     names: Option<Vec<String>>,
 }
 
 impl Matrix<'_> {
     /// Borrows the numbers.
     fn array(&self) -> PyResult<Array<'_>> {
-        // `as_slice` also accepts Fortran order, whose rows it would scramble.
-        if !self.values.is_c_contiguous() {
-            return Err(PyValueError::new_err("the array must be in C order"));
-        }
-        let array = Array::shaped(self.values.as_slice()?, self.values.shape().get(1..).unwrap_or_default());
+        let array = match &self.values {
+            Numbers::Double(values) => lent(values).map(|(values, axes)| Array::shaped(values, axes))?,
+            Numbers::Single(values) => lent(values).map(|(values, axes)| Array::single(values, axes))?,
+        };
         self.names.iter().fold(array, |array, names| array?.named(names)).map_err(refusal)
     }
 }

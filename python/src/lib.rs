@@ -4,6 +4,7 @@ mod batch;
 mod repair;
 mod running;
 mod spelling;
+mod totals;
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -71,12 +72,13 @@ fn run(
 ) -> PyResult<Outcome> {
     let (input, options) = (batch.input()?, parse(&options)?);
     watched(py, threads, || {
-        if command == "report" {
-            return outcome(&input.report(&options).map_err(refusal)?);
+        match command {
+            "report" => return outcome(&input.report(&options).map_err(refusal)?),
+            "estimate" => return outcome(&input.estimate(name, &options).map_err(refusal)?),
+            _ => {}
         }
         let analysis = Analysis::new(&input, &options).map_err(refusal)?;
         match command {
-            "estimate" => outcome(&analysis.estimate(name, &options).map_err(refusal)?),
             "diagram" => {
                 let answer = analysis.diagram(&options).map_err(refusal)?;
                 let picture = (!answer.groups.is_empty()).then(|| outcome(&answer.picture())).transpose()?;
@@ -171,6 +173,8 @@ mod _core {
     use super::repair::{apply, check_map, compare, watch};
     #[pymodule_export]
     use super::running::DegenerateError;
+    #[pymodule_export]
+    use super::totals::{ReportTotals, suits_totals};
     #[pymodule_export]
     use super::{Accumulator, families, options, render_figure, render_report, run};
 

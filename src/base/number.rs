@@ -25,6 +25,11 @@ impl Short {
         [a, b].map(|value| Self { value, digits: if a == b { 3 } else { digits as usize } })
     }
 
+    /// Another number, to as many digits.
+    pub(crate) fn of(self, value: f64) -> Self {
+        Self { value, ..self }
+    }
+
     /// The number that it shows, to its digits.
     pub(crate) fn rounded(self) -> f64 {
         format!("{:.*e}", self.digits - 1, self.value).parse().unwrap_or(self.value)

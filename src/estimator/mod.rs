@@ -191,6 +191,13 @@ pub struct Span {
 }
 
 impl Span {
+    /// Its lower end with more digits than usual, if those would show both ends alike.
+    pub(crate) fn digits(&self) -> Option<Short> {
+        let are_alike = Short::new(self.low).to_string() == Short::new(self.high).to_string();
+        (are_alike && self.high - self.low > 1e-7 * self.high.abs())
+            .then(|| Short::apart(self.low, self.high)[0])
+    }
+
     /// The central 95% of sorted draws. From 39 draws on, one more falls outside at most 5% of the time.
     pub(crate) fn central(sorted: &[f64]) -> Option<Self> {
         let outside = ((sorted.len() + 1) / 40).max(1) - 1;
@@ -200,7 +207,9 @@ impl Span {
 
 impl fmt::Display for Span {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} to {}", Short::new(self.low), Short::new(self.high))
+        let [low, high] =
+            [self.low, self.high].map(|end| self.digits().map_or(Short::new(end), |like| like.of(end)));
+        write!(f, "{low} to {high}")
     }
 }
 

@@ -352,11 +352,6 @@ mod tests {
             }
         }
     }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
 
     fn agrees_with_its_table(p: &impl Univariate, table: &CountTable) {
         for level in [1e-6, 0.01, 0.4, 0.9, 0.9999] {

@@ -48,6 +48,7 @@ pub(crate) use quantiles::Quantiles;
 pub use student_t::StudentT;
 pub(crate) use survival_curve::SurvivalCurve;
 pub use univariate::Univariate;
+pub(crate) use univariate::at_normal_scores;
 pub use weibull::Weibull;
 pub use zero_modified::ZeroModified;
 

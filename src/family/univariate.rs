@@ -25,7 +25,8 @@ fn point_masses<D: Univariate>(p: &D) -> Option<Vec<(f64, f64)>> {
     Some(masses)
 }
 
-pub(super) fn at_normal_scores(p: &impl Univariate, count: usize) -> Vec<(f64, f64)> {
+/// Quantiles at the same levels, and so with the same weights, for every prediction.
+pub(crate) fn at_normal_scores(p: &impl Univariate, count: usize) -> Vec<(f64, f64)> {
     let count = count.max(3);
     let scores = (0..count).map(|k| REACH * (2.0 * k as f64 / (count - 1) as f64 - 1.0));
     let total: f64 = scores.clone().map(normal_density).sum();

@@ -5,7 +5,7 @@ use super::{Euclidean, Geometry, LocationSpread, Metric};
 use crate::base::monitor::interrupt;
 use crate::family::{
     Bernoulli, Beta, Binomial, Density, Discrete, Ensemble, Gamma, Laplace, LogNormal, MvNormal,
-    NegativeBinomial, Normal, Poisson, StudentT, Uniform, Univariate, ZeroModified,
+    NegativeBinomial, Normal, Poisson, StudentT, Uniform, Univariate, ZeroModified, at_normal_scores,
 };
 use crate::gram::{Norm, Points};
 use crate::numeric::special::{normal_cdf, normal_density};
@@ -19,7 +19,7 @@ use crate::{Column, Error, Gram, Result};
 /// | Bernoulli | \|p − q\| | yes |
 /// | Counts, scalar ensembles | ∫ (F⁻¹ − G⁻¹)², exactly | yes |
 /// | Log-normal | the same, in closed form | yes |
-/// | Gamma, beta | the same, on 129 [nodes](Univariate::nodes) | yes |
+/// | Gamma, beta | the same, on 129 quantiles | yes |
 /// | Student t (ν > 2) | the same, on 130 nodes and the variance beyond them | yes |
 /// | Multivariate normal, diagonal | ‖Δmean‖² + ‖Δsd‖² | yes |
 /// | Multivariate normal, full | the Bures distance | **no** |
@@ -55,7 +55,7 @@ macro_rules! on_the_line {
 
 on_the_line!(Normal, Laplace, Uniform => |a, b| LocationSpread.distance(a, b), |xs| LocationSpread.distances(xs), |_| Ok(()));
 on_the_line!(LogNormal => between_log_normals, |xs: Column<_>| Gram::from_fn(xs.len(), move |i, j| between_log_normals(&xs[i], &xs[j])), |_| Ok(()));
-on_the_line!(Gamma, Beta => by_nodes, all_by_nodes, |_| Ok(()));
+on_the_line!(Gamma, Beta => |a, b| Euclidean::new().distance(&quantiles(a), &quantiles(b)), |xs: Column<_>| embedded(&xs, quantiles), |_| Ok(()));
 on_the_line!(StudentT => |a, b| Euclidean::new().distance(&with_tails(a), &with_tails(b)), |xs: Column<_>| embedded(&xs, with_tails), has_variance);
 on_the_line!(Poisson, NegativeBinomial, Binomial, Ensemble<f64> => by_steps, all_by_steps, |_| Ok(()));
 on_the_line!(Bernoulli => between_coins, |xs: Column<_>| Gram::from_fn(xs.len(), move |i, j| between_coins(&xs[i], &xs[j])), |_| Ok(()));
@@ -113,12 +113,8 @@ fn weighted(nodes: &[(f64, f64)]) -> Vec<f64> {
     nodes.iter().map(|(node, weight)| node * weight.sqrt()).collect()
 }
 
-fn by_nodes<D: Univariate>(a: &D, b: &D) -> f64 {
-    Euclidean::new().distance(&weighted(&a.nodes(129)), &weighted(&b.nodes(129)))
-}
-
-fn all_by_nodes<'a, D: Univariate>(xs: Column<D>) -> Gram<'a> {
-    embedded(&xs, |p| weighted(&p.nodes(129)))
+fn quantiles<D: Univariate>(p: &D) -> Vec<f64> {
+    weighted(&at_normal_scores(p, 129))
 }
 
 /// Walks two sorted supports in step, matching their masses in order.

@@ -382,4 +382,25 @@ mod tests {
             assert_eq!(values, [0.0, 0.0, 0.0, 0.0, 1.0]);
         });
     }
+
+    #[test]
+    fn logarithms_sums_and_maxima_match_plain_loops() {
+        let values: Vec<f64> = (0..3001)
+            .map(|k| [1.0 + f64::from(k - 1500) * 3e-4, (f64::from(k) * -0.23).exp()][k as usize % 2])
+            .collect();
+        testing::at_every_level(|| {
+            let mut logs = values.clone();
+            ln_in_place(&mut logs);
+            assert!(logs.iter().zip(&values).all(|(log, x)| (log - x.ln()).abs() <= 5e-16 * x.ln().abs()));
+            for count in [0, 3, 17, 3001] {
+                let (values, [total, product]) =
+                    (&values[..count], sums(&values[..count], &logs, |a, b| [a, a * b]));
+                assert!(
+                    (total - values.iter().sum::<f64>()).abs() < 1e-10
+                        && (product - dot(values, &logs)).abs() < 1e-10
+                );
+                assert_eq!(largest(values), values.iter().copied().fold(f64::NEG_INFINITY, f64::max));
+            }
+        });
+    }
 }

@@ -55,9 +55,9 @@ pub(crate) fn target_scales<D: PredictiveDistribution<Target: Embed>>(prediction
     let dimension = draws[0].len();
     let along =
         |k: usize| crate::kernel::outcome_scale(&draws.iter().map(|draw| draw[k]).collect::<Vec<_>>());
-    (0..dimension)
-        .map(|k| Ok((along(k)? * (dimension as f64).sqrt()).min(crate::limits::MAGNITUDE)))
-        .collect()
+    crate::base::parallel::map(dimension, 3e4 * dimension as f64, &|k| {
+        Ok((along(k)? * (dimension as f64).sqrt()).min(crate::limits::MAGNITUDE))
+    })
 }
 
 pub(crate) fn gaussian<D: PredictiveDistribution<Target: Embed>>(predictions: &[D]) -> Result<Gaussian> {

@@ -102,13 +102,16 @@ fn build(analysis: &Analysis<'_>, view: &View<'_>, context: &Context<'_>) -> Res
     let level = if is_searched { LEVEL / 2.0 } else { LEVEL };
     let summed = view.is_summed(context).then(|| Sums::of_view(analysis, view, context)).transpose()?;
     let mut test = match &summed {
-        Some((sums, sample)) => sums.test(draws, level, sample, context)?,
+        Some((sums, _)) => sums.test(draws, level, &view.names, context)?,
         None => methods::exact(view, draws, level, context)?,
     };
     let profiles = if is_searched { features::add(&mut test, view, LEVEL, context)? } else { Vec::new() };
     warn_of_dependence(view, context)?;
     let is_exact = design.is_plain() && view.censoring.is_none() && !is_searched && summed.is_none();
-    let words = Some(design).filter(|design| !design.is_plain()).map(Design::in_words);
+    let words = match &summed {
+        Some((sums, _)) => sums.design(),
+        None => Some(design).filter(|design| !design.is_plain()).map(Design::in_words),
+    };
     let report =
         Report::of_test(test, if is_exact { Level::Exact } else { Level::Approximate }, words, view, context);
     let mut report = Report { by: by.map(|(name, _)| name.clone()), groups, figures: profiles, ..report };

@@ -68,11 +68,11 @@ pub(super) fn of_cells(view: &View<'_>, context: &Context<'_>) -> Result<Estimat
 /// The Brier score in its parts, as the estimate of that name gives it.
 pub(super) fn decomposition(view: &View<'_>, context: &Context<'_>) -> Result<Decomposition> {
     let parts = jobs::decomposition(view, None, context)?;
+    let most = if view.all_rows.is_some() { 1_000_000 } else { 10_000_000 };
     // Under a design the bins of many classes are too sparse to follow, and an ensemble's are those of its pools.
     let is_beyond = !view.data.design().is_plain()
         && (view.names.len() > 4 || view.is_finite() || context.is_set("bins"));
-    if is_beyond || bins::binning(context)?.uses_outcomes() || view.data.len() * view.names.len() > 10_000_000
-    {
+    if is_beyond || bins::binning(context)?.uses_outcomes() || view.data.len() * view.names.len() > most {
         return Ok(parts);
     }
     // The calibration term is the ECE by this divergence.

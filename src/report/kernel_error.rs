@@ -16,6 +16,8 @@ use crate::{Dataset, Estimator, Generator, Result};
 const BUDGET: f64 = 1e9;
 const RANGE_BUDGET: f64 = 3e7;
 const DRAWS: usize = 79;
+/// The most classes whose outcomes are redrawn for the range.
+const CLASSES: usize = 4000;
 
 /// The kernel by another way of integration, whatever the options say.
 fn by<'a>(
@@ -73,6 +75,8 @@ pub(super) fn skce(view: &View<'_>, context: &Context<'_>) -> Result<Estimate> {
     let kernel = view.kernel_with(if is_slow { "monte-carlo" } else { "auto" }, Some(&basis), context)?;
     // Under a design the pairs are visited one by one.
     let is_plain = all.design().is_plain();
+    // Each redraw would copy all probabilities, so the range then comes from the pairs' own scatter.
+    let is_redrawn = is_plain && view.names.len() <= CLASSES;
     let costs =
         |kernel: &AnyKernel<'_>| {
             let terms = kernel.terms(&kernels::probe(&all));
@@ -80,9 +84,9 @@ pub(super) fn skce(view: &View<'_>, context: &Context<'_>) -> Result<Estimate> {
                 if is_plain { (terms.cost(), terms.is_chain()) } else { (2.0 * terms.cost() + 6.0, false) }
             })
         };
-    let summary = |skce: Skce<_>, data: &Dataset<Numbered>| match is_plain {
+    let summary = |skce: Skce<_>, data: &Dataset<Numbered>| match is_redrawn {
         true => skce.summary(data),
-        false => ConsistencyTest::new(skce).seed(context.seed).summary(data),
+        false => skce.summary_with_range(data, context.seed)?.map_or_else(|| skce.summary(data), Ok),
     };
     let (cost, is_chain) = costs(&kernel)?;
     let affordable = if is_chain { n } else { (2.0 * BUDGET / (cost * n as f64)) as usize };
@@ -101,7 +105,7 @@ pub(super) fn skce(view: &View<'_>, context: &Context<'_>) -> Result<Estimate> {
             )
         }
     };
-    if !is_plain {
+    if !is_redrawn {
         return Ok(estimate.called("skce", "SKCE", &conventions));
     }
     // Each redraw would set up the nodes again. Many draws for each row come close to them.

@@ -123,7 +123,7 @@ impl Report {
     fn with_interval(&self, key: &str) -> Option<String> {
         let measure = self.measure(key)?;
         let interval = measure.bounds.map_or(String::new(), |bounds| format!(" ({bounds})"));
-        Some(format!("{}{interval}", Short::new(measure.value)))
+        Some(format!("{}{interval}", measure.shown()))
     }
 
     fn beside(&self, what: &str) -> Option<[f64; 2]> {

@@ -38,6 +38,13 @@ impl Estimate {
         self.label.as_deref().or_else(|| self.name.split(" (").next()).unwrap_or_default()
     }
 
+    /// The value, in digits enough to lie within its interval as that is shown.
+    pub(crate) fn shown(&self) -> Short {
+        self.interval()
+            .and_then(|span| span.digits())
+            .map_or(Short::new(self.value), |like| like.of(self.value))
+    }
+
     /// What to read the value against.
     pub(crate) fn comparison(&self) -> String {
         match (self.calibrated_range, self.interval()) {
@@ -84,7 +91,7 @@ impl Report {
         self.coverage.iter().map(|each| each.in_words(is_nominal)).collect()
     }
 
-    /// Nothing, where chance alone would make the calibration term a tenth of the score.
+    /// Nothing, where chance alone would make the calibration term a tenth of the score, or for a sample.
     pub(crate) fn decomposition_in_words(&self) -> Option<String> {
         let parts = self.decomposition.as_ref()?;
         let range = parts.calibrated_range;
@@ -92,7 +99,7 @@ impl Report {
         if self.measure("predicted-rate").is_some_and(|rate| rate.value < 0.02) {
             return None;
         }
-        if range.map_or(parts.note.is_some(), |range| range.low > parts.value / 10.0) {
+        if range.map_or(parts.note.is_some(), |range| range.low > parts.value / 10.0) || parts.n < self.n {
             return None;
         }
         let range =
@@ -104,9 +111,8 @@ impl Report {
         } else {
             format!(" {} remainder {rest}", if parts.remainder < 0.0 { '−' } else { '+' })
         };
-        let lead = if parts.n < self.n { "In the sample, " } else { "" };
         Some(format!(
-            "{lead}Brier score = calibration {calibration} − resolution {resolution} + uncertainty {uncertainty}{remainder}{range}"
+            "Brier score = calibration {calibration} − resolution {resolution} + uncertainty {uncertainty}{remainder}{range}"
         ))
     }
 
@@ -146,11 +152,7 @@ impl fmt::Display for Report {
         for row in rows() {
             paragraph(
                 f,
-                &format!(
-                    "  {:width$}  {:<10}",
-                    row.short_name().replace(char::is_control, " "),
-                    Short::new(row.value)
-                ),
+                &format!("  {:width$}  {:<10}", row.short_name().replace(char::is_control, " "), row.shown()),
                 &row.comparison(),
             )?;
         }

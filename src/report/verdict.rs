@@ -13,6 +13,12 @@ fn confidence_variance(classes: &Classes<'_>) -> f64 {
     classes.design().mean(classes.len(), |row| confidence(row) * (1.0 - confidence(row)))
 }
 
+/// Rounded up to a multiple of `unit`, or to two digits where that would be far more.
+fn upward(value: f64, unit: f64) -> f64 {
+    let unit = if value < 3.0 * unit { 10f64.powf(value.log10().floor() - 1.0) } else { unit };
+    (value / unit).ceil() * unit
+}
+
 /// `n` is the effective number of rows. The variances rest on `units` independent ones, if on the data.
 fn unseen(view: &View<'_>, n: f64, units: Option<f64>) -> String {
     if units.is_some_and(|units| units < 10.0) {
@@ -23,7 +29,7 @@ fn unseen(view: &View<'_>, n: f64, units: Option<f64>) -> String {
     let reach = |variance: f64| errors * (variance / n).sqrt();
     if let Some(censoring) = &view.censoring {
         let events = (censoring.events() as f64 * n / view.data.len() as f64).max(1.0);
-        let factor = Short::new((100.0 * (errors / events.sqrt()).exp()).ceil() / 100.0);
+        let factor = Short::precise(1.0 + upward((errors / events.sqrt()).exp_m1(), 0.01));
         return format!(
             "a rate of events that is off by a factor of about {factor} could go unseen, and so could larger faults in some rows"
         );
@@ -34,9 +40,9 @@ fn unseen(view: &View<'_>, n: f64, units: Option<f64>) -> String {
             format!("a gap of about {} between predicted and observed frequency", percent(gap))
         }
         None => format!(
-            "a bias of about {} standard deviations, or spreads off by {:.0}%,",
-            Short::new((100.0 * reach(1.0)).ceil() / 100.0),
-            (100.0 * reach(0.5).exp_m1()).ceil(),
+            "a bias of about {} standard deviations, or spreads off by {}%,",
+            Short::new(upward(reach(1.0), 0.01)),
+            Short::new(upward(100.0 * reach(0.5).exp_m1(), 1.0)),
         ),
     };
     // The sizes are in normal scores, which the faults of other families and of ensembles can move less.

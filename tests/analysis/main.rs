@@ -4,6 +4,7 @@ mod accumulator;
 mod damage;
 mod designs;
 mod fair;
+mod large;
 mod measures;
 mod partial;
 mod readers;

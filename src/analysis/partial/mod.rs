@@ -2,6 +2,7 @@
 //! has methods of its own, and all others refuse.
 
 mod censored;
+mod interval_score;
 mod quantiles;
 
 pub(crate) use censored::Censoring;

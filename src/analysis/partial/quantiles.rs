@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::super::builder::Builder;
 use super::super::scores::Scoring;
 use super::super::{Context, Diagram, Figure, View, jobs};
+use super::interval_score::PARTS;
 use super::{Partial, error, level_chart};
 use crate::base::check;
 use crate::base::flag::flag;
@@ -156,11 +157,7 @@ impl Partial for Forecasts<'_, '_> {
                 let part = |(k, name): (usize, &str)| {
                     (name.into(), self.data.design().mean(rows.len(), |row| rows[row][k]))
                 };
-                let parts = ["dispersion", "overprediction", "underprediction"]
-                    .into_iter()
-                    .enumerate()
-                    .map(part)
-                    .collect();
+                let parts = PARTS.into_iter().enumerate().map(part).collect();
                 Some(Estimate { parts, ..score })
             }
             _ => None,

@@ -64,7 +64,8 @@ impl Totals {
     }
 
     fn norm(&self, totals: &[f64], k: usize, kind: usize, scale: usize) -> f64 {
-        self.channel(totals, k, kind).norm(scale) / self.noise(totals, k, kind).powi(2)
+        let norm = self.channel(totals, k, kind).norm(scale);
+        norm.map_or(0.0, |norm| norm / self.noise(totals, k, kind).powi(2))
     }
 
     /// The third central moment of the normal scores.
@@ -101,8 +102,11 @@ impl Totals {
     }
 
     fn local_shapes(&self, totals: &[f64], scale: usize) -> Vec<f64> {
-        let of_pair =
-            |pair: usize| self.product(totals, pair).norm(scale) / self.pair_noise(totals, pair).powi(2);
+        let of_pair = |pair: usize| {
+            self.product(totals, pair)
+                .norm(scale)
+                .map_or(0.0, |norm| norm / self.pair_noise(totals, pair).powi(2))
+        };
         let singles = (0..self.coordinates).map(|k| self.local_shape(totals, k, scale));
         vec![singles.chain((0..self.pairs.len()).map(of_pair)).sum()]
     }

@@ -35,8 +35,8 @@ impl Channel<'_> {
         self.0[if self.0.len() == 1 { feature - CONSTANT } else { feature }]
     }
 
-    pub(super) fn norm(&self, scale: usize) -> f64 {
-        if self.0.len() == 1 { 0.0 } else { features::norm(self.0, scale) }
+    pub(super) fn norm(&self, scale: usize) -> Option<f64> {
+        (self.0.len() > 1).then(|| features::norm(self.0, scale))
     }
 }
 

@@ -106,10 +106,15 @@ impl Sums {
         &self,
         draws: usize,
         level: f64,
-        sample: &View<'_>,
+        class_names: &[String],
         context: &Context<'_>,
     ) -> Result<TestResult> {
-        self.test.test(Settings { draws, seed: context.seed, level, class_names: &sample.names })
+        self.test.test(Settings { draws, seed: context.seed, level, class_names })
+    }
+
+    pub(super) fn design(&self) -> Option<String> {
+        let census = &self.test.census;
+        (!census.is_plain()).then(|| census.in_words())
     }
 
     /// Adds all that follows the test.
@@ -133,6 +138,10 @@ impl Sums {
         context.assume(format!("from a sample of {} rows: {sampled}", sample.data.len()));
         tell_reason(reasons.into_iter().next().map(crate::Error::without_row), context);
         contents::add_skce(&mut report, sample, context)?;
+        for error in report.errors.iter_mut().filter(|error| error.n < report.n) {
+            error.name.insert_str(0, "sample's ");
+            error.label = error.label.take().map(|label| format!("sample's {label}"));
+        }
         for (scored, (name, scoring)) in self.scores.iter().zip(contents::scorings(sample, context)) {
             report.scores.extend(scored.estimate(name, &scoring, census, sample, context));
             report.zero_probability += if name == "log-loss" { scored.infinite() } else { 0 };

@@ -5,14 +5,15 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::super::{LEVEL, Level, Report, build};
-use super::Stream;
 use super::sample::Sample;
 use super::stream::Part;
+use super::{Stream, Sums};
 use crate::analysis::{Analysis, Context, Input, Options, bins, large};
 use crate::base::check;
 use crate::base::flag::flag;
 use crate::base::monitor::interruptible;
 use crate::base::version::FormatVersion;
+use crate::hypothesis::TestResult;
 use crate::{Error, Result};
 
 /// Families whose null hypothesis, or whose outcomes, need all rows at once.
@@ -147,10 +148,19 @@ impl ReportTotals {
         has_usual_scale && large::is_large(self.rows(), self.part.notes.width)
     }
 
+    fn sums(&self) -> Result<&Sums> {
+        self.part.sums.as_ref().ok_or_else(|| Error::degenerate("there are no rows to score"))
+    }
+
+    /// The report's test alone.
+    pub fn test(&self) -> Result<TestResult> {
+        let context = Context::new(&self.options, &[], &[])?;
+        self.sums()?.test(build::draws(&context)?, LEVEL, &self.part.notes.names, &context)
+    }
+
     /// The report on all rows so far.
     pub fn report(&self) -> Result<Report> {
-        let (Part { notes, sums }, options) = (&self.part, &self.options);
-        let sums = sums.as_ref().ok_or_else(|| Error::degenerate("there are no rows to score"))?;
+        let (notes, sums, options) = (&self.part.notes, self.sums()?, &self.options);
         let context =
             Context::new(options, &notes.assumptions, &[&notes.warnings[..], &notes.of_all].concat())?;
         context.accept("lens");
@@ -168,11 +178,9 @@ impl ReportTotals {
         }
         let report = self.sample.with_view(notes, |sample| {
             interruptible(|| {
-                let (test, census) =
-                    (sums.test(build::draws(&context)?, LEVEL, sample, &context)?, &sums.test.census);
-                let design = (!census.is_plain()).then(|| census.in_words());
+                let test = sums.test(build::draws(&context)?, LEVEL, &notes.names, &context)?;
                 sums.complete(
-                    Report::of_test(test, Level::Approximate, design, sample, &context),
+                    Report::of_test(test, Level::Approximate, sums.design(), sample, &context),
                     sample,
                     &context,
                 )

@@ -134,12 +134,13 @@ pub fn answer(request: &str, arrays: &[Vec<f64>]) -> Result<Reply, Failure> {
         let json = json!({"family": repaired.family, "names": names, "levels": repaired.levels, "rows": repaired.rows, "warnings": answer.warnings});
         return Ok(Reply { json: json.to_string(), arrays, ..Reply::default() });
     }
-    if command == "report" {
-        return reply(&input.report(options)?);
+    match command.as_str() {
+        "report" => return reply(&input.report(options)?),
+        "estimate" => return reply(&input.estimate(&name, options)?),
+        _ => {}
     }
     let analysis = Analysis::new(input, options)?;
     match (command.as_str(), inputs.get(1)) {
-        ("estimate", _) => reply(&analysis.estimate(&name, options)?),
         ("test", _) => reply(&analysis.test(&name, options)?),
         ("diagram", _) => {
             let answer = analysis.diagram(options)?;

@@ -1,0 +1,128 @@
+//! The weighted interval score straight from the arrays. Building the rows would take ten times as long.
+
+use super::super::input::Targets;
+use super::super::options::parse_numbers;
+use super::super::{Analysis, Answer, Input, Options, Value};
+use crate::base::parallel;
+use crate::base::text::one_line;
+use crate::estimator::{Estimate, Span};
+use crate::numeric::simd;
+use crate::numeric::summary::Moments;
+use crate::{Result, limits};
+
+pub(super) const PARTS: [&str; 3] = ["dispersion", "overprediction", "underprediction"];
+
+/// Four neighbouring levels. With d = quantile − outcome, a level adds a·d + b·max(d, 0) to the score.
+struct Run {
+    first: usize,
+    a: [f64; 4],
+    b: [f64; 4],
+}
+
+/// The scores' moments, and for each level Σ max(d, 0) and Σ d. Nothing if any row needs an error.
+fn sums(runs: &[Run], values: &[f64], outcomes: &[f64]) -> Option<(Moments, Vec<[[f64; 4]; 2]>)> {
+    let (count, mut losses) = (values.len() / outcomes.len(), vec![0.0; outcomes.len()]);
+    let mut totals = vec![[[0.0; 4]; 2]; runs.len()];
+    let is_sound = simd::vectorised(
+        #[inline(always)]
+        || {
+            let mut is_sound = true;
+            for ((row, &y), loss) in values.chunks_exact(count).zip(outcomes).zip(&mut losses) {
+                let mut lanes = [0.0; 4];
+                for (run, [above, all]) in runs.iter().zip(&mut totals) {
+                    let gaps =
+                        row[run.first..].first_chunk::<4>().map_or([0.0; 4], |four| four.map(|q| q - y));
+                    for k in 0..4 {
+                        let excess = if gaps[k] > 0.0 { gaps[k] } else { 0.0 };
+                        lanes[k] += run.a[k] * gaps[k] + run.b[k] * excess;
+                        above[k] += excess;
+                        all[k] += gaps[k];
+                    }
+                }
+                *loss = (lanes[0] + lanes[2]) + (lanes[1] + lanes[3]);
+                is_sound &= row[0].abs().max(row[count - 1].abs()) <= limits::MAGNITUDE
+                    && y.abs() <= limits::MAGNITUDE;
+            }
+            // Only the step from one row to the next may fall.
+            let rises = |pair: (&f64, &f64)| usize::from(pair.0 <= pair.1);
+            let all: usize = values.iter().zip(&values[1..]).map(rises).sum();
+            let between: usize =
+                values[count - 1..].iter().zip(&values[count..]).step_by(count).map(rises).sum();
+            is_sound && all - between == outcomes.len() * (count - 1)
+        },
+    );
+    is_sound.then(|| (Moments::of(&losses), totals))
+}
+
+impl Input<'_> {
+    /// Nothing, unless the rows are plain and sound, and their levels rise.
+    fn interval_score(&self, options: &Options) -> Result<Option<Answer<Value>>> {
+        let levels =
+            options.get("levels").and_then(|text| parse_numbers("levels", text).ok()).unwrap_or_default();
+        let (Some(values), Some(Targets::Numbers(outcomes)), Ok(n @ 2..)) =
+            (self.get("quantiles"), &self.targets, self.entries(options))
+        else {
+            return Ok(None);
+        };
+        let is_plain = self.is_basic()
+            && self.sampling == Default::default()
+            && self.left_out.is_empty()
+            && !options.has("ignore-label");
+        if !is_plain || levels.len() < 4 || !levels.is_sorted() {
+            return Ok(None);
+        }
+        // Two rows, the usual way, check all else and give the words.
+        let Ok(mut answer) =
+            Analysis::new(&self.slice(0..2), options).and_then(|two| two.estimate("wis", options))
+        else {
+            return Ok(None);
+        };
+        let (count, factor, values, outcomes) =
+            (levels.len(), 2.0 / levels.len() as f64, values.values(), outcomes.values());
+        // The last run overlaps the one before it, and counts only its new levels.
+        let run = |start: usize| {
+            let first = start.min(count - 4);
+            let b: [f64; 4] = std::array::from_fn(|k| if first + k < start { 0.0 } else { factor });
+            Run { first, a: std::array::from_fn(|k| -levels[first + k] * b[k]), b }
+        };
+        let runs: Vec<Run> = (0..count).step_by(4).map(run).collect();
+        let parts = parallel::chunks(n, (16_384 / count).max(16), count as f64, &|rows| {
+            Ok(sums(&runs, &values[rows.start * count..rows.end * count], &outcomes[rows]))
+        })?;
+        let (mut losses, mut means) = (Moments::default(), [0.0; 3]);
+        for part in parts {
+            let Some((moments, totals)) = part else { return Ok(None) };
+            losses.merge(&moments);
+            for (run, [above, all]) in runs.iter().zip(totals) {
+                for (k, level) in (0..4).zip(run.first..) {
+                    let (weight, side) = (run.b[k] / n as f64, (2 * level + 1).cmp(&count) as i8);
+                    means[0] += weight * f64::from(side) * levels[level.min(count - 1 - level)] * all[k];
+                    means[1] += weight * f64::from(1 - side) / 2.0 * above[k];
+                    means[2] += weight * f64::from(1 + side) / 2.0 * (above[k] - all[k]);
+                }
+            }
+        }
+        let Value::Estimate(words) = answer.result else { return Ok(None) };
+        let parts = PARTS.into_iter().zip(means).map(|(name, mean)| (name.into(), mean.max(0.0))).collect();
+        let estimate = Estimate {
+            value: losses.mean(),
+            n,
+            standard_error: losses.standard_error(),
+            bounds: None,
+            parts,
+            ..words
+        };
+        let bounds = estimate.interval().map(|span| Span { low: span.low.max(0.0), ..span });
+        answer.result = Value::Estimate(Estimate { bounds, ..estimate });
+        answer.assumptions.splice(0..0, self.assumptions.iter().map(|text| one_line(text)));
+        answer.warnings.splice(0..0, self.warnings.iter().map(|text| one_line(text)));
+        Ok(Some(answer))
+    }
+
+    /// The estimate of [`Analysis::new`] on this input, without a copy of the rows where that can be done.
+    pub fn estimate(&self, name: &str, options: &Options) -> Result<Answer<Value>> {
+        let direct =
+            if name == "wis" && self.family == "quantiles" { self.interval_score(options)? } else { None };
+        direct.map_or_else(|| Analysis::new(self, options)?.estimate(name, options), Ok)
+    }
+}

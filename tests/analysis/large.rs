@@ -1,0 +1,269 @@
+//! Reports from sums against those from all rows, and against data whose truth is known.
+
+#[path = "../../examples/large_samples/worlds.rs"]
+mod worlds;
+
+use calibrant::analysis::{Analysis, Array, Diagram, Input, Options};
+use calibrant::estimator::Estimate;
+use calibrant::hypothesis::FindingKind;
+use calibrant::prelude::*;
+use calibrant::rand::RngExt;
+use calibrant::report::{Decision, Level, ReportTotals};
+use calibrant::{Report, Result, io};
+use serde_json::Value;
+use worlds::rejected;
+
+use crate::options;
+
+fn summed(input: &Input<'_>, options: &Options) -> Result<Report> {
+    let mut totals = ReportTotals::new(options)?;
+    totals.update(input, 0)?;
+    totals.report()
+}
+
+/// Everything but what was assumed in reading, up to rounding.
+fn assert_alike(ours: &Report, theirs: &Report) {
+    fn walk(a: &Value, b: &Value, path: &str) {
+        match (a, b) {
+            (Value::Number(a), Value::Number(b)) => {
+                let (a, b) = (a.as_f64().unwrap(), b.as_f64().unwrap());
+                assert!((a - b).abs() <= 1e-6 * a.abs() + 1e-11, "{path}: {a} and {b}");
+            }
+            (Value::Array(a), Value::Array(b)) if a.len() == b.len() => {
+                a.iter().zip(b).for_each(|(a, b)| walk(a, b, path))
+            }
+            (Value::Object(a), Value::Object(b)) if a.len() == b.len() => {
+                let compared =
+                    a.iter().filter(|(key, _)| !["assumptions", "warnings"].contains(&key.as_str()));
+                compared.for_each(|(key, a)| walk(a, &b[key], &format!("{path}/{key}")));
+            }
+            _ => assert_eq!(a, b, "{path}"),
+        }
+    }
+    walk(&serde_json::to_value(ours).unwrap(), &serde_json::to_value(theirs).unwrap(), "");
+}
+
+#[test]
+fn the_level_holds_with_rare_events_and_classes_and_under_designs() -> Result<()> {
+    let mut all = Vec::new();
+    for world in worlds::calibrated(1500) {
+        let tests = world.tests(1500, 60, 199, true)?;
+        assert!(rejected(&tests, 0.05) <= 9, "{}", world.name);
+        assert_eq!(
+            world.named(&tests),
+            tests.len() - rejected(&tests, 0.05),
+            "only a rejection has findings"
+        );
+        all.extend(tests);
+    }
+    for level in [0.05, 0.01] {
+        let share = rejected(&all, level) as f64 / all.len() as f64;
+        assert!((level / 4.0..=1.25 * level).contains(&share), "{share} at {level}");
+    }
+    Ok(())
+}
+
+#[test]
+fn power_and_findings_are_like_the_exact_tests() -> Result<()> {
+    let (mut found, mut named) = ([0; 2], [0; 2]);
+    for world in worlds::faulty(1500) {
+        for (k, is_summed) in [true, false].into_iter().enumerate() {
+            let tests = world.tests(1500, 20, 199, is_summed)?;
+            (found[k], named[k]) = (found[k] + rejected(&tests, 0.05), named[k] + world.named(&tests));
+        }
+    }
+    assert!(
+        found[1] > 150 && 100 * found[0] >= 93 * found[1] && 10 * named[0] >= 9 * named[1],
+        "{found:?} {named:?}"
+    );
+    Ok(())
+}
+
+#[test]
+fn the_numbers_are_those_of_all_rows() -> Result<()> {
+    let chosen = ["Binary, uniform", "Binary, 60", "10 classes", "100 classes", "Normal", "Poisson, mean"];
+    for world in
+        worlds::calibrated(4000).iter().filter(|world| chosen.iter().any(|name| world.name.starts_with(name)))
+    {
+        let (input, options) = (world.input(4000, 0)?, options("draws=39"));
+        let (ours, theirs) = (summed(&input, &options)?, input.report(&options)?);
+        let numbers = |report: &Report| [&report.errors[..], &report.scores, &report.measures].concat();
+        let width = |estimate: &Estimate| estimate.bounds.map_or(0.0, |span| span.high - span.low);
+        for wanted in numbers(&theirs)
+            .iter()
+            .filter(|each| !matches!(each.key.as_deref(), Some("local-pit-error" | "equal-mass-ece")))
+        {
+            let found = numbers(&ours).into_iter().find(|each| each.key == wanted.key).unwrap();
+            let place = format!("{}: {found} against {wanted}", world.name);
+            let is_rounded = ["slope", "intercept", "auc"].contains(&wanted.key.as_deref().unwrap())
+                || wanted.name.contains("equal expected");
+            let slack = if is_rounded { 0.1 * width(wanted) } else { 1e-9 };
+            assert!((found.value - wanted.value).abs() <= slack && found.n == wanted.n, "{place}");
+            assert!((0.8 * width(wanted)..=1.25 * width(wanted)).contains(&width(&found)), "{place}");
+            if let (Some(found), Some(wanted), false) =
+                (found.calibrated_range, wanted.calibrated_range, is_rounded)
+            {
+                assert!((found.high / wanted.high - 1.0).abs() < 0.25, "{place}");
+            }
+        }
+        for (found, wanted) in ours.coverage.iter().zip(&theirs.coverage) {
+            let gaps = [
+                found.frequency - wanted.frequency,
+                found.expected_above.unwrap() - wanted.expected_above.unwrap(),
+            ];
+            assert!(gaps.iter().all(|gap| gap.abs() < 1e-9), "{}", world.name);
+        }
+        let bins = |report: &Report| match &report.figures[0].diagram {
+            Diagram::Reliability(diagram) => diagram.bins.iter().map(|bin| bin.count).collect::<Vec<_>>(),
+            Diagram::Pit(diagram) => diagram.bins.iter().chain(&diagram.curve).map(|bin| bin.count).collect(),
+            _ => panic!("{}", world.name),
+        };
+        assert!(bins(&ours) == bins(&theirs) || world.name.contains("events"), "{}", world.name);
+        assert_eq!(
+            (ours.level, &ours.design, ours.figures.len()),
+            (Level::Approximate, &theirs.design, theirs.figures.len())
+        );
+    }
+    Ok(())
+}
+
+/// Columns for two events' chances and a normal prediction, with faults where x is high.
+fn table(n: usize) -> Vec<[f64; 7]> {
+    let mut rng = Generator::new(3);
+    let row = |row: usize| {
+        let (x, u): (f64, f64) = (rng.random(), rng.random());
+        let (bump, noise) =
+            (if x > 0.8 { 0.1 } else { 0.0 }, Normal::new(0.0, 1.0).unwrap().sample(&mut rng));
+        [
+            x,
+            1.0 - x,
+            (u < x - bump).into(),
+            x + 3.0 * bump + noise,
+            1.0,
+            0.5 + rng.random::<f64>(),
+            (row / 7) as f64,
+        ]
+    };
+    (0..n).map(row).collect()
+}
+
+fn input_of(rows: &[[f64; 7]], family: &str, is_designed: bool) -> Result<Input<'static>> {
+    let column = |k: usize| Array::column(rows.iter().map(|row| row[k]).collect::<Vec<_>>());
+    let three = rows.iter().flat_map(|row| [row[1] / 2.0, row[0], row[1] / 2.0]).collect::<Vec<_>>();
+    let input = match family {
+        "normal" => {
+            Input::new(family)?.parameter("mean", column(0)).parameter("sd", column(4)).targets(column(3))
+        }
+        "bernoulli" => Input::new(family)?.parameter("probs", column(0)).targets(column(2)),
+        _ => Input::new(family)?.parameter("probs", Array::new(three, 3)?).targets(column(2)),
+    };
+    Ok(if is_designed {
+        input.sample_weights(column(5)).clusters(rows.iter().map(|row| row[6].to_string()))
+    } else {
+        input
+    })
+}
+
+#[test]
+fn batches_in_any_order_and_through_json_give_the_report_in_memory() -> Result<()> {
+    let (rows, options) = (table(210_000), options("draws=99 tolerance=0.01 block-size=16"));
+    for (family, is_designed) in [
+        ("bernoulli", false),
+        ("bernoulli", true),
+        ("categorical", false),
+        ("normal", false),
+        ("normal", true),
+    ] {
+        let mut totals = ReportTotals::new(&options)?;
+        for [start, end] in [[90_001, 210_000], [0, 17], [17, 90_001]] {
+            let mut part = ReportTotals::new(&options)?;
+            part.update(&input_of(&rows[start..end], family, is_designed)?, start)?;
+            totals.merge(&serde_json::from_str(&serde_json::to_string(&part).unwrap()).unwrap())?;
+        }
+        let (whole, report) = (input_of(&rows, family, is_designed)?, totals.report()?);
+        assert_alike(&report, &Analysis::new(&whole, &options)?.report(&options)?);
+        assert_eq!((report.n, report.decision), (210_000, Some(Decision::Beyond)), "{family}");
+        let again = totals.update(&input_of(&rows[..5], family, is_designed)?, 100).unwrap_err();
+        assert_eq!((again.row(), totals.rows()), (Some(100), 210_000));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_region_can_be_recomputed_from_the_rows() -> Result<()> {
+    let rows = table(30_000);
+    for (family, outcome) in [("bernoulli", 2), ("normal", 3)] {
+        let report = summed(&input_of(&rows, family, false)?, &options("draws=99 block-size=16"))?;
+        let region =
+            &report.findings.iter().find(|finding| finding.kind == FindingKind::Region).unwrap().regions[0];
+        assert!((0.77..0.83).contains(&region.above.unwrap()) && region.up_to.is_none(), "{region:?}");
+        let inside: Vec<_> = rows.iter().filter(|row| Some(row[0]) > region.above).collect();
+        let excess = inside.iter().map(|row| row[outcome] - row[0]).sum::<f64>() / inside.len() as f64;
+        assert_eq!(region.n, inside.len());
+        assert!((region.size - region.expected - excess).abs() < 1e-9);
+    }
+    Ok(())
+}
+
+#[test]
+fn sorted_rows_bad_rows_and_left_out_rows_are_told_truly() -> Result<()> {
+    // The first pieces alone have no label 0, and only hard predictions.
+    let line = |row: usize| {
+        if row < 100_000 {
+            "0,1,0,1,a\n"
+        } else if row % 2 == 0 {
+            "0.5,0.5,0,0,a\n"
+        } else {
+            "0.5,0.5,0,1,b\n"
+        }
+    };
+    let text: String = ["p,q,r,y,site\n"].into_iter().chain((0..400_000).map(line)).collect();
+    let report = |text: &str, words: &str| {
+        let options = options(&format!("target=y draws=99 block-size=16 {words}"));
+        io::read_bytes(text.as_bytes(), &options)?.report(&options)
+    };
+    let all = report(&text, "")?;
+    assert!(
+        all.warnings.is_empty() && !all.is_rejected() && all.level == Level::Approximate,
+        "{:?}",
+        all.warnings
+    );
+    let bad = format!("{text}0.5,,0,1,b\n");
+    let error = report(&bad, "").unwrap_err();
+    assert_eq!((error.row(), error.line()), (Some(400_000), Some(400_002)));
+    assert!(report(&bad, "drop-missing")?.warnings[0].starts_with("1 of 400001 rows were left out"));
+    let few = report(&text, "where=site=b")?;
+    assert_eq!((few.n, few.level), (150_000, Level::Exact));
+    let impossible = report(&format!("{text}0.5,0.5,0,2,b\n"), "")?;
+    assert!(impossible.is_rejected() && impossible.zero_probability == 1);
+    assert!(impossible.findings[0].text.contains("occurs in 0.00025% of rows, where 0% is predicted"));
+    assert!(impossible.scores[1].note.as_ref().unwrap().contains("first in row 400001"));
+    Ok(())
+}
+
+#[test]
+fn the_interval_score_from_arrays_is_that_of_the_rows() -> Result<()> {
+    for levels in ["0.1,0.25,0.75,0.9", "0.05,0.1,0.3,0.5,0.7,0.9,0.95"] {
+        let (count, options, mut rng) =
+            (levels.split(',').count(), options(&format!("levels={levels}")), Generator::new(1));
+        let mut values: Vec<f64> =
+            (0..9000 * count).map(|k| (k % count) as f64 + rng.random::<f64>()).collect();
+        let outcomes: Vec<f64> = (0..9000).map(|_| rng.random_range(-1.0..9.0)).collect();
+        let both = |values: &[f64]| {
+            let input = Input::new("quantiles")?
+                .parameter("quantiles", Array::new(values, count)?)
+                .targets(Array::column(&outcomes[..]));
+            Ok::<_, calibrant::Error>([
+                input.estimate("wis", &options),
+                Analysis::new(&input, &options).and_then(|all| all.estimate("wis", &options)),
+            ])
+        };
+        let [direct, usual] = both(&values)?.map(|answer| answer.unwrap().to_string());
+        assert_eq!(direct, usual);
+        for wrong in [-5.0, f64::NAN] {
+            values[8000 * count + 2] = wrong;
+            assert!(both(&values)?.iter().all(|answer| answer.as_ref().unwrap_err().row() == Some(8000)));
+        }
+    }
+    Ok(())
+}
