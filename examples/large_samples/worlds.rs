@@ -109,6 +109,12 @@ pub fn calibrated(n: usize) -> Vec<World> {
             |p| p,
         )
     };
+    let certain = |misses: f64| {
+        let predict = move |rng: &mut Generator| {
+            (f64::from(rng.random::<bool>()) - 2.0 * misses * rng.random::<f64>() / n).abs()
+        };
+        binary(&format!("nearly certain both ways, {misses} misses expected"), predict, |p| p)
+    };
     let under = |world: World, sampled: Sampled| World {
         name: world.name
             + &if let Sampled::Clusters(count) = sampled {
@@ -127,11 +133,8 @@ pub fn calibrated(n: usize) -> Vec<World> {
         rare(1.0),
         rare(8.0),
         rare(60.0),
-        binary(
-            "nearly certain both ways",
-            move |rng| (f64::from(rng.random::<bool>()) - rng.random::<f64>() / n).abs(),
-            |p| p,
-        ),
+        certain(0.08),
+        certain(0.5),
         classes("", 3, spread, same),
         classes("", 10, spread, same),
         classes(
@@ -142,6 +145,7 @@ pub fn calibrated(n: usize) -> Vec<World> {
         ),
         classes(", nearly certain", 10, |class, z| z + if class == 0 { 11.0 } else { 0.0 }, same),
         classes("", 100, spread, same),
+        classes(", one or two in doubt", 100, |_, z| 30.0 * z, same),
         plain(),
         counts("mean about 4", 4.0, 1.0, f64::INFINITY),
         counts("2 events expected", 2.0 / n, 1.0, f64::INFINITY),

@@ -172,19 +172,27 @@ impl Running {
     /// that has its variance and its third moment on this side, and so turns normal as more events are expected.
     pub(crate) fn score(&self) -> f64 {
         let (total, variance) = (self.total(), self.variance().max(1e-100));
-        let jump = self.cubes[usize::from(total < 0.0)].max(0.0) / variance;
-        let (mean, excess) = (variance / (jump * jump), total.abs() / jump);
-        if !(mean > 0.0 && mean < 1e8) {
-            return (total / variance.max(1e-18).sqrt()).clamp(-1e6, 1e6);
-        }
-        let root = (2.0 * ((mean + excess) * (excess / mean).ln_1p() - excess)).max(0.0).sqrt();
-        let score = if mean > 1e4 || root > 7.0 {
-            root
-        } else {
-            -normal_quantile(incomplete_gamma(mean + excess, mean))
-        };
-        score.clamp(0.0, 1e6).copysign(total)
+        let (ours, all) = (self.cubes[usize::from(total < 0.0)].max(0.0), self.cubes[0] + self.cubes[1]);
+        let (jump, full_jump) = (ours / variance, all / variance);
+        let score = poisson_score(variance / (jump * jump), total.abs() / jump)
+            .unwrap_or(total.abs() / variance.max(1e-18).sqrt());
+        // Rare jumps the other way make this side's look smaller and more frequent than they are.
+        let alone = poisson_score(ours / full_jump.powi(3), total.abs() / full_jump).unwrap_or(score);
+        score.min(alone).clamp(0.0, 1e6).copysign(total)
     }
+}
+
+/// For a count that exceeds its mean by so much. `None` where it is as good as normal.
+fn poisson_score(mean: f64, excess: f64) -> Option<f64> {
+    (mean > 0.0 && mean < 1e8).then(|| {
+        let root = (2.0 * ((mean + excess) * (excess / mean).ln_1p() - excess)).max(0.0).sqrt();
+        if mean > 1e4 || root > 7.0 {
+            return root;
+        }
+        // Ties count half, as in a mid-p value, unless a single event would decide.
+        let [tied, beyond] = [0.0, 1.0].map(|more| incomplete_gamma(mean + excess + more, mean));
+        -normal_quantile(tied - (tied - beyond) * 0.5 * mean / (1.0 + mean))
+    })
 }
 
 #[cfg(test)]
@@ -205,10 +213,17 @@ mod tests {
             for level in [0.99, 0.999] {
                 let hits = law.quantile(level) + 1.0;
                 let sum = Running::of_plain(rows as usize, [hits - mean, 0.0, mean * (1.0 - chance)], cubes);
-                let ratio = normal_cdf(-sum.score()) / (1.0 - law.cdf_below(hits));
-                assert!((0.85..1.7).contains(&ratio), "{rows} rows at {chance}: {ratio}");
+                let ratio = normal_cdf(-sum.score()) / (1.0 - (law.cdf_below(hits) + law.cdf(hits)) / 2.0);
+                assert!((0.85..2.1).contains(&ratio), "{rows} rows at {chance}: {ratio}");
             }
         }
+    }
+
+    #[test]
+    fn one_surprise_among_nearly_certain_rows_is_as_likely_as_it_is() {
+        let [up, down] = Running::cubes_of_event(1e-6).map(|cube| cube * 3e4);
+        let sum = Running::of_plain(60_000, [1.0, 1.0, 0.06], [up + down; 2]);
+        assert!((0.9..1.2).contains(&(normal_cdf(-sum.score()) / 0.03)), "{}", sum.score());
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use super::super::battery::Aim::{Bias, LocalBias, LocalShape, Spread};
 use super::super::battery::Side::{Both, High, Low};
 use super::super::describe::{self, Axis, Evidence, Frequencies, Measure, Ruler, Sums, Term, largest};
-use super::super::designed::{Designed, Group, IMPOSSIBLE};
+use super::super::designed::{Designed, Group, IMPOSSIBLE, wave};
 use super::classes::{ClassSums, FEW, RARE};
 use super::risks::{Events, Risks};
 use super::scores::{Scores, weighed};
@@ -47,7 +47,7 @@ impl<'s> Counted<'s> {
         };
         let plain =
             [level, all.iter().map(odds).collect()].map(|features| (weighed(&cells, &features), features));
-        let all: Vec<(Running, Vec<f64>)> = plain.into_iter().chain(scores.waves(&cells, 12)).collect();
+        let all: Vec<(Running, Vec<f64>)> = plain.into_iter().chain(scores.waves(&cells, 12, wave)).collect();
         let covariance = |j: usize, k: usize| {
             (0..cells.len()).map(|c| all[j].1[c] * all[k].1[c] * cells[c].variance()).sum()
         };
@@ -80,7 +80,7 @@ impl<'s> Counted<'s> {
             .into_iter()
             .flat_map(|side| [Group::each(Spread, side, 0.035, [0]), Group::each(Spread, side, 0.2, [1])])
             .collect();
-        let waves = scores.waves(&cells, 6);
+        let waves = scores.waves(&cells, 6, wave);
         groups.push(Group::squares(
             LocalShape,
             0.06,
@@ -101,13 +101,14 @@ impl<'s> Counted<'s> {
             groups.push(Group::squares(Bias, together, [dense.map(|class| first + class).collect()]));
         } else {
             classes.iter().for_each(|class| _ = scores.add(class));
-            groups.push(scores.of_classes(Bias, together, classes.iter().copied()));
+            let overlapping = classes.iter().enumerate().map(|(class, &sum)| (sum, sums.overlap(class)));
+            groups.push(scores.of_classes(Bias, together, overlapping));
         }
         let each = first..first + classes.len();
         groups.push(Group::each(Bias, Both, 0.18, each.clone()));
 
         let along = |risks: &Risks| {
-            scores.waves(&gaps(&risks.cells(census)), 3).into_iter().map(|wave| wave.0).collect()
+            scores.waves(&gaps(&risks.cells(census)), 3, wave).into_iter().map(|wave| wave.0).collect()
         };
         let waves: Vec<Vec<Running>> = sums.each.iter().map(along).collect();
         let by_class: Vec<Vec<usize>> =
@@ -121,8 +122,8 @@ impl<'s> Counted<'s> {
         };
         let regional = largest((0..by_class.len()).map(size).collect(), 3);
         groups.extend([
-            scores.of_classes(LocalBias, 0.04, waves.iter().flatten()),
-            scores.of_classes(LocalBias, 0.04, table()),
+            scores.of_classes(LocalBias, 0.04, waves.iter().flatten().map(|sum| (sum, 1.0))),
+            scores.of_classes(LocalBias, 0.04, table().map(|sum| (sum, 1.0))),
             Group::squares(LocalBias, 0.05, by_class),
             Group::each(LocalBias, Both, 0.04, confusions),
         ]);

@@ -14,6 +14,9 @@ use crate::numeric::simd;
 pub(super) const FEW: usize = 32;
 /// Under a design the frequencies of more classes would take too much room.
 const DESIGNED: usize = 1024;
+/// Up to so many classes, what each shares with the others is summed, over these many folds of them.
+const FOLDED: usize = 2048;
+const FOLDS: usize = 8;
 /// How often the outcome had a probability below each of these is counted.
 pub(super) const RARE: [f64; 4] = [0.2, 0.05, 0.01, 0.001];
 
@@ -27,7 +30,7 @@ pub(crate) struct ClassSums {
     pub(super) impossible: Events,
     /// The rest is for more than two classes. Of a few this has all classes for each likeliest one, else each once.
     pub(super) table: Vec<Events>,
-    /// Σ pⱼ·pₖ, for a few classes in plain rows.
+    /// In plain rows, Σ pⱼ·pₖ: for all pairs of a few classes, else for each class and each fold of the others.
     pub(super) products: Vec<f64>,
     pub(super) log_loss: Events,
     /// Of the log loss and the likeliest class's hit.
@@ -68,6 +71,20 @@ impl Powers {
     }
 }
 
+fn add_folded(products: &mut [f64], row: &[f64]) {
+    let (mut folds, kept) = ([0.0; FOLDS], |p: f64| if p > 1e-60 { p } else { 0.0 });
+    simd::vectorised(
+        #[inline(always)]
+        || {
+            row.iter().enumerate().for_each(|(class, &p)| folds[class % FOLDS] += kept(p));
+            for (class, (products, &p)) in products.chunks_exact_mut(FOLDS).zip(row).enumerate() {
+                let others = |fold: usize| folds[fold] - if fold == class % FOLDS { p } else { 0.0 };
+                (0..FOLDS).for_each(|fold| products[fold] += kept(p) * others(fold));
+            }
+        },
+    );
+}
+
 impl ClassSums {
     pub(super) fn new(data: &Classes<'_>, bins: UniformBins, census: &Census) -> Self {
         let count = data.count();
@@ -83,7 +100,11 @@ impl ClassSums {
             each,
             impossible,
             table: vec![Events::default(); table],
-            products: vec![0.0; if census.is_plain() && count <= FEW { table } else { 0 }],
+            products: match count {
+                _ if !census.is_plain() || count > FOLDED => Vec::new(),
+                ..=FEW => vec![0.0; table],
+                _ => vec![0.0; count * FOLDS],
+            },
             log_loss,
             covariance,
             rare,
@@ -151,6 +172,9 @@ impl ClassSums {
             self.add_losses(row, [outcome, top], seat, &mut losses);
             if let Some(powers) = &mut powers {
                 powers.add(row, outcome);
+                if count <= FOLDED {
+                    add_folded(&mut self.products, row);
+                }
                 continue;
             }
             let cells = self.table.iter_mut().skip(if count <= FEW { top * count } else { 0 });
@@ -187,6 +211,14 @@ impl ClassSums {
     /// One class along its probability, if it was followed.
     pub(crate) fn of_class(&self, class: usize) -> Option<&Risks> {
         self.each.get(class.checked_sub(usize::from(self.count == 2))?)
+    }
+
+    /// For one of many classes, a bound on its share of the squared correlations between the classes' residuals.
+    pub(super) fn overlap(&self, class: usize) -> f64 {
+        let variance = self.table[class].gaps.variance();
+        let folds = self.products.get(class * FOLDS..(class + 1) * FOLDS);
+        folds
+            .map_or(1.0, |folds| folds.iter().map(|shared| (shared / variance).powi(2)).sum::<f64>().min(1.0))
     }
 
     /// Whether the classes' frequencies were followed.

@@ -6,7 +6,7 @@ use super::super::describe::{self, Axis, Errors, Measure, Ruler, Sums, Term, Uni
 use super::super::designed::{Designed, Group};
 use super::super::residuals::{ALL, BIAS, MEDIAN, NO_CHANCE, SKEW, SPREAD, TAILS, WAVES};
 use super::line::{LineSums, Slice};
-use super::scores::Scores;
+use super::scores::{Scores, trend_or_wave};
 use crate::ability::Band;
 use crate::design::{Census, Running};
 
@@ -47,7 +47,11 @@ impl<'s> Sliced<'s> {
         let mut waves = |kind: usize, count: usize| {
             axes.each_ref().map(|cells| {
                 let cells: Vec<&Running> = cells.iter().map(|cell| &cell.sums.residuals[kind]).collect();
-                scores.waves(&cells, count).iter().map(|wave| scores.add(&wave.0)).collect::<Vec<usize>>()
+                scores
+                    .waves(&cells, count, trend_or_wave)
+                    .iter()
+                    .map(|wave| scores.add(&wave.0))
+                    .collect::<Vec<usize>>()
             })
         };
         let (biases, spreads) = (waves(BIAS, 10), waves(SPREAD, 4));

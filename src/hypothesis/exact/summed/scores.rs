@@ -15,9 +15,23 @@ use super::super::designed::{Describe, Designed, Group, wave};
 use crate::Generator;
 use crate::design::{Census, Running};
 use crate::numeric::simd;
+use crate::numeric::special::{normal_density, normal_quantile};
 
 /// Expected events that a sum needs before its square may be added to others.
 pub(super) const ENOUGH: f64 = 5.0;
+
+/// A wave's mean over a stretch of ranks, by its number and the stretch's start and width.
+type Shape = fn(usize, f64, f64) -> f64;
+
+/// As [`wave`], but the first is the normal score of the rank, which follows a straight trend better.
+pub(super) fn trend_or_wave(k: usize, low: f64, width: f64) -> f64 {
+    let height = |level: f64| normal_density(normal_quantile(level.clamp(1e-15, 1.0 - 1e-15)));
+    match k {
+        0 if width < 1e-7 => normal_quantile(low.clamp(1e-7, 1.0 - 1e-7)),
+        0 => (height(low) - height(low + width)) / width,
+        _ => wave(k, low, width),
+    }
+}
 
 pub(super) struct Scores<'c> {
     census: &'c Census,
@@ -87,7 +101,7 @@ impl<'c> Scores<'c> {
 
     /// Up to `count` waves along these cells, each with its value in every cell. They are uncorrelated with each other
     /// and with a fault that all rows share. Ties leave fewer, and so do few expected events.
-    pub(super) fn waves(&self, cells: &[&Running], count: usize) -> Vec<(Running, Vec<f64>)> {
+    pub(super) fn waves(&self, cells: &[&Running], count: usize, shape: Shape) -> Vec<(Running, Vec<f64>)> {
         let total: f64 = cells.iter().map(|cell| cell.size()).sum();
         let masses: Vec<f64> = cells.iter().map(|cell| cell.size() / total).collect();
         let product =
@@ -95,7 +109,7 @@ impl<'c> Scores<'c> {
         let mut waves: Vec<(Running, Vec<f64>)> = Vec::new();
         for k in 0..count {
             let over =
-                |below: &mut f64, &mass: &f64| Some(wave(k, std::mem::replace(below, *below + mass), mass));
+                |below: &mut f64, &mass: &f64| Some(shape(k, std::mem::replace(below, *below + mass), mass));
             let mut values: Vec<f64> = masses.iter().scan(0.0, over).collect();
             for (_, earlier) in &waves {
                 let shared = product(&values, earlier);
@@ -111,21 +125,26 @@ impl<'c> Scores<'c> {
         waves
     }
 
-    /// The statistic Σ z² of the residuals of several classes. In plain rows no combination of them has more than twice
-    /// the variance that it would have if they were independent, so that worst case gives one cautious score.
+    /// The statistic Σ z² of the residuals of several classes. Each comes with a bound on the sum of its squared
+    /// correlations with the others, which is never above 1. In plain rows those give one cautious score.
     pub(super) fn of_classes<'s>(
         &mut self,
         aim: Aim,
         weight: f64,
-        sums: impl Iterator<Item = &'s Running>,
+        sums: impl Iterator<Item = (&'s Running, f64)>,
     ) -> Group {
-        let dense: Vec<&Running> = sums.filter(|sum| self.is_dense(sum, 1)).collect();
+        let (dense, overlaps): (Vec<&Running>, Vec<f64>) =
+            sums.filter(|(sum, _)| self.is_dense(sum, 1)).unzip();
         if !self.census.is_plain() || dense.is_empty() {
             return Group::squares(aim, weight, [dense.iter().map(|sum| self.add(sum)).collect()]);
         }
         let (mean, squares) =
             (dense.len() as f64, dense.iter().map(|sum| sum.total().powi(2) / sum.variance()));
-        let variance: f64 = dense.iter().map(|sum| 4.0 + 2.0 / sum.expected_count()).sum();
+        let variance: f64 = dense
+            .iter()
+            .zip(overlaps)
+            .map(|(sum, overlap)| 2.0 + (1.0 + overlap) / sum.expected_count() + 2.0 * overlap)
+            .sum();
         // The cube root of a χ² is about normal (Wilson and Hilferty 1931).
         let scatter = variance / (9.0 * mean * mean);
         let score = ((squares.sum::<f64>() / mean).cbrt() - 1.0 + scatter) / scatter.sqrt();
