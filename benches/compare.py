@@ -24,6 +24,8 @@ PROGRAM = Path(__file__).parent.parent / "target/release/calibrant"
 KERNEL = "--kernel exponential --length-scale 1"
 BINARY = "--family bernoulli --probs p"
 NORMAL = "--family normal --mean mean --sd sd"
+LEVELS = [0.01, 0.025, *(k / 20 for k in range(1, 20)), 0.975, 0.99]
+QUANTILES = f"--family quantiles --quantiles q --levels {','.join(map(str, LEVELS))}"
 Arrays = dict[str, Any]
 
 
@@ -33,6 +35,20 @@ def classes(n: int, count: int, dtype: str = "float64") -> Arrays:
     probs = rng.dirichlet([0.1] * count, n)
     labels = (probs.cumsum(axis=1)[:, :-1] < rng.random(n)[:, None]).sum(axis=1)
     return {"probs": probs.astype(dtype), "y": labels}
+
+
+def logits(n: int, count: int) -> Arrays:
+    """Logits in single precision, which are too sharp by a temperature of 1.2."""
+    rng = np.random.default_rng(count)
+    z = 3 * rng.standard_normal((n, count), dtype="float32")
+    return {"z": z, "y": (z / 1.2 - np.log(rng.standard_exponential(z.shape, dtype="float32") + 1e-30)).argmax(axis=1)}
+
+
+def forecasts(n: int) -> Arrays:
+    """The quantiles of calibrated logistic predictions."""
+    rng, levels = np.random.default_rng(0), np.array(LEVELS)
+    centre = rng.standard_normal(n)
+    return {"q": centre[:, None] + np.log(levels / (1 - levels)), "y": centre + rng.logistic(size=n)}
 
 
 def normals(n: int) -> Arrays:
@@ -91,23 +107,29 @@ def peers() -> None:
 
 
 def scale() -> None:
-    """Large inputs."""
-    print("| Job | Time | Peak memory |\n|---|---|---|")
+    """Large inputs, beside the time that NumPy takes to load their file."""
+    print("| Job | Time | Peak memory | Loading alone |\n|---|---|---|---|")
     jobs: list[tuple[str, Callable[[], Arrays], str, str]] = [
-        (
-            "Exact SKCE, 10⁷ binary rows",
-            partial(coins, 10**7),
-            "estimate skce",
-            f"{BINARY} {KERNEL}",
-        ),
-        ("Report, 50,000 rows × 1000 classes", partial(classes, 50_000, 1000, "float32"), "report", ""),
         ("Report, 10⁶ binary rows", partial(coins, 10**6), "report", BINARY),
-        ("Report, 10⁶ rows × 10 classes", partial(classes, 10**6, 10, "float32"), "report", ""),
+        ("Report, 3·10⁷ binary rows", partial(coins, 3 * 10**7), "report", BINARY),
         ("Report, 10⁶ normal rows", partial(normals, 10**6), "report", NORMAL),
+        ("Report, 10⁶ rows × 10 logits", partial(logits, 10**6, 10), "report", "--logits z"),
+        ("Report, 50,000 rows × 1000 logits", partial(logits, 50_000, 1000), "report", "--logits z"),
+        ("Report, 3000 tokens × 50,257 logits", partial(logits, 3000, 50_257), "report", "--logits z"),
+        ("Report, 10⁶ forecasts of 23 quantiles", partial(forecasts, 10**6), "report", QUANTILES),
+        ("Exact SKCE, 10⁷ binary rows", partial(coins, 10**7), "estimate skce", f"{BINARY} {KERNEL}"),
     ]
     for name, make, command, flags in jobs:
-        seconds, memory, _ = run(make(), command, flags, repeats=2)
-        print(f"| {name} | {seconds:.2f} s | {memory:.0f} MB |", flush=True)
+        data = make()
+        seconds, memory, _ = run(data, command, flags, repeats=2)
+        print(f"| {name} | {seconds:.2f} s | {memory:.0f} MB | {loading(data):.2f} s |", flush=True)
+
+
+def loading(data: Arrays) -> float:
+    """Return the seconds that NumPy takes to read these arrays back."""
+    with tempfile.TemporaryDirectory() as folder:
+        np.savez(f"{folder}/data.npz", **data)
+        return best(lambda: dict(np.load(f"{folder}/data.npz")))[0]
 
 
 def extras() -> None:
@@ -138,7 +160,7 @@ def growth() -> None:
         ("estimate ece", "--binning median-variance", 100_000),
         ("estimate brier", "", 100_000),
         ("estimate decomposition", "--lens confidence --binning isotonic", 100_000),
-        ("estimate wasserstein", "--lens confidence --draws 1", 300),
+        ("estimate wasserstein", "--lens confidence --draws 1", 100_000),
         ("test exact", "", 20_000),
         ("test consistency", "--lens confidence", 20_000),
         ("test consistency", "--estimator skce --draws 99", 1_000),

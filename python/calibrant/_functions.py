@@ -26,7 +26,7 @@ def _on_partitions(predictions: Predictions, y: Outcomes, options: Mapping[str, 
     parameters = predictions._parameters.values() if isinstance(predictions, Family) else [predictions]
     if not any(hasattr(value, "to_delayed") for value in [*parameters, y]):
         return None
-    from ._partitions import summed_report  # noqa: PLC0415  # Dask is optional.
+    from ._partitions import summed_report  # Dask is optional.
 
     outcome = summed_report(predictions, y, options)
     warn(json.loads(outcome[0])["warnings"] if outcome else [])

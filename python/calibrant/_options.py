@@ -56,10 +56,14 @@ class SharedOptions(TypedDict, total=False):
     tolerance: float | None
     """For report: decide whether the true calibration error is within T, such as 0.02. For monitor: ignore gaps
     up to T."""
+    fit_only: bool | None
+    """For recalibrate with a method: skip the check on held-out rows."""
     seed: int | None
     """The seed of everything random [default: 0]."""
     draws: int | None
     """Resamples [default: 999]; an estimate then comes with its range under calibration."""
+    redraw_all: bool | None
+    """Keep to the exact test and hold all rows, also where large data would be summed in one pass."""
     estimator: Literal["skce", "ucme", "ece", "mce", "total-variation", "wasserstein", "rms-ece",
         "debiased-ece", "smooth-ece", "ks", "kuiper", "ici", "brier", "log-loss", "spherical", "crps",
         "energy", "pinball", "wis", "rps", "fair-crps", "fair-brier"] | None

@@ -143,7 +143,9 @@ class Columns:
         if self.is_lazy and ((self.template is None and not varying) or has_constants):
             raise TypeError(f"{', '.join(['the predictions', *self.design])} and y must have one value for each row")
 
-    def _reduce(self, add: Add, merged: Callable[[Any, Any], Any], columns: list[list[Any]], firsts: list[int]) -> _Total:
+    def _reduce(
+        self, add: Add, merged: Callable[[Any, Any], Any], columns: list[list[Any]], firsts: list[int]
+    ) -> _Total:
         task = dask.delayed(_Task(add, self.template, self.names, list(self.design)), traverse=False)
         parts = [task(*part) for part in zip(firsts, *columns, strict=True)]
         while len(parts) > 1:

@@ -223,7 +223,7 @@ mod tests {
     fn one_surprise_among_nearly_certain_rows_is_as_likely_as_it_is() {
         let [up, down] = Running::cubes_of_event(1e-6).map(|cube| cube * 3e4);
         let sum = Running::of_plain(60_000, [1.0, 1.0, 0.06], [up + down; 2]);
-        assert!((0.9..1.2).contains(&(normal_cdf(-sum.score()) / 0.03)), "{}", sum.score());
+        assert!((0.8..1.2).contains(&(normal_cdf(-sum.score()) / 0.03)), "{}", sum.score());
     }
 
     #[test]

@@ -243,11 +243,10 @@ fn sorted_rows_bad_rows_and_left_out_rows_are_told_truly() -> Result<()> {
 
 #[test]
 fn the_interval_score_from_arrays_is_that_of_the_rows() -> Result<()> {
-    for levels in ["0.1,0.25,0.75,0.9", "0.05,0.1,0.3,0.5,0.7,0.9,0.95"] {
+    for levels in ["0.1,0.2,0.25,0.75,0.8,0.9", "0.05,0.1,0.3,0.5,0.7,0.9,0.95"] {
         let (count, options, mut rng) =
             (levels.split(',').count(), options(&format!("levels={levels}")), Generator::new(1));
-        let mut values: Vec<f64> =
-            (0..9000 * count).map(|k| (k % count) as f64 + rng.random::<f64>()).collect();
+        let values: Vec<f64> = (0..9000 * count).map(|k| (k % count) as f64 + rng.random::<f64>()).collect();
         let outcomes: Vec<f64> = (0..9000).map(|_| rng.random_range(-1.0..9.0)).collect();
         let both = |values: &[f64]| {
             let input = Input::new("quantiles")?
@@ -261,8 +260,11 @@ fn the_interval_score_from_arrays_is_that_of_the_rows() -> Result<()> {
         let [direct, usual] = both(&values)?.map(|answer| answer.unwrap().to_string());
         assert_eq!(direct, usual);
         for wrong in [-5.0, f64::NAN] {
-            values[8000 * count + 2] = wrong;
-            assert!(both(&values)?.iter().all(|answer| answer.as_ref().unwrap_err().row() == Some(8000)));
+            for level in 1..count {
+                let mut values = values.clone();
+                values[8000 * count + level] = wrong;
+                assert!(both(&values)?.iter().all(|answer| answer.as_ref().unwrap_err().row() == Some(8000)));
+            }
         }
     }
     Ok(())

@@ -177,6 +177,18 @@ fn the_choice_is_the_simplest_that_helps() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn a_fit_without_its_proof_is_the_same_map() -> Result<()> {
+    let sample =
+        World::new(Kind::Classes, Rows::Independent, 400).scattered(1.5).sample(&mut Generator::new(1))?;
+    let options = sample.options.clone().with("method", "temperature")?.with("draws", 39)?;
+    let proved = sample.analysis()?.recalibrate(&options)?.result;
+    let bare = sample.analysis()?.recalibrate(&options.with("fit-only", true)?)?;
+    assert!(proved.proof.is_some() && bare.result.proof.is_none() && bare.result.map == proved.map);
+    assert!(bare.assumptions.iter().any(|text| text.contains("not checked")));
+    Ok(())
+}
+
 fn stored_map() -> Map {
     serde_json::from_str(include_str!("../fixtures/map-v1.json")).unwrap()
 }

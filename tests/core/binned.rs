@@ -215,3 +215,18 @@ fn the_wasserstein_error_solves_the_transport_problem() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn the_binary_wasserstein_error_is_the_general_one_with_an_empty_third_class() -> Result<()> {
+    for (seed, ties) in [(1, 1e9), (2, 12.0)] {
+        let coins = coins(400, seed);
+        let chances = || coins.predictions().iter().map(|coin| (coin.p().powi(2) * ties).round() / ties);
+        let two = Dataset::from_results(chances().map(Bernoulli::new), coins.targets().to_vec())?;
+        let three = Dataset::from_results(
+            chances().map(|p| Categorical::new(vec![1.0 - p, p, 0.0])),
+            coins.targets().iter().map(|&y| usize::from(y)),
+        )?;
+        close(WassersteinError::new().estimate(&two)?, WassersteinError::new().estimate(&three)?, 1e-9, seed);
+    }
+    Ok(())
+}

@@ -55,6 +55,24 @@ fn level_on_classes() {
 }
 
 #[test]
+fn far_more_classes_or_coordinates_than_rows() -> Result<()> {
+    let wide = |rng: &mut Generator| {
+        MvNormal::diagonal(&(0..300).map(|_| gauss(rng)).collect::<Vec<_>>(), &[1.0; 300])
+    };
+    let p_value = |result: Result<TestResult>| result.unwrap().p_value;
+    let (of_classes, of_vectors) = (ExactTest::new().draws(19), ExactTest::new().draws(19));
+    let classes = (0..150).filter(|&seed| p_value(of_classes.run(&categoricals(6, 2100, seed))) <= 0.25);
+    share_is(classes.count(), 150, 0.25, "classes");
+    let vectors = (0..150).filter(|&seed| p_value(of_vectors.run(&simulated(3, seed, wide))) <= 0.25);
+    share_is(vectors.count(), 150, 0.25, "coordinates");
+
+    let data = categoricals(40, 2100, 0);
+    let one_class = Dataset::new(data.predictions().to_vec(), vec![2099; 40])?;
+    assert!(ExactTest::new().run(&one_class)?.findings.iter().any(|finding| finding.index == Some(2099)));
+    Ok(())
+}
+
+#[test]
 fn level_on_the_line() {
     has_its_level(ExactTest::new, |seed| normals(3, seed));
     has_its_level(ExactTest::new, |seed| simulated(10, seed, |rng| NegativeBinomial::new(rng.random(), 0.5)));

@@ -148,6 +148,16 @@ fn beta_with_small_and_large_shapes() -> Result<()> {
 }
 
 #[test]
+fn a_gammas_nodes_give_its_laplace_transform() -> Result<()> {
+    for shape in [0.3, 0.5, 1.0, 6.0, 5000.0, 1e7] {
+        let nodes = Gamma::new(shape, 1.0 / shape)?.nodes(129);
+        let found = nodes.iter().map(|(y, weight)| weight * (-y).exp()).sum();
+        close(found, (-shape * shape.recip().ln_1p()).exp(), 1e-9, shape);
+    }
+    Ok(())
+}
+
+#[test]
 fn continuous_mixtures() -> Result<()> {
     continuous(Mixture::new([Normal::new(-3.0, 0.5)?, Normal::new(1.0, 2.0)?], [3.0, 7.0])?, &[], 1e-10);
     // Their CRPS is integrated numerically, across the components' kinks.

@@ -26,29 +26,27 @@ fn sums(runs: &[Run], values: &[f64], outcomes: &[f64]) -> Option<(Moments, Vec<
     let is_sound = simd::vectorised(
         #[inline(always)]
         || {
-            let mut is_sound = true;
+            let (mut is_sound, mut falls) = (true, [0u64; 4]);
             for ((row, &y), loss) in values.chunks_exact(count).zip(outcomes).zip(&mut losses) {
                 let mut lanes = [0.0; 4];
+                let four = |first: usize| row[first..].first_chunk::<4>().copied().unwrap_or_default();
                 for (run, [above, all]) in runs.iter().zip(&mut totals) {
-                    let gaps =
-                        row[run.first..].first_chunk::<4>().map_or([0.0; 4], |four| four.map(|q| q - y));
+                    let (ours, pair) = (four(run.first), run.first.min(count - 5));
+                    let (lower, higher) = (four(pair), four(pair + 1));
                     for k in 0..4 {
-                        let excess = if gaps[k] > 0.0 { gaps[k] } else { 0.0 };
-                        lanes[k] += run.a[k] * gaps[k] + run.b[k] * excess;
+                        let gap = ours[k] - y;
+                        let excess = if gap > 0.0 { gap } else { 0.0 };
+                        lanes[k] += run.a[k] * gap + run.b[k] * excess;
                         above[k] += excess;
-                        all[k] += gaps[k];
+                        all[k] += gap;
+                        falls[k] |= 0u64.wrapping_sub(u64::from(higher[k] < lower[k]));
                     }
                 }
                 *loss = (lanes[0] + lanes[2]) + (lanes[1] + lanes[3]);
-                is_sound &= row[0].abs().max(row[count - 1].abs()) <= limits::MAGNITUDE
-                    && y.abs() <= limits::MAGNITUDE;
+                is_sound &= !loss.is_nan()
+                    && row[0].abs().max(row[count - 1].abs()).max(y.abs()) <= limits::MAGNITUDE;
             }
-            // Only the step from one row to the next may fall.
-            let rises = |pair: (&f64, &f64)| usize::from(pair.0 <= pair.1);
-            let all: usize = values.iter().zip(&values[1..]).map(rises).sum();
-            let between: usize =
-                values[count - 1..].iter().zip(&values[count..]).step_by(count).map(rises).sum();
-            is_sound && all - between == outcomes.len() * (count - 1)
+            is_sound && falls == [0; 4]
         },
     );
     is_sound.then(|| (Moments::of(&losses), totals))
@@ -68,7 +66,7 @@ impl Input<'_> {
             && self.sampling == Default::default()
             && self.left_out.is_empty()
             && !options.has("ignore-label");
-        if !is_plain || levels.len() < 4 || !levels.is_sorted() {
+        if !is_plain || levels.len() < 5 || !levels.is_sorted() {
             return Ok(None);
         }
         // Two rows, the usual way, check all else and give the words.
