@@ -2,13 +2,13 @@
 //!
 //! Later versions may raise them.
 
-/// Rows of one file or array. Accumulators take any number of batches.
+/// Rows of one file or array that is held whole. Accumulators, and reports in batches, take any number.
 pub const ROWS: usize = 200_000_000;
 /// Classes, columns, ensemble members or mixture components of one row.
 pub const COLUMNS: usize = 500_000;
-/// Numbers in one file or array, after decompression.
+/// Numbers in one file or array that is held whole, after decompression.
 pub const VALUES: usize = 2_000_000_000;
-/// Bytes of a text or Parquet file, or of standard input.
+/// Bytes of a text file that is held whole, or of standard input.
 pub const BYTES: usize = u32::MAX as usize;
 /// Dimensions of a multivariate normal.
 pub const DIMENSIONS: usize = 10_000;
@@ -28,7 +28,7 @@ pub const LANES: usize = 1_000;
 pub const LEVELS: usize = 2_000;
 /// Test locations of the UCME and the CME test.
 pub const LOCATIONS: usize = 1_000;
-/// Rows of the exact test, which keeps about 400 bytes for each.
+/// Rows of the exact test, which keeps about 400 bytes for each. The large-sample test has no limit.
 pub const EXACT_TEST_ROWS: usize = 20_000_000;
 /// Support points, quadrature nodes or draws, over all rows of one kernel estimate.
 pub const ATOMS: usize = 200_000_000;

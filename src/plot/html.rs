@@ -17,7 +17,7 @@ fn rows(estimates: &[Estimate]) -> Markup {
             @let conventions = estimate.name.strip_prefix(estimate.short_name()).unwrap_or_default().trim().trim_start_matches('(').trim_end_matches(')');
             tr {
                 th scope="row" { (estimate.short_name()) @if !conventions.is_empty() { small { (conventions) } } }
-                td.number { (Short::new(estimate.value)) }
+                td.number { (estimate.shown()) }
                 td.comparison { @for part in estimate.comparison().split("; ") { div { (part) } } }
             }
         }
@@ -38,7 +38,7 @@ fn figure(figure: &Figure) -> Markup {
             "Below the diagonal, the event occurs less often than predicted. About one bin in twenty leaves its bar by chance."
         }
         Diagram::Simplex(_) => {
-            "Arrows toward the corners mean underconfidence, and arrows away from them overconfidence."
+            "Each arrow leads from the prediction toward the corners that occur more often than predicted."
         }
         Diagram::Pit(_) => {
             "A U-shaped histogram means predictions that are too narrow, a hump too wide, and a slope biased."

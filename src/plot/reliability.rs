@@ -113,8 +113,8 @@ pub(super) fn draw(sheet: &mut Sheet, diagram: &Reliability, deviation: bool, st
         None => "Predicted probability",
     };
     let ticks = TickFormat::Custom(Arc::new(move |value| match value {
-        value if is_logarithmic && value > 0.5 => format!("{:.0}", 10f64.powf(value - 1.0)),
-        value => format!("{value:.0}"),
+        value if is_logarithmic && value > 0.5 => rows_in_short(10f64.powf(value - 1.0)),
+        value => rows_in_short(value),
     }));
     let layout = horizontal(axes(
         (0.0, right),
@@ -124,4 +124,13 @@ pub(super) fn draw(sheet: &mut Sheet, diagram: &Reliability, deviation: bool, st
     ));
     let _ = sheet.panel(counts, layout.with_y_tick_step(count_step).with_y_tick_format(ticks), 125.0);
     sheet.note(&diagram.binning);
+}
+
+/// Longer ticks would run into the axis's label.
+fn rows_in_short(rows: f64) -> String {
+    match rows.round() {
+        rows @ 1e6.. => format!("{}M", rows / 1e6),
+        rows @ 1e5.. => format!("{}k", rows / 1e3),
+        rows => rows.to_string(),
+    }
 }

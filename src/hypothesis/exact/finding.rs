@@ -18,7 +18,7 @@ pub struct Finding {
     /// The position of the class or coordinate concerned, from 0.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub index: Option<usize>,
-    /// For a region: the indices, from 0, of its first ten rows.
+    /// For a region: the indices, from 0, of its first ten rows. Summed rows leave it empty.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub rows: Vec<usize>,
     /// What `size` is, such as `mean-in-sds` or `share-above-0.99`. The manual lists them.
