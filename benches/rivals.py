@@ -1,7 +1,7 @@
 """Time the Python package beside scikit-learn and scoringrules, on the same arrays in memory.
 
-    pip install . scikit-learn scoringrules numba
-    python benches/rivals.py
+pip install . scikit-learn scoringrules numba
+python benches/rivals.py
 """
 
 from collections.abc import Callable
@@ -9,10 +9,10 @@ from functools import partial
 
 import numpy as np
 import scoringrules
+from compare import LEVELS, best, forecasts, logits
 from sklearn.calibration import _TemperatureScaling
 
 import calibrant
-from compare import LEVELS, best, forecasts, logits
 
 
 def row(job: str, rival: str, theirs: Callable[[], float], ours: Callable[[], float]) -> None:

@@ -54,7 +54,7 @@ from ._functions import (
     test,
     ucme,
 )
-from ._messages import CalibrantWarning
+from ._messages import CalibrantWarning, SmallSampleWarning
 from ._options import Options
 from ._partial import Quantiles, SurvivalCurve
 from ._records import Record, Table
@@ -95,6 +95,7 @@ __all__ = [
     "Record",
     "Report",
     "Sampler",
+    "SmallSampleWarning",
     "Status",
     "StudentT",
     "SurvivalCurve",

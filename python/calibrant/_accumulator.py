@@ -1,13 +1,12 @@
 """Results over batches."""
 
-import json
 from typing import Any, Self, Unpack
 
 from numpy.typing import ArrayLike
 
 from . import _convert, _core
 from ._convert import Outcomes, Predictions
-from ._messages import warn
+from ._messages import warn_of
 from ._options import Options
 from ._results import Diagram, Estimate, TestResult
 from ._values import text
@@ -69,7 +68,7 @@ class Accumulator:
 
     def _result(self, name: str) -> tuple[str, str]:
         stored, text, _ = self._core.result(name)
-        warn(json.loads(stored)["warnings"])
+        warn_of(stored)
         return stored, text
 
     def estimate(self, name: str) -> Estimate:

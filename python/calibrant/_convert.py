@@ -139,7 +139,9 @@ def _are_labels(outcomes: NDArray[Any]) -> bool:
     return not any(map(is_list, outcomes.flat[:100]))
 
 
-def _rows(predictions: Predictions, y: Outcomes, classes: Any, seed: int, others: Iterable[Values] = ()) -> Rows:
+def rows(
+    predictions: Predictions, y: Outcomes, classes: Any = None, seed: int = 0, others: Iterable[Values] = ()
+) -> Rows:
     """Convert predictions and outcomes, and check that they and the other columns line up."""
     if _is_prediction(y):
         raise TypeError(f"the arguments look swapped: {_ORDER}")
@@ -206,7 +208,7 @@ def batch(
         if not values.shape:
             raise TypeError(f"{name} must have one value for each row")
     converted = Batch(
-        _rows(predictions, y, classes, seed, [values for _, values in everything]), _design(columns, steps)
+        rows(predictions, y, classes, seed, [values for _, values in everything]), _design(columns, steps)
     )
     converted.by = [(name, _labels("by", values)) for name, values in tables.get("by", [])]
     for name, values in tables.get("features", []):
@@ -248,7 +250,7 @@ def call(predictions: Predictions, y: Outcomes, given: Mapping[str, Any]) -> tup
     if locations is not None:
         if not isinstance(locations, tuple) or len(locations) != 2:
             raise TypeError("locations must be a pair (predictions, outcomes)")
-        converted.locations = _rows(locations[0], locations[1], classes, seed)
+        converted.locations = rows(locations[0], locations[1], classes, seed)
     if threads is not None and not 1 <= threads <= 1024:
         raise ValueError("threads must be between 1 and 1024")
     return converted, options(rest), threads or 0

@@ -1,13 +1,12 @@
 """One function for each thing that the library computes."""
 
-import json
 from collections.abc import Mapping
 from typing import Any, Unpack
 
 from . import _convert, _core
 from ._convert import Outcomes, Predictions
 from ._families import Family
-from ._messages import warn
+from ._messages import warn, warn_of
 from ._options import Options
 from ._results import Decomposition, Diagram, Estimate, Report, TestResult
 
@@ -17,7 +16,7 @@ _Outcome = tuple[str, str, str | None]
 def _run(command: str, name: str, predictions: Predictions, y: Outcomes, options: Mapping[str, Any]) -> _Outcome:
     arguments = _convert.call(predictions, y, options)
     outcome = _core.run(command, name, *arguments)
-    warn(json.loads(outcome[0])["warnings"])
+    warn_of(outcome[0])
     return outcome
 
 
@@ -29,7 +28,8 @@ def _on_partitions(predictions: Predictions, y: Outcomes, options: Mapping[str, 
     from ._partitions import summed_report  # Dask is optional.
 
     outcome = summed_report(predictions, y, options)
-    warn(json.loads(outcome[0])["warnings"] if outcome else [])
+    if outcome:
+        warn_of(outcome[0])
     return outcome
 
 

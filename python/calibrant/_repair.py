@@ -11,7 +11,7 @@ from . import _convert, _core, _scipy
 from ._convert import Outcomes, Predictions
 from ._families import Family
 from ._functions import _run
-from ._messages import warn
+from ._messages import warn, warn_of
 from ._options import SharedOptions
 from ._results import Diagram, _Result, _write_whole
 from ._values import read, text
@@ -138,5 +138,5 @@ def compare(
     """
     ours, theirs = (_convert.call(predictions, y, options) for predictions in (first, second))
     stored, words, _ = _core.compare(score.replace("_", "-"), [ours[0], theirs[0]], [ours[1], theirs[1]], ours[2])
-    warn(json.loads(stored)["warnings"])
+    warn_of(stored)
     return Comparison(stored, words)

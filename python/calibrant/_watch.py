@@ -7,7 +7,7 @@ from typing import Self, Unpack
 
 from . import _convert, _core
 from ._convert import Outcomes, Predictions
-from ._messages import warn
+from ._messages import warn_of
 from ._options import Options
 from ._records import Record
 from ._results import Diagram, _Result, _write_whole
@@ -71,7 +71,7 @@ class Watch:
         state, (stored, text, _) = _core.watch(
             self._state, *_convert.call(predictions, y, {**self._options, **options})
         )
-        warn(json.loads(stored)["warnings"])
+        warn_of(stored)
         self._state = state
         return Status(stored, text)
 

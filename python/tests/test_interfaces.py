@@ -75,7 +75,7 @@ def comparable(fields):
 
 
 @needs_r
-@pytest.mark.filterwarnings("ignore::calibrant.CalibrantWarning")
+@pytest.mark.filterwarnings("ignore::calibrant.CalibrantWarning", "ignore::calibrant.SmallSampleWarning")
 @pytest.mark.parametrize(("arguments", "in_python", "in_r"), REQUESTS)
 def test_all_three_agree(root, program, arguments, in_python, in_r):
     name = re.search(r"\S+\.csv", arguments)[0]
@@ -83,7 +83,7 @@ def test_all_three_agree(root, program, arguments, in_python, in_r):
     expected = comparable(
         json.loads(program(*(path if word == name else word for word in arguments.split()), "--json"))
     )
-    assert comparable(in_python(pd.read_csv(path, float_precision="round_trip")).to_dict()) == expected
+    assert comparable(in_python(pd.read_csv(path, engine="pyarrow")).to_dict()) == expected
     # R's own reader can be off in the last digit.
     exact = "function(x) tryCatch(jsonlite::fromJSON(sprintf('[%s]', toString(x))), error = function(e) x)"
     table = f"t <- as.data.frame(lapply(read.csv('{path}', colClasses = 'character'), {exact}))"

@@ -75,3 +75,9 @@ def test_fields_are_attributes_and_tables_become_frames(penguins):
     assert report.findings[0].kind == report.findings[0]["kind"] == "underconfident"
     assert report.errors[0].bounds.high == report.to_frame().set_index("key").bounds_high["confidence-ece"]
     assert (report.family, "summary" in dir(report), hasattr(report, "nothing")) == ("categorical", True, False)
+
+
+def test_too_few_rows_are_told_apart_from_doubtful_input():
+    with pytest.warns(calibrant.SmallSampleWarning, match="2 of 2 bins"):
+        result = calibrant.estimate([0.25, 0.75], [0, 1], "ece").to_dict()
+    assert result["warnings"] == result["cautions"]

@@ -257,8 +257,8 @@ impl Accumulator {
     /// The block test on all blocks so far.
     pub fn test(&self) -> Result<Answer<TestResult>> {
         let mut answer = self.answer(self.blocks.as_ref().ok_or_else(|| not_kept("skce"))?.test()?);
-        answer.warnings.extend(answer.result.caution.take());
-        Ok(answer)
+        let caution = answer.result.caution.take();
+        Ok(answer.cautioned(caution))
     }
 
     /// The reliability diagram of all rows so far, which must be binary after the lens.

@@ -28,11 +28,21 @@ pub struct Answer<T> {
     pub assumptions: Vec<String>,
     /// What may not be as the user meant it. `Display` leaves these out.
     pub warnings: Vec<String>,
+    /// Those of the warnings that find no fault with the input, but say that its rows are too few for this method.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cautions: Vec<String>,
 }
 
 impl<T> Answer<T> {
     pub(crate) fn new(result: T, assumptions: Vec<String>, warnings: Vec<String>) -> Self {
-        Self { format_version: FormatVersion, result, groups: Vec::new(), assumptions, warnings }
+        let (groups, cautions) = Default::default();
+        Self { format_version: FormatVersion, result, groups, assumptions, warnings, cautions }
+    }
+
+    pub(super) fn cautioned(mut self, cautions: impl IntoIterator<Item = String>) -> Self {
+        self.cautions.extend(cautions);
+        self.warnings.extend(self.cautions.clone());
+        self
     }
 
     pub(super) fn with_groups(self, groups: Vec<Group<T>>) -> Self {

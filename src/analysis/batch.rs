@@ -54,8 +54,8 @@ pub(super) fn check_alike(
 /// How batches were read.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Notes {
-    /// The number of rows, with those that were left out.
-    pub(crate) given: usize,
+    /// The numbers of rows that were unwanted, weightless, missing a value, and scored.
+    fates: [usize; 4],
     /// Empty until a batch has rows to score.
     pub(crate) family: String,
     /// The number of parameters of one prediction.
@@ -79,6 +79,28 @@ impl Notes {
         check_alike([&self.family, &other.family], [&self.names, &other.names], readings)
     }
 
+    pub(crate) fn tell_of_left_out(&self, context: &Context<'_>) {
+        let [unwanted, weightless, missing, _] = self.fates;
+        let rows =
+            |from: usize| self.fates[from..].iter().fold(0usize, |sum, &count| sum.saturating_add(count));
+        let filters: Vec<String> = ["where", "ignore-label"]
+            .into_iter()
+            .filter(|name| context.is_set(name))
+            .map(|name| flag(name).to_string())
+            .collect();
+        if unwanted > 0 && filters.is_empty() {
+            context.assume(format!("{unwanted} of {} rows were left out as asked", rows(0)));
+        } else if !filters.is_empty() {
+            context.assume(format!("{} left out {unwanted} of {} rows", filters.join(" and "), rows(0)));
+        }
+        if weightless > 0 {
+            context.assume(format!("a sample weight of 0 left out {weightless} of {} rows", rows(1)));
+        }
+        if missing > 0 {
+            context.warn(format!("{missing} of {} rows were dropped for a missing value", rows(2)));
+        }
+    }
+
     /// Adds what was said of a whole input.
     pub(crate) fn add_told(&mut self, assumptions: &[String], warnings: &[String]) {
         extend_once(&mut self.assumptions, assumptions);
@@ -90,10 +112,10 @@ impl Notes {
         if self.family.is_empty() {
             let (assumptions, warnings) =
                 (std::mem::take(&mut self.assumptions), std::mem::take(&mut self.warnings));
-            *self = Self { given: self.given, assumptions, warnings, ..other.clone() };
+            *self = Self { fates: self.fates, assumptions, warnings, ..other.clone() };
         }
         self.of_all.retain(|warning| other.family.is_empty() || other.of_all.contains(warning));
-        self.given = self.given.saturating_add(other.given);
+        self.fates = std::array::from_fn(|k| self.fates[k].saturating_add(other.fates[k]));
         self.add_told(&other.assumptions, &other.warnings);
         Ok(())
     }
@@ -164,8 +186,9 @@ impl Input<'_> {
         options: &Options,
         work: impl FnOnce(Piece<'_>, &Context<'_>) -> Result<()>,
     ) -> Result<Notes> {
-        if let Some(given) = self.void(options) {
-            return Ok(Notes { given, ..Notes::default() });
+        let fates = self.fates(options);
+        if let Some(fates @ [.., 0]) = fates {
+            return Ok(Notes { fates, ..Notes::default() });
         }
         let context = Context::new(options, &[], &[])?.for_batch();
         let analysis = Analysis::within(self, options, &context).map_err(|error| error.shifted(first))?;
@@ -182,10 +205,9 @@ impl Input<'_> {
         work(Piece { view, positions, input, first }, &context).map_err(locate)?;
         let ([assumptions, warnings], of_all) =
             (context.told(), context.of_all.unwrap_or_default().into_inner());
-        let (given, family, label_reading) =
-            (origin.given, self.family.clone(), analysis.label_reading.clone());
+        let (family, label_reading) = (self.family.clone(), analysis.label_reading.clone());
         Ok(Notes {
-            given,
+            fates: fates.unwrap_or([0, 0, 0, origin.given]),
             family,
             width: self.width().div_ceil(origin.per_entry()),
             names,

@@ -17,6 +17,7 @@ pub(crate) struct Context<'o> {
     read: RefCell<BTreeSet<&'static str>>,
     assumptions: RefCell<Vec<String>>,
     warnings: RefCell<Vec<String>>,
+    cautions: RefCell<Vec<String>>,
     /// For one batch of many: the warnings that hold only if every batch has them.
     pub(super) of_all: Option<RefCell<Vec<String>>>,
     /// How labels became classes, which batches must agree on.
@@ -42,6 +43,7 @@ impl<'o> Context<'o> {
             read: BTreeSet::from(["seed", "allow-slow"]).into(),
             assumptions,
             warnings,
+            cautions: RefCell::default(),
             of_all: None,
             label_reading: OnceCell::new(),
         })
@@ -49,13 +51,14 @@ impl<'o> Context<'o> {
 
     /// The same options, for a step whose assumptions are not worth telling.
     pub(crate) fn silent(&self) -> Self {
-        let (read, assumptions, warnings) = Default::default();
+        let (read, assumptions, warnings, cautions) = Default::default();
         Self {
             options: self.options,
             seed: self.seed,
             read,
             assumptions,
             warnings,
+            cautions,
             of_all: None,
             label_reading: OnceCell::new(),
         }
@@ -109,6 +112,11 @@ impl<'o> Context<'o> {
         add_once(&self.warnings, &text.into());
     }
 
+    /// For a warning that the rows are too few for an estimate or a test.
+    pub(super) fn caution(&self, text: impl Into<String>) {
+        add_once(&self.cautions, &text.into());
+    }
+
     /// For a warning about what no row does, or every row.
     pub(super) fn warn_of_all(&self, text: impl Into<String>) {
         add_once(self.of_all.as_ref().unwrap_or(&self.warnings), &text.into());
@@ -128,5 +136,6 @@ impl<'o> Context<'o> {
             }
         }
         Answer::new(result, self.assumptions.into_inner(), self.warnings.into_inner())
+            .cautioned(self.cautions.into_inner())
     }
 }

@@ -257,7 +257,10 @@ pub(crate) fn named(view: &View<'_>, name: &str, context: &Context<'_>) -> Resul
 /// The only note of a finite binned error is that its bins are sparse.
 fn warn_of_bins(value: f64, note: &mut Option<String>, context: &Context<'_>) {
     if let Some(note) = note.take_if(|_| value.is_finite()) {
-        context.warn(format!("{note}; use fewer bins, or a lens such as {}", flag("lens").set("confidence")));
+        context.caution(format!(
+            "{note}; use fewer bins, or for many classes {}",
+            flag("lens").set("confidence")
+        ));
     }
 }
 

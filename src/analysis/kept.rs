@@ -153,18 +153,30 @@ impl Input<'_> {
         Ok(kept)
     }
 
-    /// The number of a batch's rows, if none of them is to be scored.
-    pub(super) fn void(&self, options: &Options) -> Option<usize> {
+    /// How many of a batch's rows are unwanted, weightless, missing a value, and scored. Each counts once.
+    pub(super) fn fates(&self, options: &Options) -> Option<[usize; 4]> {
         let entries = self.targets.as_ref()?.rows();
         let flat = self.flattened(options, &Context::new(options, &[], &[]).ok()?).ok()?;
         let (left_out, _) =
             flat.check_sampling(entries, options).and_then(|()| flat.unwanted(options)).ok()?;
-        let is_out = |row: usize| {
-            left_out.get(row) == Some(&true)
-                || flat.is_weightless(row)
-                || options.has("drop-missing") && flat.missing(row, options).is_some()
-        };
-        flat.targets.as_ref().map(Targets::rows).filter(|&rows| (0..rows).all(is_out))
+        let (rows, drops, mut counts) = (flat.targets.as_ref()?.rows(), options.has("drop-missing"), [0; 4]);
+        if !drops && left_out.is_empty() && flat.weights().is_none() {
+            return Some([0, 0, 0, rows]);
+        }
+        for row in 0..rows {
+            counts[match () {
+                () if left_out.get(row) == Some(&true) => 0,
+                () if flat.is_weightless(row) => 1,
+                () if drops && flat.missing(row, options).is_some() => 2,
+                () => 3,
+            }] += 1;
+        }
+        Some(counts)
+    }
+
+    /// The number of a batch's rows, if none of them is to be scored.
+    pub(super) fn void(&self, options: &Options) -> Option<usize> {
+        self.fates(options).filter(|fates| fates[3] == 0).map(|fates| fates.iter().sum())
     }
 
     /// The error for a row, if it lacks a value.

@@ -19,6 +19,9 @@ pub(crate) fn piece(width: usize) -> usize {
     ((1 << 21) / width.max(1)).clamp(1, 1 << 15)
 }
 
+/// Adds a piece, which holds these of all rows, to a lane.
+type AddRows<'f, T> = dyn Fn(&View<'_>, Vec<usize>, &mut Option<T>) -> Result<()> + Sync + 'f;
+
 /// Totals that take the pieces in turn. Their number is fixed, so no rounding depends on the threads.
 pub(crate) struct Lanes<T> {
     lanes: [Mutex<Option<T>>; 8],
@@ -77,7 +80,7 @@ impl View<'_> {
     /// Sums the rows piece by piece. `add` takes one, with the numbers of its rows.
     pub(crate) fn in_pieces<T: Send>(
         &self,
-        add: &(dyn Fn(&View<'_>, Vec<usize>, &mut Option<T>) -> Result<()> + Sync),
+        add: &AddRows<'_, T>,
         merge: fn(&mut T, &T) -> Result<()>,
     ) -> Result<T> {
         let (n, length, mut lanes) =

@@ -166,6 +166,6 @@ pub(super) fn test(view: &View<'_>, name: &str, context: &Context<'_>) -> Result
         None => run(view, context)?,
     };
     warn_of_dependence(view, context)?;
-    result.caution.take().into_iter().for_each(|caution| context.warn(caution));
+    result.caution.take().into_iter().for_each(|caution| context.caution(caution));
     Ok(result)
 }

@@ -163,7 +163,12 @@ impl Binning for EqualMass {
     }
 
     fn assign_weighted(&self, points: &[&[f64]], _: &[usize], weights: &[f64]) -> Result<Vec<usize>> {
-        self.cells(points, Some(&copies(weights)))
+        let mut copies = copies(weights);
+        // A few rows that each stand for many need finer ranks than their own number.
+        if copies.iter().any(|count| count.fract() != 0.0) {
+            copies.iter_mut().for_each(|count| *count *= 1e6);
+        }
+        self.cells(points, Some(&copies))
     }
 
     fn name(&self) -> String {

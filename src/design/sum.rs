@@ -256,6 +256,13 @@ impl Sum {
         self.rows.weight
     }
 
+    /// About how many rows make up the variance, if those are few and far fewer than the effective rows.
+    pub(super) fn heavy_rows(&self) -> Option<f64> {
+        let squares @ Squares { mm, mmm, .. } = self.rows.squares;
+        Some(mm * (mm / mmm).powi(2))
+            .filter(|&count| count < 50.0 && 20.0 * count < squares.units(self.rows.size))
+    }
+
     /// Of the grouping that has the fewest.
     pub(crate) fn units(&self) -> f64 {
         self.groupings.iter().map(|grouping| grouping.units).fold(f64::INFINITY, f64::min)

@@ -35,13 +35,13 @@ pub(crate) fn log_odds(data: &Dataset<Bernoulli>, what: &str) -> Result<Vec<f64>
     data.map(20.0, |p, _| match logit(p.p()) {
         odds if odds.is_finite() => Ok(odds),
         _ => Err(Error::degenerate(format!(
-            "{what} needs log odds, which a prediction of exactly {} lacks",
+            "{what} needs log odds, which a prediction that is, or rounds to, exactly {} lacks",
             p.p()
         ))),
     })
 }
 
-pub(crate) fn separated(what: &str) -> Error {
+fn separated(what: &str) -> Error {
     Error::degenerate(format!("{what} has no finite value, since the predictions separate the outcomes"))
 }
 

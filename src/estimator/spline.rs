@@ -5,7 +5,7 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 
 use super::bounds::above;
-use super::regression::{check_both, log_odds, separated};
+use super::regression::{check_both, log_odds};
 use super::{Estimate, Estimator, Span};
 use crate::base::random::Purpose;
 use crate::binning::quantiles;
@@ -13,7 +13,7 @@ use crate::design::{Stance, Term};
 use crate::family::Bernoulli;
 use crate::numeric::logistic::{Case, Fit, dot, expit, fit};
 use crate::numeric::summary::{quantile, sorted};
-use crate::{Dataset, Generator, Result};
+use crate::{Dataset, Error, Generator, Result};
 
 /// The integrated calibration index of Austin and Steyerberg (2019): the mean of |g(p) − p|.
 ///
@@ -52,7 +52,13 @@ impl<'d> Spline<'d> {
         let mut knots = quantiles(&odds, data.weights(), &[0.05, 0.35, 0.65, 0.95]);
         knots.dedup_by(|a, b| (*a - *b).abs() < 1e-9);
         let fit = fit(data.len(), &|row| case(data, basis(&knots, odds[row]), row))?;
-        if fit.has_converged { Ok(Self { data, odds, knots, fit }) } else { Err(separated(what)) }
+        if !fit.has_converged {
+            let cause = format!(
+                "{what} has no finite value, since the outcomes are separated, or all alike, in some range of the predictions"
+            );
+            return Err(Error::degenerate(cause));
+        }
+        Ok(Self { data, odds, knots, fit })
     }
 
     fn at(&self, odds: f64) -> f64 {

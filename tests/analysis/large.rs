@@ -206,12 +206,43 @@ fn a_region_can_be_recomputed_from_the_rows() -> Result<()> {
 }
 
 #[test]
+fn tied_predictions_keep_their_equal_mass_bins() -> Result<()> {
+    let mut rows = table(30_000);
+    rows.iter_mut().for_each(|row| row[0] = (17.0 * row[0].powi(3)).round() / 17.0);
+    let (input, options) = (input_of(&rows, "bernoulli", false)?, options("draws=39 binning=equal-mass"));
+    let ece = |report: Report| {
+        report.errors.iter().find(|error| error.name.contains("10 equal-mass")).unwrap().value
+    };
+    assert!((ece(summed(&input, &options)?) - ece(input.report(&options)?)).abs() < 1e-12);
+    let bins = |report: Report| match &report.figures[0].diagram {
+        Diagram::Reliability(diagram) => diagram.bins.iter().map(|bin| bin.count).collect::<Vec<_>>(),
+        _ => panic!(),
+    };
+    assert_eq!(bins(summed(&input, &options)?), bins(input.report(&options)?));
+    Ok(())
+}
+
+#[test]
+fn a_few_huge_weights_get_a_warning() -> Result<()> {
+    let (mut rows, options) = (table(30_000), options("draws=39 block-size=16"));
+    for (power, is_warned) in [(0.1, false), (0.6, true)] {
+        rows.iter_mut().enumerate().for_each(|(k, row)| row[5] = (1.0 + k as f64).powf(-power));
+        let weights = Array::column(rows.iter().map(|row| row[5]).collect::<Vec<_>>());
+        let input = input_of(&rows, "bernoulli", false)?.sample_weights(weights);
+        for report in [summed(&input, &options)?, input.report(&options)?] {
+            assert_eq!(report.warnings.iter().any(|text| text.contains("largest weights")), is_warned);
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn sorted_rows_bad_rows_and_left_out_rows_are_told_truly() -> Result<()> {
     // The first pieces alone have no label 0, and only hard predictions.
     let line = |row: usize| {
         if row < 100_000 {
             "0,1,0,1,a\n"
-        } else if row % 2 == 0 {
+        } else if row.is_multiple_of(2) {
             "0.5,0.5,0,0,a\n"
         } else {
             "0.5,0.5,0,1,b\n"
@@ -231,7 +262,10 @@ fn sorted_rows_bad_rows_and_left_out_rows_are_told_truly() -> Result<()> {
     let bad = format!("{text}0.5,,0,1,b\n");
     let error = report(&bad, "").unwrap_err();
     assert_eq!((error.row(), error.line()), (Some(400_000), Some(400_002)));
-    assert!(report(&bad, "drop-missing")?.warnings[0].starts_with("1 of 400001 rows were left out"));
+    assert_eq!(report(&bad, "drop-missing")?.warnings, ["1 of 400001 rows were dropped for a missing value"]);
+    let some = report(&bad, "drop-missing ignore-label=0")?;
+    assert!(some.assumptions.iter().any(|text| text.ends_with("left out 150000 of 400001 rows")));
+    assert!(some.warnings.contains(&"1 of 250001 rows were dropped for a missing value".into()));
     let few = report(&text, "where=site=b")?;
     assert_eq!((few.n, few.level), (150_000, Level::Exact));
     let impossible = report(&format!("{text}0.5,0.5,0,2,b\n"), "")?;

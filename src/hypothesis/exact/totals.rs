@@ -72,7 +72,7 @@ impl Totals {
         };
         // Few rows show little of where a fault lies, so then only some of very many coordinates get all features.
         let stride = dimension.div_ceil((20 * n).max(250));
-        let is_local = |k: usize| k < WIDTH - CONSTANT || k % stride == 0 || k == dimension;
+        let is_local = |k: usize| k < WIDTH - CONSTANT || k.is_multiple_of(stride) || k == dimension;
         let singles = (0..this.coordinates)
             .flat_map(|k| (0..this.residuals()).map(move |kind| is_local(k) && kind < residuals::SKEW));
         let widths: Vec<bool> = singles.chain(this.pairs.iter().map(|pair| is_local(pair.1))).collect();

@@ -164,13 +164,7 @@ impl ReportTotals {
         let context =
             Context::new(options, &notes.assumptions, &[&notes.warnings[..], &notes.of_all].concat())?;
         context.accept("lens");
-        let left_out =
-            format!("{} of {} rows were left out", notes.given.saturating_sub(self.rows()), notes.given);
-        if notes.given > self.rows() && options.has("drop-missing") {
-            context.warn(format!("{left_out}, those with a missing value among them"));
-        } else if notes.given > self.rows() || options.has("where") || options.has("ignore-label") {
-            context.assume(left_out);
-        }
+        notes.tell_of_left_out(&context);
         if self.rows() < 1000 {
             context.warn(
                 "these are too few rows for a large-sample test; the report on all rows at once is exact",
