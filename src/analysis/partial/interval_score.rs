@@ -1,12 +1,14 @@
 //! The weighted interval score straight from the arrays. Building the rows would take ten times as long.
 
+use fearless_simd::{Simd, dispatch, f64x4, prelude::*};
+
 use super::super::input::Targets;
 use super::super::options::parse_numbers;
 use super::super::{Analysis, Answer, Input, Options, Value};
 use crate::base::parallel;
 use crate::base::text::one_line;
 use crate::estimator::{Estimate, Span};
-use crate::numeric::simd;
+use crate::numeric::simd::level;
 use crate::numeric::summary::Moments;
 use crate::{Result, limits};
 
@@ -19,36 +21,40 @@ struct Run {
     b: [f64; 4],
 }
 
-/// The scores' moments, and for each level Σ max(d, 0) and Σ d. Nothing if any row needs an error.
+/// Writes each row's score, and adds Σ max(d, 0) and Σ d for each level. Tells whether all rows are sound.
+#[inline(always)]
+fn add<S: Simd>(
+    simd: S,
+    runs: &[Run],
+    (values, outcomes): (&[f64], &[f64]),
+    losses: &mut [f64],
+    totals: &mut [[[f64; 4]; 2]],
+) -> bool {
+    let (count, zero) = (values.len() / outcomes.len(), f64x4::splat(simd, 0.0));
+    let (mut is_sound, mut least_step) = (true, zero);
+    for ((row, &y), loss) in values.chunks_exact(count).zip(outcomes).zip(losses) {
+        let mut lanes = zero;
+        for (run, [above, all]) in runs.iter().zip(&mut *totals) {
+            let five = &row[run.first.min(count - 5)..][..5];
+            let steps = f64x4::from_slice(simd, &five[1..]) - f64x4::from_slice(simd, &five[..4]);
+            let gaps = f64x4::from_slice(simd, &row[run.first..][..4]) - y;
+            let excess = gaps.max(zero);
+            least_step = least_step.min(steps);
+            lanes += f64x4::from_slice(simd, &run.a) * gaps + f64x4::from_slice(simd, &run.b) * excess;
+            (f64x4::from_slice(simd, above) + excess).store_slice(above);
+            (f64x4::from_slice(simd, all) + gaps).store_slice(all);
+        }
+        *loss = (lanes[0] + lanes[2]) + (lanes[1] + lanes[3]);
+        // A NaN anywhere shows in the loss.
+        is_sound &= row[0].abs() + row[count - 1].abs() + y.abs() + loss.abs() <= limits::MAGNITUDE;
+    }
+    is_sound && least_step.as_slice().iter().all(|&step| step >= 0.0)
+}
+
+/// The scores' moments, and the totals. Nothing if any row may need an error.
 fn sums(runs: &[Run], values: &[f64], outcomes: &[f64]) -> Option<(Moments, Vec<[[f64; 4]; 2]>)> {
-    let (count, mut losses) = (values.len() / outcomes.len(), vec![0.0; outcomes.len()]);
-    let mut totals = vec![[[0.0; 4]; 2]; runs.len()];
-    let is_sound = simd::vectorised(
-        #[inline(always)]
-        || {
-            let (mut is_sound, mut falls) = (true, [0u64; 4]);
-            for ((row, &y), loss) in values.chunks_exact(count).zip(outcomes).zip(&mut losses) {
-                let mut lanes = [0.0; 4];
-                let four = |first: usize| row[first..].first_chunk::<4>().copied().unwrap_or_default();
-                for (run, [above, all]) in runs.iter().zip(&mut totals) {
-                    let (ours, pair) = (four(run.first), run.first.min(count - 5));
-                    let (lower, higher) = (four(pair), four(pair + 1));
-                    for k in 0..4 {
-                        let gap = ours[k] - y;
-                        let excess = if gap > 0.0 { gap } else { 0.0 };
-                        lanes[k] += run.a[k] * gap + run.b[k] * excess;
-                        above[k] += excess;
-                        all[k] += gap;
-                        falls[k] |= 0u64.wrapping_sub(u64::from(higher[k] < lower[k]));
-                    }
-                }
-                *loss = (lanes[0] + lanes[2]) + (lanes[1] + lanes[3]);
-                is_sound &= !loss.is_nan()
-                    && row[0].abs().max(row[count - 1].abs()).max(y.abs()) <= limits::MAGNITUDE;
-            }
-            is_sound && falls == [0; 4]
-        },
-    );
+    let (mut losses, mut totals) = (vec![0.0; outcomes.len()], vec![[[0.0; 4]; 2]; runs.len()]);
+    let is_sound = dispatch!(level(), simd => add(simd, runs, (values, outcomes), &mut losses, &mut totals));
     is_sound.then(|| (Moments::of(&losses), totals))
 }
 
