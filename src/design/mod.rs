@@ -23,7 +23,7 @@ pub(crate) use layout::{Layout, Ranks};
 pub(crate) use running::{Pools, Running};
 pub(crate) use seat::{Census, Seat};
 pub(crate) use sum::{Stance, Sum, Term};
-pub(crate) use sums::Sums;
+pub(crate) use sums::{POOLS, Sums};
 
 use crate::base::check;
 use crate::base::flag::flag;

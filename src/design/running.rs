@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::sum::{RowSums, Squares};
 use super::sums::{POOLS, of_unit_length};
 use super::{Seat, Sum, Sums, Term};
-use crate::numeric::special::{incomplete_gamma, normal_quantile};
+use crate::numeric::special::{incomplete_gamma, normal_quantile, poisson_root};
 
 /// A value for each pool that has rows, in the order of the pools.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -185,7 +185,7 @@ impl Running {
 /// For a count that exceeds its mean by so much. `None` where it is as good as normal.
 fn poisson_score(mean: f64, excess: f64) -> Option<f64> {
     (mean > 0.0 && mean < 1e8).then(|| {
-        let root = (2.0 * ((mean + excess) * (excess / mean).ln_1p() - excess)).max(0.0).sqrt();
+        let root = poisson_root(mean, excess / mean);
         if mean > 1e4 || root > 7.0 {
             return root;
         }

@@ -14,7 +14,7 @@ use crate::numeric::simd;
 use crate::{Generator, Result};
 
 /// Units are added up in at most this many pools, which keeps the correlations between the sums.
-pub(super) const POOLS: usize = 256;
+pub(crate) const POOLS: usize = 256;
 
 /// Writes a row's terms, and gives the set that the row belongs to.
 pub(crate) type Fill<'f> = &'f (dyn Fn(usize, &mut [Term]) -> usize + Sync);

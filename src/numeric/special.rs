@@ -114,6 +114,11 @@ pub(crate) fn incomplete_gamma(a: f64, x: f64) -> f64 {
     (front * sum).min(1.0)
 }
 
+/// The root of the deviance of a Poisson count that lies this `share` above its mean: about its normal score.
+pub(crate) fn poisson_root(mean: f64, share: f64) -> f64 {
+    (2.0 * mean * ((1.0 + share) * share.ln_1p() - share)).max(0.0).sqrt()
+}
+
 /// The regularised upper incomplete gamma function Q(a, x) for a ≥ 10⁴, to about 10⁻¹², by Temme's uniform
 /// expansion (DLMF 8.12).
 pub(crate) fn upper_gamma_of_large(a: f64, x: f64) -> f64 {

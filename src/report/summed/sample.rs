@@ -16,16 +16,12 @@ fn size(view: &View<'_>) -> usize {
     ((1 << 22) / view.data.rows().prediction(0).len().max(1)).clamp(64, 20_000)
 }
 
-/// The rows with the lowest are taken. No two positions have the same.
-fn ticket(position: usize, seed: u64) -> u64 {
-    digest(digest(seed, &[0.0]) ^ position as u64, &[0.0; 2])
-}
-
 /// The rows that would be in the sample, of those whose ticket is at most `limit`.
 fn drawn(view: &View<'_>, position: &dyn Fn(usize) -> usize, seed: u64, mut limit: u64) -> Vec<(u64, usize)> {
-    let (size, mut lowest) = (size(view), BinaryHeap::new());
+    let (size, key, mut lowest) = (size(view), digest(seed, &[0.0]), BinaryHeap::new());
     for row in 0..view.data.len() {
-        let ticket = ticket(position(row), seed);
+        // The lowest are taken. No two positions have the same.
+        let ticket = digest(key ^ position(row) as u64, &[0.0; 2]);
         if ticket <= limit {
             lowest.push((ticket, row));
             limit = if lowest.len() > size { lowest.pop().map_or(limit, |last| last.0) } else { limit };

@@ -12,6 +12,9 @@ use crate::hypothesis::exact::battery::{Aim, Alarm};
 /// Single classes that are named at most.
 const NAMED: usize = 3;
 
+/// A finding may say how often the outcome had a probability below one of these.
+pub const RARE: [f64; 4] = [0.2, 0.05, 0.01, 0.001];
+
 /// How often classes occur, from the rows or from sums of them. `None` stands for what the sums do not hold.
 pub trait Frequencies {
     fn classes(&self) -> usize;
@@ -163,7 +166,7 @@ impl Table<'_> {
         let hits = self.overall(Measure::Likeliest)?;
         let mut all = vec![(hits, -sign * hits.z)];
         if backing.own.is_some() {
-            let others = [0.2, 0.05, 0.01, 0.001].map(Measure::Rare).into_iter().chain([Measure::LogLoss]);
+            let others = RARE.map(Measure::Rare).into_iter().chain([Measure::LogLoss]);
             all.extend(
                 others
                     .filter_map(|measure| self.overall(measure))

@@ -15,7 +15,7 @@ mod vectors;
 
 pub(super) use amounts::has_long_tails;
 pub(super) use binary::slope;
-pub(super) use classes::{Frequencies, classes, of_frequencies};
+pub(super) use classes::{Frequencies, RARE, classes, of_frequencies};
 pub(super) use coordinate::{Errors, of_line};
 pub(super) use evidence::{Evidence, Measure, Sums, Term, Unit};
 pub(super) use ranges::{Axis, Part, Ruler};

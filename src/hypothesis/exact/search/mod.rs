@@ -18,6 +18,7 @@ use crate::base::number::counted;
 use crate::base::random::{Purpose, digest, subsample};
 use crate::base::{check, limits, parallel};
 use crate::design::{Stance, Term};
+use crate::numeric::special::poisson_root;
 use crate::{Design, Generator, Result};
 
 const SAMPLE: usize = 2000;
@@ -58,7 +59,7 @@ fn score(sum: f64, variance: f64, skew: f64) -> f64 {
             }
         }
         _ if excess < 1e-4 || excess.is_nan() => z,
-        _ => (2.0 * rate * ((1.0 + excess) * excess.ln_1p() - excess)).sqrt().copysign(z),
+        _ => poisson_root(rate, excess).copysign(z),
     }
 }
 

@@ -2,9 +2,10 @@
 
 use super::super::battery::Aim::{Bias, LocalBias, LocalShape, Spread};
 use super::super::battery::Side::{Both, High, Low};
-use super::super::describe::{self, Axis, Evidence, Frequencies, Measure, Ruler, Sums, Term, largest};
+use super::super::describe::{self, Axis, Evidence, Frequencies, Measure, RARE, Ruler, Sums, Term, largest};
 use super::super::designed::{Designed, Group, IMPOSSIBLE, wave};
-use super::classes::{ClassSums, FEW, RARE};
+use super::classes::{ClassSums, FEW};
+use super::grid::Merge;
 use super::risks::{Events, Risks};
 use super::scores::{Scores, weighed};
 use crate::Result;

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::super::describe::RARE;
 use super::grid::Merge;
 use super::risks::{Events, Risks};
 use crate::ability::Classes;
@@ -17,8 +18,6 @@ const DESIGNED: usize = 1024;
 /// Up to so many classes, what each shares with the others is summed, over these many folds of them.
 const FOLDED: usize = 2048;
 const FOLDS: usize = 8;
-/// How often the outcome had a probability below each of these is counted.
-pub(super) const RARE: [f64; 4] = [0.2, 0.05, 0.01, 0.001];
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct ClassSums {

@@ -34,6 +34,15 @@ pub(super) fn place_of_chance(p: f64, floor: f64) -> i64 {
 
 pub(super) trait Merge: Default {
     fn merge(&mut self, other: &Self);
+
+    fn of_all<'p>(parts: impl IntoIterator<Item = &'p Self>) -> Self
+    where
+        Self: 'p,
+    {
+        let mut all = Self::default();
+        parts.into_iter().for_each(|part| all.merge(part));
+        all
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -57,12 +57,6 @@ impl Slice {
         self.largest = [0, 1].map(|unit| self.largest[unit].max(largest[unit]));
     }
 
-    pub(super) fn of_all<'s>(parts: impl IntoIterator<Item = &'s Self>) -> Self {
-        let mut all = Self::default();
-        parts.into_iter().for_each(|part| all.merge(part));
-        all
-    }
-
     /// The weight of the outcomes in a band, and its expectation.
     pub(super) fn in_band(&self, band: Band) -> [f64; 2] {
         let weight = self.residuals[0].weight();

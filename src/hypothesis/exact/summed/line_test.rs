@@ -5,6 +5,7 @@ use super::super::battery::{Aim, Slope};
 use super::super::describe::{self, Axis, Errors, Measure, Ruler, Sums, Term, Unit};
 use super::super::designed::{Designed, Group};
 use super::super::residuals::{ALL, BIAS, MEDIAN, NO_CHANCE, SKEW, SPREAD, TAILS, WAVES};
+use super::grid::Merge;
 use super::line::{LineSums, Slice};
 use super::scores::{Scores, trend_or_wave};
 use crate::ability::Band;

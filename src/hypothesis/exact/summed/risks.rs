@@ -33,12 +33,6 @@ impl Events {
         self.expected += seat.weight * chance;
     }
 
-    pub(super) fn of_all<'e>(parts: impl IntoIterator<Item = &'e Self>) -> Self {
-        let mut all = Self::default();
-        parts.into_iter().for_each(|part| all.merge(part));
-        all
-    }
-
     pub(super) fn total(&self) -> describe::Term {
         let Self { gaps, expected } = self;
         let observed = (expected + gaps.total()).max(0.0);

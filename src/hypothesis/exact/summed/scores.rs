@@ -13,7 +13,7 @@ use rand_distr::StandardNormal;
 use super::super::battery::{Aim, Side};
 use super::super::designed::{Describe, Designed, Group, wave};
 use crate::Generator;
-use crate::design::{Census, Running};
+use crate::design::{Census, POOLS, Running};
 use crate::numeric::simd;
 use crate::numeric::special::{normal_density, normal_quantile};
 
@@ -44,7 +44,7 @@ pub(super) struct Scores<'c> {
 
 impl<'c> Scores<'c> {
     pub(super) fn new(census: &'c Census) -> Self {
-        Self { census, observed: Vec::new(), directions: Vec::new(), sources: 256 }
+        Self { census, observed: Vec::new(), directions: Vec::new(), sources: POOLS }
     }
 
     fn push(&mut self, score: f64, pools: Vec<f64>, is_certain: bool) -> usize {
