@@ -40,6 +40,11 @@ pub struct PitPoint {
     pub calibrated_range: Span,
 }
 
+/// Rounding must not put a share that cannot vary outside its band.
+fn steady(share: f64) -> f64 {
+    (share * 1e10).round() / 1e10
+}
+
 impl PitDiagram {
     /// The points of the curve.
     pub(crate) const STEPS: usize = 100;
@@ -69,11 +74,10 @@ impl PitDiagram {
                 *sum += count;
                 Some(*sum)
             });
-            // Rounding must not put a share that cannot vary outside its band.
             histogram(intervals.iter(), bins)
                 .into_iter()
                 .chain(curve)
-                .map(|count| (count / n * 1e10).round() / 1e10)
+                .map(|count| steady(count / n))
                 .collect()
         };
         let (observed, redrawn) = (shares(pits.observed()), pits.of_redraws(seed, &shares)?);
@@ -89,9 +93,7 @@ impl PitDiagram {
     pub(crate) fn of_gaps([apart, summed]: [&Gaps; 2], counts: [&[f64]; 2]) -> Result<Self> {
         let points = |gaps: &Gaps, counts: &mut dyn Iterator<Item = f64>| -> Result<Vec<PitPoint>> {
             let point = |((k, [low, high]), count): ((usize, [f64; 2]), f64)| {
-                // Rounding must not put a share that cannot vary outside its band.
-                let [frequency, low, high] =
-                    [gaps.observed[k], low, high].map(|share| (share * 1e10).round() / 1e10);
+                let [frequency, low, high] = [gaps.observed[k], low, high].map(steady);
                 let (level, calibrated_range) = ((k + 1) as f64 / gaps.width as f64, Span { low, high });
                 PitPoint {
                     level,

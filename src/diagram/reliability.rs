@@ -155,12 +155,16 @@ impl fmt::Display for Reliability {
             "Reliability diagram ({})\n{:>10} {:>10} {:>9}  if calibrated (95%)",
             self.binning, "predicted", "observed", "rows"
         )?;
+        // Enough to show two digits of how far the middle bin lies from certainty.
+        let middle = self.bins.get(self.bins.len() / 2).map_or(0.0, |bin| bin.mean_prediction);
+        let doubt = Some(middle.min(1.0 - middle)).filter(|&doubt| doubt > 0.0).unwrap_or(0.5);
+        let digits = (1.0 - doubt.log10().floor()).clamp(4.0, 8.0) as usize;
         for bin in &self.bins {
             let Span { low, high } = bin.calibrated_range;
             let mark = if (low..=high).contains(&bin.frequency) { "" } else { "  outside" };
             write!(
                 f,
-                "\n{:10.4} {:10.4} {:9}  {low:.4} to {high:.4}{mark}",
+                "\n{:10.digits$} {:10.digits$} {:9}  {low:.digits$} to {high:.digits$}{mark}",
                 bin.mean_prediction, bin.frequency, bin.count
             )?;
         }

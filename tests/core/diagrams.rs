@@ -78,3 +78,15 @@ fn the_null_histogram_holds_every_resample() -> Result<()> {
     assert_eq!(diagram.counts[0], result.null.iter().filter(|&&value| value < diagram.edges[1]).count());
     Ok(())
 }
+
+#[test]
+fn the_table_of_rare_events_shows_their_digits() -> Result<()> {
+    for (p, shown) in
+        [(0.25, " 0.2500 "), (3.2e-5, " 0.000032 "), (1.0 - 3.2e-5, " 0.999968 "), (0.0, " 0.0000 ")]
+    {
+        let data = Dataset::from_results([p; 4].map(Bernoulli::new), [false; 4])?;
+        let table = Reliability::new(&data, UniformBins::new(10))?.to_string();
+        assert!(table.contains(shown), "{table}");
+    }
+    Ok(())
+}
