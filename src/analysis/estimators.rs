@@ -161,6 +161,13 @@ pub(crate) fn scoring(view: &View<'_>, name: &str, context: &Context<'_>) -> Res
     Ok(Some(make(view, context)?).filter(|scoring| scoring.applies(&view.data)))
 }
 
+impl View<'_> {
+    /// Each row's loss, by the score of this name.
+    pub(crate) fn losses(&self, score: &str, context: &Context<'_>) -> Result<Vec<f64>> {
+        needed_scoring(self, score, context)?.losses(&self.data)
+    }
+}
+
 pub(crate) fn needed_scoring(view: &View<'_>, name: &str, context: &Context<'_>) -> Result<Scoring> {
     scoring(view, name, context)?.ok_or_else(|| {
         if let Err(error) = view.check_whole(&format!("the score {name}")) {

@@ -3,7 +3,6 @@
 use super::Context;
 use super::View;
 use super::data::Data;
-use super::estimators::needed_scoring;
 use crate::base::flag::flag;
 use crate::base::parallel;
 use crate::estimator::{Estimate, ObservedOverExpected, Span, moments};
@@ -107,8 +106,7 @@ pub(super) fn skill(view: &View<'_>, context: &Context<'_>) -> Result<Estimate> 
         Some(losses) => ("brier", "Brier skill against the base rate", losses),
         None => ("crps", "CRPS skill against climatology", of_climatology(view)),
     };
-    let (losses, design) =
-        (needed_scoring(view, score, &context.silent())?.losses(&view.data)?, view.data.design());
+    let (losses, design) = (view.losses(score, &context.silent())?, view.data.design());
     let (n, rows) = (losses.len(), view.data.rows());
     let [loss, usual] = [&losses, &reference].map(|all| design.mean(n, |row| all[row]));
     if (0..n).all(|row| rows.outcome(row) == rows.outcome(0)) {

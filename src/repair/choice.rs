@@ -20,13 +20,9 @@ pub(super) fn usual_score(view: &View<'_>, context: &Context<'_>) -> &'static st
     ["log-loss", "crps", "wis", "pinball"].into_iter().find(applies).unwrap_or("energy")
 }
 
-fn losses(view: &View<'_>, score: &str, context: &Context<'_>) -> Result<Vec<f64>> {
-    estimators::needed_scoring(view, score, &context.silent())?.losses(&view.data)
-}
-
 /// For choosing. One outcome of probability 0 must not decide alone, so a share 1/n is spread over all classes.
 fn guarded(view: &View<'_>, score: &str, context: &Context<'_>) -> Result<Vec<f64>> {
-    let mut all = losses(view, score, context)?;
+    let mut all = view.losses(score, &context.silent())?;
     if let Some(count) = view.data.classes() {
         let floor = 1.0 / (all.len() * count) as f64;
         all.iter_mut().for_each(|loss| *loss = -((-*loss).exp() + floor).ln());
@@ -79,7 +75,7 @@ fn simplest(
     let mut base = guarded(before, score, context)?;
     if base.iter().any(|loss| loss.is_infinite()) {
         score = "crps";
-        base = losses(before, score, context)?;
+        base = before.losses(score, &context.silent())?;
     }
     let mut all = Vec::new();
     for (k, (name, view)) in tried.iter().enumerate() {
@@ -136,9 +132,9 @@ fn choose<'a>(
 fn prove<'a>(before: &View<'a>, after: &View<'a>, context: &Context<'_>) -> Result<Proof> {
     let (before, quiet) = (&alike(before, &after.data)?, context.silent());
     let is_finite = |score: &str| {
-        [before, after]
-            .iter()
-            .all(|view| losses(view, score, context).is_ok_and(|all| all.iter().all(|loss| loss.is_finite())))
+        [before, after].iter().all(|view| {
+            view.losses(score, &context.silent()).is_ok_and(|all| all.iter().all(|loss| loss.is_finite()))
+        })
     };
     let usual = usual_score(before, context);
     let score = [usual, "brier", "crps"].into_iter().find(|score| is_finite(score)).unwrap_or(usual);
@@ -156,8 +152,8 @@ fn prove<'a>(before: &View<'a>, after: &View<'a>, context: &Context<'_>) -> Resu
         })
     };
     let gain = Difference::new(
-        &losses(before, score, context)?,
-        &losses(after, score, context)?,
+        &before.losses(score, &context.silent())?,
+        &after.losses(score, &context.silent())?,
         before.data.design(),
     );
     Ok(Proof { before: standing(before)?, after: standing(after)?, gain: gain.ok() })

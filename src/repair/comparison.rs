@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Difference, methods};
 use crate::analysis::dependence::warn_of_dependence;
-use crate::analysis::{Analysis, Answer, Context, Figure, Options, View, estimators, jobs};
+use crate::analysis::{Analysis, Answer, Context, Figure, Options, View, jobs};
 use crate::estimator::{Estimate, Span};
 use crate::family::Quantiles;
 use crate::{Error, Result, report};
@@ -68,10 +68,6 @@ fn check_alike(first: &View<'_>, second: &View<'_>, score: &str) -> Result<()> {
     })
 }
 
-fn losses(view: &View<'_>, score: &str, context: &Context<'_>) -> Result<Vec<f64>> {
-    estimators::needed_scoring(view, score, context)?.losses(&view.data)
-}
-
 /// The losses after a map of a few parameters, which is fitted to these rows.
 fn recalibrated(view: &View<'_>, score: &str, context: &Context<'_>) -> Result<Option<(String, Vec<f64>)>> {
     if view.censoring.is_some() || view.is_pit {
@@ -92,7 +88,7 @@ fn recalibrated(view: &View<'_>, score: &str, context: &Context<'_>) -> Result<O
             Err(error) if matches!(error.kind(), crate::ErrorKind::Degenerate(_)) => continue,
             data => data?,
         };
-        let all = losses(&view.holding(data), score, &quiet)?;
+        let all = view.holding(data).losses(score, &quiet)?;
         let mean = view.data.design().mean(all.len(), |row| all[row]);
         if best.as_ref().is_none_or(|best| mean < best.0) {
             best = Some((mean, (*name).into(), all));
@@ -105,7 +101,7 @@ fn compare(first: &View<'_>, second: &View<'_>, score: &str, context: &Context<'
     check_alike(first, second, score)?;
     let quiet = context.silent();
     let (n, design) = (first.data.len(), first.data.design());
-    let both = [losses(first, score, context)?, losses(second, score, context)?];
+    let both = [first.losses(score, context)?, second.losses(score, context)?];
     let paired = Difference::new(&both[0], &both[1], design)?;
     design.units(n)?.caution().into_iter().for_each(|caution| context.warn(caution));
     warn_of_dependence(first, context)?;

@@ -15,17 +15,14 @@ impl Difference {
     }
 }
 
-fn table(f: &mut fmt::Formatter<'_>, heads: [&str; 2], rows: &[(&str, [f64; 2])]) -> fmt::Result {
+fn table(f: &mut fmt::Formatter<'_>, heads: [&str; 2], rows: &[(&str, [Short; 2])]) -> fmt::Result {
     let width = rows.iter().map(|row| row.0.chars().count()).max().unwrap_or(0);
     write!(f, "\n\n  {:width$}  {:<10}  {}", "", heads[0], heads[1])?;
-    rows.iter().try_for_each(|(name, [a, b])| {
-        let [a, b] = if name.starts_with("p-") { [*a, *b].map(Short::new) } else { Short::apart(*a, *b) };
-        write!(f, "\n  {name:width$}  {a:<10}  {b}")
-    })
+    rows.iter().try_for_each(|(name, [a, b])| write!(f, "\n  {name:width$}  {a:<10}  {b}"))
 }
 
-fn row<'e>(first: &'e Estimate, second: &Estimate) -> (&'e str, [f64; 2]) {
-    (first.short_name(), [first.value, second.value])
+fn row<'e>(first: &'e Estimate, second: &Estimate) -> (&'e str, [Short; 2]) {
+    (first.short_name(), Short::apart(first.value, second.value))
 }
 
 impl Proof {
@@ -86,7 +83,7 @@ impl fmt::Display for Repair {
                     let rows = [
                         row(&before.score, &after.score),
                         row(&before.error, &after.error),
-                        ("p-value", [before.p_value, after.p_value]),
+                        ("p-value", [before.p_value, after.p_value].map(Short::new)),
                     ];
                     table(f, ["before", "after"], &rows)?;
                 }
