@@ -22,7 +22,7 @@ fn summed(input: &Input<'_>, options: &Options) -> Result<Report> {
 }
 
 /// Everything but what was assumed in reading, up to rounding.
-fn assert_alike(ours: &Report, theirs: &Report) {
+pub fn assert_alike(ours: &Report, theirs: &Report) {
     fn walk(a: &Value, b: &Value, path: &str) {
         match (a, b) {
             (Value::Number(a), Value::Number(b)) => {
@@ -201,6 +201,34 @@ fn a_region_can_be_recomputed_from_the_rows() -> Result<()> {
         let excess = inside.iter().map(|row| row[outcome] - row[0]).sum::<f64>() / inside.len() as f64;
         assert_eq!(region.n, inside.len());
         assert!((region.size - region.expected - excess).abs() < 1e-9);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_fault_in_a_five_hundredth_of_the_rows_is_found_and_placed() -> Result<()> {
+    let mut rows = table(100_000);
+    let mut rng = Generator::new(4);
+    for row in &mut rows {
+        row[2] = rng.random_bool(if 0.75 < row[0] && row[0] <= 0.752 { 0.25 } else { row[0] }).into();
+    }
+    for family in ["bernoulli", "categorical"] {
+        if family == "categorical" {
+            rows.iter_mut()
+                .filter(|row| row[2] == 0.0)
+                .for_each(|row| row[2] = [0.0, 2.0][rng.random_range(0..2)]);
+        }
+        let mut totals = ReportTotals::new(&options("draws=199"))?;
+        totals.update(&input_of(&rows, family, false)?, 0)?;
+        let finding = &totals.test()?.findings[0];
+        assert_eq!(finding.kind, FindingKind::Region, "{}", finding.text);
+        let (region, ends) = (&finding.regions[0], |row: &&[f64; 7]| Some(row[0]));
+        let inside: Vec<_> =
+            rows.iter().filter(|row| ends(row) > region.above && ends(row) <= region.up_to).collect();
+        let hits = inside.iter().filter(|row| row[2] == 1.0).count() as f64;
+        assert!(region.above <= Some(0.7502) && region.up_to >= Some(0.7518), "{}", finding.text);
+        assert!(region.n == inside.len() && region.n < 250, "{}", finding.text);
+        assert!((region.size - hits / region.n as f64).abs() < 1e-9);
     }
     Ok(())
 }

@@ -1,16 +1,20 @@
 //! What a release stored opens in every later one. Never regenerate these fixtures: add new ones.
 
-use calibrant::analysis::Accumulator;
+use calibrant::analysis::{Accumulator, Array, Input};
 use calibrant::hypothesis::FindingKind;
+use calibrant::report::ReportTotals;
 use calibrant::{Report, Result};
 use serde_json::Value;
 
 use crate::accumulator::{QUANTITIES, SETTINGS, batch};
-use crate::{PENGUINS, estimate};
+use crate::large::assert_alike;
+use crate::{PENGUINS, estimate, options};
 
 const REPORTS: [&str; 2] =
     [include_str!("../fixtures/report-v1.json"), include_str!("../fixtures/report-normal-v1.json")];
 const ACCUMULATOR: &str = include_str!("../fixtures/accumulator-v1.json");
+/// Of the first 12 [`tied`] rows of each kind.
+const TOTALS: &str = include_str!("../fixtures/report-totals-v1.json");
 
 /// Whether `new` has everything that `old` has, apart from the version.
 fn keeps(old: &Value, new: &Value) -> bool {
@@ -46,6 +50,71 @@ fn an_accumulator_of_version_1_opens_and_goes_on() -> Result<()> {
             (totals.estimate(name)?.result.value() - estimate(name, PENGUINS, SETTINGS)?).abs() < 1e-12,
             "{name}"
         );
+    }
+    Ok(())
+}
+
+/// Events in clusters, three classes, or weighted counts.
+fn tied(kind: usize, rows: std::ops::Range<usize>) -> Result<Input<'static>> {
+    let column = |value: fn(usize) -> f64| Array::column(rows.clone().map(value).collect::<Vec<_>>());
+    let three: Vec<f64> = rows.clone().flat_map(|row| [[0.5, 0.3, 0.2], [0.1, 0.3, 0.6]][row % 2]).collect();
+    Ok(match kind {
+        0 => Input::new("bernoulli")?
+            .parameter("probs", column(|row| [0.2, 0.7][row % 2]))
+            .targets(column(|row| (row % 5 < 2).into()))
+            .clusters(rows.clone().map(|row| (row / 3).to_string())),
+        1 => Input::new("categorical")?
+            .parameter("probs", Array::new(three, 3)?)
+            .targets(column(|row| (row % 3) as f64)),
+        _ => Input::new("poisson")?
+            .parameter("mean", column(|row| [1.5, 3.0][row % 2]))
+            .targets(column(|row| (row % 5) as f64))
+            .sample_weights(column(|row| 1.0 + (row % 3) as f64)),
+    })
+}
+
+#[test]
+fn report_totals_of_version_1_open_and_go_on() -> Result<()> {
+    let stored: [ReportTotals; 3] = serde_json::from_str(TOTALS).unwrap();
+    for (kind, mut totals) in stored.into_iter().enumerate() {
+        let mut whole = ReportTotals::new(&options("draws=39 block-size=4"))?;
+        whole.update(&tied(kind, 0..90)?, 0)?;
+        totals.update(&tied(kind, 12..90)?, 12)?;
+        assert_alike(&totals.report()?, &whole.report()?);
+    }
+    Ok(())
+}
+
+/// Where the lists are. Of several in one list, the first stands for all.
+fn lists(value: &Value, path: String) -> Vec<String> {
+    match value {
+        Value::Object(fields) => {
+            fields.iter().flat_map(|(key, each)| lists(each, format!("{path}/{key}"))).collect()
+        }
+        Value::Array(all) => {
+            let first = all.iter().position(|each| each.is_array() || each.is_object());
+            first
+                .into_iter()
+                .flat_map(|k| lists(&all[k], format!("{path}/{k}")))
+                .chain([path.clone()])
+                .collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+#[test]
+fn report_totals_that_lost_a_part_are_refused_or_work_without_a_panic() -> Result<()> {
+    let stored: [Value; 3] = serde_json::from_str(TOTALS).unwrap();
+    for (kind, whole) in stored.iter().enumerate() {
+        for (path, keep) in lists(whole, String::new()).iter().flat_map(|path| [(path, 0), (path, 1)]) {
+            let mut damaged = whole.clone();
+            damaged.pointer_mut(path).unwrap().as_array_mut().unwrap().truncate(keep);
+            if let Ok(mut totals) = serde_json::from_value::<ReportTotals>(damaged) {
+                assert!(!path.ends_with("/shares") || kind < 2, "{path}");
+                _ = (totals.report(), totals.update(&tied(kind, 12..20)?, 12), totals.report());
+            }
+        }
     }
     Ok(())
 }

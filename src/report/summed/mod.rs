@@ -76,6 +76,14 @@ impl Sums {
         Ok(())
     }
 
+    fn is_whole(&self) -> bool {
+        self.test.is_whole()
+            && match self.test.sums {
+                ByKind::Classes(_) => !self.scores.is_empty(),
+                ByKind::Line(_) => self.shares.is_whole(),
+            }
+    }
+
     fn merge(&mut self, other: &Self) -> Result<()> {
         self.test.merge(&other.test)?;
         self.scores.iter_mut().zip(&other.scores).for_each(|(ours, theirs)| ours.merge(theirs));

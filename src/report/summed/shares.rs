@@ -84,6 +84,11 @@ impl Shares {
         }
     }
 
+    pub(super) fn is_whole(&self) -> bool {
+        self.0.len() >= 2
+            && self.0.iter().all(|cells| !cells.gaps.is_empty() && cells.gaps.len() == cells.counts.len())
+    }
+
     pub(super) fn in_tenths(&self, census: &Census) -> Gaps {
         self.0.get(2).unwrap_or(&self.0[0]).gaps(census)
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
 
 use super::sample::Sample;
 use super::{ReportTotals, Sums};
@@ -17,7 +17,15 @@ use crate::{Error, Result};
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(super) struct Part {
     pub(super) notes: Notes,
+    #[serde(deserialize_with = "whole")]
     pub(super) sums: Option<Sums>,
+}
+
+fn whole<'de, D: Deserializer<'de>>(stored: D) -> Result<Option<Sums>, D::Error> {
+    match Option::<Sums>::deserialize(stored)? {
+        Some(sums) if !sums.is_whole() => Err(de::Error::custom("a part of the stored sums is missing")),
+        sums => Ok(sums),
+    }
 }
 
 impl Part {

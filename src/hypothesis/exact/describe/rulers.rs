@@ -144,4 +144,12 @@ impl<'r> Ruler<'r> {
         edges.dedup();
         Self { axis, edges, rows, along: Box::new(Cells { highest, sums }) }
     }
+
+    /// With an edge in each of these gaps between the values.
+    pub fn with_edges_in(mut self, gaps: &[[f64; 2]]) -> Self {
+        self.edges.extend(gaps.iter().filter_map(|&[low, high]| short_between(low, high)));
+        self.edges = sorted(self.edges);
+        self.edges.dedup();
+        self
+    }
 }

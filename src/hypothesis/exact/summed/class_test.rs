@@ -8,6 +8,7 @@ use super::classes::{ClassSums, FEW};
 use super::grid::Merge;
 use super::risks::{Events, Risks};
 use super::scores::{Scores, weighed};
+use super::stretch::Scan;
 use crate::Result;
 use crate::ability::Classes;
 use crate::design::{Census, Running};
@@ -15,8 +16,10 @@ use crate::numeric::logistic::logit;
 
 #[derive(Clone, Copy)]
 pub(super) struct Counted<'s> {
-    pub(super) sums: &'s ClassSums,
-    pub(super) census: &'s Census,
+    sums: &'s ClassSums,
+    census: &'s Census,
+    /// The first cell of a narrow stretch that is off, and the one past it.
+    stretch: Option<(Axis, [usize; 2])>,
 }
 
 fn gaps(cells: &[([f64; 2], Events)]) -> Vec<&Running> {
@@ -24,6 +27,18 @@ fn gaps(cells: &[([f64; 2], Events)]) -> Vec<&Running> {
 }
 
 impl<'s> Counted<'s> {
+    pub(super) fn new(sums: &'s ClassSums, census: &'s Census) -> Self {
+        Self { sums, census, stretch: None }
+    }
+
+    /// Under a design the variance of so few rows is too uncertain.
+    fn scan(&mut self, axes: &[Axis], cells: &[Vec<&Running>], scores: &mut Scores<'_>) -> Group {
+        let scan = self.census.is_plain().then(|| Scan::new(cells));
+        let score = scan.as_ref().map(|scan| scores.add_alone(scan.score));
+        self.stretch = scan.and_then(|scan| scan.stretch).map(|(k, run)| (axes[k], [run.start, run.end]));
+        Group::each(LocalBias, High, 0.015, score)
+    }
+
     /// This class in the rows of each likeliest class, or in all rows at once.
     fn column(self, class: usize) -> impl Iterator<Item = &'s Events> {
         self.sums.table.iter().skip(class).step_by(self.sums.count)
@@ -39,7 +54,7 @@ impl<'s> Counted<'s> {
         }
     }
 
-    fn of_two(self, risks: &Risks) -> Designed<'s> {
+    fn of_two(mut self, risks: &Risks) -> Designed<'s> {
         let (all, mut scores) = (risks.cells(self.census), Scores::new(self.census));
         let (cells, level) = (gaps(&all), vec![1.0; all.len()]);
         // The log loss less its expectation is −logit p·(y − p).
@@ -62,6 +77,7 @@ impl<'s> Counted<'s> {
             Group::each(LocalBias, Both, 0.08, waves(1)),
             Group::squares(LocalBias, 0.12, [waves(4)]),
             Group::squares(LocalBias, 0.08, [waves(12)]),
+            self.scan(&[Axis::Probability(1)], &[cells], &mut scores),
         ];
         scores.battery(
             &all[0].0,
@@ -70,8 +86,8 @@ impl<'s> Counted<'s> {
         )
     }
 
-    fn of_many(self, confidence: &Risks) -> Designed<'s> {
-        let (Self { sums, census }, mut scores) = (self, Scores::new(self.census));
+    fn of_many(mut self, confidence: &Risks) -> Designed<'s> {
+        let (Self { sums, census, .. }, mut scores) = (self, Scores::new(self.census));
         let (count, along_confidence) = (sums.count, confidence.cells(census));
         let cells = gaps(&along_confidence);
         let misses = weighed(&cells, &vec![-1.0; cells.len()]);
@@ -108,10 +124,11 @@ impl<'s> Counted<'s> {
         let each = first..first + classes.len();
         groups.push(Group::each(Bias, Both, 0.18, each.clone()));
 
-        let along = |risks: &Risks| {
-            scores.waves(&gaps(&risks.cells(census)), 3, wave).into_iter().map(|wave| wave.0).collect()
-        };
-        let waves: Vec<Vec<Running>> = sums.each.iter().map(along).collect();
+        let along_classes: Vec<_> = sums.each.iter().map(|risks| risks.cells(census)).collect();
+        let mut along: Vec<Vec<&Running>> = along_classes.iter().map(|cells| gaps(cells)).collect();
+        let waves =
+            |cells: &Vec<&Running>| scores.waves(cells, 3, wave).into_iter().map(|wave| wave.0).collect();
+        let waves: Vec<Vec<Running>> = along.iter().map(waves).collect();
         let by_class: Vec<Vec<usize>> =
             waves.iter().map(|waves| waves.iter().map(|wave| scores.add(wave)).collect()).collect();
         let table = || sums.table.iter().filter(|_| count <= FEW).map(|cell| &cell.gaps);
@@ -121,7 +138,13 @@ impl<'s> Counted<'s> {
             let confused = confusions.iter().skip(class).step_by(count).map(square).fold(0.0, f64::max);
             confused.max(by_class[class].iter().map(square).sum())
         };
-        let regional = largest((0..by_class.len()).map(size).collect(), 3);
+        let mut regional = largest((0..by_class.len()).map(size).collect(), 3);
+        let axes: Vec<Axis> = (0..along.len()).map(Axis::Probability).chain([Axis::Confidence]).collect();
+        along.push(cells);
+        groups.push(self.scan(&axes, &along, &mut scores));
+        if let Some((Axis::Probability(class), _)) = self.stretch {
+            regional.push(class);
+        }
         groups.extend([
             scores.of_classes(LocalBias, 0.04, waves.iter().flatten().map(|sum| (sum, 1.0))),
             scores.of_classes(LocalBias, 0.04, table().map(|sum| (sum, 1.0))),
@@ -150,7 +173,7 @@ impl Frequencies for Counted<'_> {
     }
 
     fn sums(&self, measure: Measure) -> Option<Sums> {
-        let Self { sums, census } = *self;
+        let Self { sums, census, .. } = *self;
         Some(match measure {
             Measure::Class(class) if sums.count == 2 => self.overall(sums.of_class(class)?).sums(census),
             Measure::Class(class) => Events::of_all(self.column(class)).sums(census),
@@ -179,7 +202,11 @@ impl Frequencies for Counted<'_> {
             }
             _ => self.sums.confidence()?.cells(self.census),
         };
-        Some(Events::ruler(axis, cells, self.census))
+        let cuts = self.stretch.iter().filter(|stretch| stretch.0 == axis).flat_map(|stretch| stretch.1);
+        let gaps: Vec<[f64; 2]> = cuts
+            .filter_map(|cut| Some([cells.get(cut.checked_sub(1)?)?.0[1], cells.get(cut)?.0[0]]))
+            .collect();
+        Some(Events::ruler(axis, cells, self.census).with_edges_in(&gaps))
     }
 
     fn by_likeliest(&self, class: usize) -> Vec<Term> {

@@ -84,30 +84,43 @@ fn add_folded(products: &mut [f64], row: &[f64]) {
     );
 }
 
+/// The lengths of `each`, `table` and `products`.
+fn shape(count: usize, census: &Census) -> [usize; 3] {
+    let (each, table) = match count {
+        2 => (1, 0),
+        ..=FEW => (count, count * count),
+        _ => (0, if census.is_plain() || count <= DESIGNED { count } else { 0 }),
+    };
+    let products = match count {
+        _ if !census.is_plain() || count > FOLDED => 0,
+        ..=FEW => table,
+        _ => count * FOLDS,
+    };
+    [each, table, products]
+}
+
 impl ClassSums {
     pub(super) fn new(data: &Classes<'_>, bins: UniformBins, census: &Census) -> Self {
         let count = data.count();
-        let (each, table) = match count {
-            2 => (vec![Risks::fine(bins, census)], 0),
-            ..=FEW => (vec![Risks::coarse(bins); count], count * count),
-            _ => (Vec::new(), if census.is_plain() || count <= DESIGNED { count } else { 0 }),
-        };
+        let [each, table, products] = shape(count, census);
+        let risks = if count == 2 { Risks::fine(bins, census) } else { Risks::coarse(bins) };
         let (impossible, log_loss, covariance, rare) = Default::default();
         Self {
             count,
             confidence: matches!(data, Classes::Listed(_)).then(|| Risks::fine(bins, census)),
-            each,
+            each: vec![risks; each],
             impossible,
             table: vec![Events::default(); table],
-            products: match count {
-                _ if !census.is_plain() || count > FOLDED => Vec::new(),
-                ..=FEW => vec![0.0; table],
-                _ => vec![0.0; count * FOLDS],
-            },
+            products: vec![0.0; products],
             log_loss,
             covariance,
             rare,
         }
+    }
+
+    pub(super) fn is_whole(&self, census: &Census) -> bool {
+        [self.each.len(), self.table.len(), self.products.len()] == shape(self.count, census)
+            && self.each.iter().chain(&self.confidence).all(Risks::has_rows)
     }
 
     /// `losses` is room for a number for each class.

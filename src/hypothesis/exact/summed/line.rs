@@ -122,6 +122,10 @@ impl LineSums {
         }
     }
 
+    pub(super) fn is_whole(&self) -> bool {
+        self.covariances.len() == ALL * ALL && self.axes.iter().all(|grid| !grid.cells().is_empty())
+    }
+
     /// Also notes what the prediction lacks.
     fn errors(&mut self, p: &impl Univariate, y: f64, axes: [f64; 2]) -> [[f64; 2]; 2] {
         let Some((mean, sd)) = p.mean_and_sd() else {

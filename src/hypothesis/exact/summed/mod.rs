@@ -11,6 +11,7 @@ mod line_test;
 mod moments;
 mod risks;
 mod scores;
+mod stretch;
 
 use class_test::Counted;
 pub(crate) use classes::ClassSums;
@@ -79,6 +80,14 @@ impl Summed {
         Self { census, sums }
     }
 
+    /// Whether stored sums have all their parts.
+    pub(crate) fn is_whole(&self) -> bool {
+        match &self.sums {
+            ByKind::Classes(sums) => sums.is_whole(&self.census),
+            ByKind::Line(sums) => sums.is_whole(),
+        }
+    }
+
     pub(crate) fn add(&mut self, batch: &Batch<'_>) -> Result<()> {
         self.census.add(batch.rows.design(), &batch.seats)?;
         match (&mut self.sums, &batch.outcomes) {
@@ -109,7 +118,7 @@ impl Summed {
     pub(crate) fn test(&self, settings: Settings<'_>) -> Result<TestResult> {
         let (census, units) = (&self.census, self.census.units()?);
         let battery = match &self.sums {
-            ByKind::Classes(sums) => Counted { sums, census }.battery().ok_or_else(unlike)?,
+            ByKind::Classes(sums) => Counted::new(sums, census).battery().ok_or_else(unlike)?,
             ByKind::Line(sums) => Sliced::new(sums, census).battery(),
         };
         let result = on_battery(Box::new(battery), census.rows(), settings)?;

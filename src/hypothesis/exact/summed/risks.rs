@@ -130,6 +130,10 @@ impl Risks {
         self.grid.merge(&other.grid);
     }
 
+    pub(super) fn has_rows(&self) -> bool {
+        !self.grid.cells().is_empty()
+    }
+
     /// Each cell's ends and events.
     pub(super) fn cells(&self, census: &Census) -> Vec<([f64; 2], Events)> {
         let of_cell = |cell: &Cell<Outcomes>| {

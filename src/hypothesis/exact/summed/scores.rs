@@ -67,6 +67,11 @@ impl<'c> Scores<'c> {
         }
     }
 
+    /// For a score that is cautious by itself.
+    pub(super) fn add_alone(&mut self, score: f64) -> usize {
+        self.push(score, Vec::new(), false)
+    }
+
     /// For sums that have this `covariance` in plain rows.
     pub(super) fn add_together(
         &mut self,
@@ -148,7 +153,7 @@ impl<'c> Scores<'c> {
         // The cube root of a χ² is about normal (Wilson and Hilferty 1931).
         let scatter = variance / (9.0 * mean * mean);
         let score = ((squares.sum::<f64>() / mean).cbrt() - 1.0 + scatter) / scatter.sqrt();
-        Group::each(aim, Side::High, weight, [self.push(score, Vec::new(), false)])
+        Group::each(aim, Side::High, weight, [self.add_alone(score)])
     }
 
     /// `plainest` is the sum of a fault that all rows share.
