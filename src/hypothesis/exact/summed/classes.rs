@@ -1,5 +1,7 @@
 //! What is summed of class probabilities.
 
+use std::array::from_fn;
+
 use serde::{Deserialize, Serialize};
 
 use super::super::describe::RARE;
@@ -72,13 +74,22 @@ impl Powers {
 
 fn add_folded(products: &mut [f64], row: &[f64]) {
     let (mut folds, kept) = ([0.0; FOLDS], |p: f64| if p > 1e-60 { p } else { 0.0 });
+    // A mask in place of a branch lets the loop vectorise.
+    let masks: [[f64; FOLDS]; FOLDS] = from_fn(|own| from_fn(|fold| f64::from(fold == own)));
     simd::vectorised(
         #[inline(always)]
         || {
-            row.iter().enumerate().for_each(|(class, &p)| folds[class % FOLDS] += kept(p));
-            for (class, (products, &p)) in products.chunks_exact_mut(FOLDS).zip(row).enumerate() {
-                let others = |fold: usize| folds[fold] - if fold == class % FOLDS { p } else { 0.0 };
-                (0..FOLDS).for_each(|fold| products[fold] += kept(p) * others(fold));
+            let (whole, rest) = row.as_chunks::<FOLDS>();
+            for chunk in whole {
+                for fold in 0..FOLDS {
+                    folds[fold] += kept(chunk[fold]);
+                }
+            }
+            let folds: [f64; FOLDS] = from_fn(|fold| folds[fold] + rest.get(fold).map_or(0.0, |&p| kept(p)));
+            for (class, (products, &p)) in products.as_chunks_mut::<FOLDS>().0.iter_mut().zip(row).enumerate()
+            {
+                let (p, mask) = (kept(p), &masks[class % FOLDS]);
+                *products = from_fn(|fold| products[fold] + p * (folds[fold] - p * mask[fold]));
             }
         },
     );
@@ -236,5 +247,23 @@ impl ClassSums {
     /// Whether the classes' frequencies were followed.
     pub(crate) fn has_frequencies(&self) -> bool {
         self.count == 2 || !self.table.is_empty()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn folded_products_are_those_with_the_other_classes() {
+        let row: Vec<f64> = (1..=43).map(|k| f64::from(k) / 946.0).collect();
+        let mut products = vec![1.0; row.len() * FOLDS];
+        add_folded(&mut products, &row);
+        for (place, found) in products.iter().enumerate() {
+            let (class, others) = (place / FOLDS, (place % FOLDS..row.len()).step_by(FOLDS));
+            let wanted: f64 =
+                others.filter(|&other| other != class).map(|other| row[class] * row[other]).sum();
+            assert!((found - 1.0 - wanted).abs() < 1e-15, "{place}");
+        }
     }
 }
