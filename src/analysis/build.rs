@@ -152,6 +152,6 @@ impl<'a> Analysis<'a> {
         }
         let groups = input.subgroups(&origin, view.data.len(), options, context)?;
         let (label_reading, [assumptions, warnings]) = (context.label_reading.get().cloned(), context.told());
-        Ok(Self { view, groups, origin, label_reading, assumptions, warnings })
+        Ok(Self { view, groups, input: Some(input), origin, label_reading, assumptions, warnings })
     }
 }

@@ -88,6 +88,8 @@ use crate::hypothesis::TestResult;
 pub struct Analysis<'a> {
     pub(crate) view: View<'a>,
     pub(crate) groups: Option<(String, Vec<String>)>,
+    /// What it was built from, unless that was a data set.
+    pub(crate) input: Option<&'a Input<'a>>,
     origin: origin::Origin<'a>,
     label_reading: Option<String>,
     assumptions: Vec<String>,
@@ -97,7 +99,7 @@ pub struct Analysis<'a> {
 impl<'a> Analysis<'a> {
     fn of(data: Data<'a>) -> Self {
         let (groups, origin, label_reading, assumptions, warnings) = Default::default();
-        Self { view: View::new(data), groups, origin, label_reading, assumptions, warnings }
+        Self { view: View::new(data), groups, input: None, origin, label_reading, assumptions, warnings }
     }
 
     pub(crate) fn assumptions(&self) -> &[String] {

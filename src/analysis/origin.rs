@@ -72,6 +72,10 @@ impl Analysis<'_> {
         self.origin.id(row).unwrap_or_else(|| format!("row {}", self.origin.entry(row) + 1))
     }
 
+    pub(crate) fn given_id(&self, row: usize) -> Option<String> {
+        self.origin.id(row)
+    }
+
     /// The input's row that a row of the data set came from.
     pub(crate) fn source(&self, row: usize) -> usize {
         self.origin.row(row)

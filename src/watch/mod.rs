@@ -15,63 +15,50 @@
 
 mod bets;
 mod evidence;
+mod identifiers;
+mod marks;
+mod overlap;
+mod settings;
 mod status;
-
-use std::collections::{BTreeMap, HashSet};
 
 use bets::Bets;
 use evidence::Evidence;
+use identifiers::Identifiers;
+use overlap::History;
 use serde::{Deserialize, Serialize};
+use settings::Settings;
 pub use status::{Alarm, Status};
 
 use crate::analysis::dependence::warn_of_dependence;
 use crate::analysis::{Analysis, Answer, Context, Options, View};
 use crate::base::flag::flag;
-use crate::base::random::digest;
 use crate::base::version::FormatVersion;
 use crate::base::{check, limits, parallel};
-use crate::family::Quantiles;
 use crate::{Error, Result, report};
 
 /// The evidence at which the alarm goes off: level 0.05.
 const THRESHOLD: f64 = 20.0;
-/// The latest batches that are known again.
-const REMEMBERED: usize = 1500;
 
 /// Watches predictions batch after batch. It serialises, small, and no result depends on where the
 /// batches were cut.
 ///
 /// The rows must come in the order of time, or have times. Those of one time may depend on each other, and
 /// so may those within the steps ahead. Clusters and weights are refused.
+///
+/// With [`Input::ids`](crate::analysis::Input::ids), a row that comes again counts once. Without, a batch that
+/// overlaps earlier ones is refused. So is one with other classes, or with predictions from other columns.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Watch {
     format_version: FormatVersion,
-    /// What all batches must share.
-    settings: BTreeMap<String, String>,
+    settings: Settings,
     evidence: Evidence,
     alarm: Option<Alarm>,
     last_time: Option<f64>,
-    /// Without times: each batch's number of rows and fingerprint.
-    batches: Vec<String>,
-}
-
-fn settings(view: &View<'_>, tolerance: Option<f64>, context: &Context<'_>) -> BTreeMap<String, String> {
-    let design = view.data.design();
-    let levels = view.data.typed::<Quantiles>().map(|data| data.predictions()[0].levels.to_vec());
-    let outcome = view
-        .data
-        .classes()
-        .map_or(format!("dimension {}", view.data.rows().dimension()), |count| format!("{count} classes"));
-    let all = [
-        ("family", Some(view.data.family().into())),
-        ("outcome", Some(outcome)),
-        ("lens", context.text("lens").map(Into::into)),
-        ("tolerance", tolerance.map(|value| value.to_string())),
-        ("levels", levels.map(|levels| format!("{} levels", levels.len()))),
-        ("steps-ahead", Some(design.steps().to_string())),
-        ("time", design.given_times().map(|_| "a column".into())),
-    ];
-    all.into_iter().map(|(name, value)| (name.into(), value.unwrap_or("none".into()))).collect()
+    /// Of the rows that had neither times nor identifiers.
+    #[serde(flatten)]
+    history: History,
+    #[serde(default, skip_serializing_if = "Identifiers::is_empty")]
+    identifiers: Identifiers,
 }
 
 impl Watch {
@@ -80,36 +67,42 @@ impl Watch {
         Self::default()
     }
 
-    /// Refuses rows that were fed before, as a whole batch or as the start of this one. Gives its fingerprint.
-    fn fingerprint(&self, view: &View<'_>) -> Result<String> {
-        let (rows, mut state) = (view.data.rows(), 0);
-        let lengths: HashSet<usize> =
-            self.batches.iter().filter_map(|known| known.split(':').next()?.parse().ok()).collect();
-        for row in 0..rows.len() {
-            state = digest(digest(state, &rows.prediction(row)), &rows.outcome(row));
-            let count = row + 1;
-            // A few rows can be alike by chance.
-            if (count >= 20 || count == rows.len())
-                && lengths.contains(&count)
-                && self.batches.contains(&format!("{count}:{state:x}"))
-            {
-                let which = if count == rows.len() {
-                    "this batch was".into()
-                } else {
-                    format!("the first {count} rows were")
-                };
-                let hint = format!(
-                    "feed only new rows; if equal batches do recur, tell them apart with {}",
-                    flag("time")
-                );
-                return Err(Error::input(format!("{which} already fed")).with_hint(hint));
-            }
+    /// The rows that count, in their order. None of them has counted before.
+    fn admit(&mut self, batch: &Analysis<'_>, view: &View<'_>, context: &Context<'_>) -> Result<Vec<usize>> {
+        let times = view.data.design().given_times();
+        let mut order: Vec<usize> = (0..view.data.len()).collect();
+        if let Some(times) = times {
+            order.sort_by(|&a, &b| times[a].total_cmp(&times[b]));
         }
-        Ok(format!("{}:{state:x}", rows.len()))
+        if context.switch("id") && !batch.has_ids() {
+            return Err(Error::input(format!("{} is set, but the input has no identifiers", flag("id"))));
+        }
+        if batch.has_ids() {
+            order = self.identifiers.admit(batch, &order, context)?;
+        }
+        let (Some(&first), Some(&last)) = (order.first(), order.last()) else { return Ok(order) };
+        if let Some(times) = times {
+            if self.last_time.is_some_and(|latest| times[first] <= latest) {
+                let error = Error::input("this time is not after all that were already fed").at_row(first);
+                return Err(error.with_hint("feed only new rows, and all those of one time together"));
+            }
+            self.last_time = Some(times[last]);
+            context.assume("rows count in the order of their times; those of one time count as one, since they may depend on each other");
+            return Ok(order);
+        }
+        if !batch.has_ids() {
+            self.history.add(self.history.check(view.data.rows(), &order, context)?);
+        } else if !self.history.is_empty() {
+            // The rows from before there were identifiers are known by their values alone.
+            self.history.check(view.data.rows(), &order, context)?;
+        }
+        context.assume("the rows are in the order in which they happened");
+        Ok(order)
     }
 
-    fn feed(&mut self, view: &View<'_>, context: &Context<'_>) -> Result<()> {
-        let (design, n, tolerance) = (view.data.design(), view.data.len(), report::asked_tolerance(context)?);
+    fn feed(&mut self, batch: &Analysis<'_>, view: &View<'_>, context: &Context<'_>) -> Result<()> {
+        let design = view.data.design();
+        let tolerance = report::asked_tolerance(context)?;
         if design.all_weights().is_some() || design.layout().clusters.is_some() {
             design.refuse(
                 "a monitor",
@@ -123,38 +116,18 @@ impl Watch {
             view.check_whole("a monitor")?;
             return Err(view.refuse("a monitor through this lens").with_hint("leave out the lens"));
         }
-        let settings = settings(view, tolerance, context);
-        if let Some((name, theirs)) =
-            self.settings.iter().find(|(name, value)| settings.get(*name) != Some(value))
-        {
-            let ours = settings.get(name).map_or("none", String::as_str);
-            return Err(Error::input(format!(
-                "the {name} was {theirs} in the earlier batches, but is {ours} now"
-            ))
-            .with_hint("start a new state"));
-        }
-        let mut order: Vec<usize> = (0..n).collect();
-        if let Some(times) = design.given_times() {
-            order.sort_by(|&a, &b| times[a].total_cmp(&times[b]));
-            if self.last_time.is_some_and(|last| times[order[0]] <= last) {
-                let error = Error::input("this time is not after all that were already fed").at_row(order[0]);
-                return Err(error.with_hint("feed only new rows, and all those of one time together"));
-            }
-            self.last_time = Some(times[order[n - 1]]);
-            context.assume("rows count in the order of their times; those of one time count as one, since they may depend on each other");
-        } else {
-            self.batches.push(self.fingerprint(view)?);
-            self.batches.drain(..self.batches.len().saturating_sub(REMEMBERED));
-            context.assume("the rows are in the order in which they happened");
-        }
+        let is_new = self.settings.is_empty();
+        self.settings.join(Settings::of(batch, view, tolerance, context))?;
+        let order = self.admit(batch, view, context)?;
+        let n = order.len();
         let view = &if view.data.classes().is_some() { view.pooled(context)? } else { view.clone() };
         let lines = bets::lines(view, context)?;
         let (Bets { all, ratios }, lanes) = (
             Bets::new(view, &lines, tolerance, context.seed)?,
             check::at_most("the number of steps ahead", design.steps(), limits::LANES)?,
         );
-        if self.settings.is_empty() {
-            (self.settings, self.evidence) = (settings, Evidence::new(lanes, all.len()));
+        if is_new {
+            self.evidence = Evidence::new(lanes, all.len());
         }
         if !self.evidence.fits(lanes, all.len()) {
             return Err(Error::input("the state is damaged"));
@@ -199,14 +172,19 @@ impl Watch {
                 "a model counts as right while each row's probability is within {value} of the truth"
             ))
         });
-        warn_of_dependence(view, context)
+        match n {
+            0 => Ok(()),
+            _ if n < view.data.len() => warn_of_dependence(&view.select(&order)?, context),
+            _ => warn_of_dependence(view, context),
+        }
     }
 
     /// Takes the next batch, with the options `lens` and `tolerance`. If that fails, the watch stays as it was.
     pub fn update(&mut self, batch: &Analysis<'_>, options: &Options) -> Result<Answer<Status>> {
         let mut next = self.clone();
-        let answer = batch
-            .answer_for_batch(options, |view, context| next.feed(view, context).map(|()| next.status()))?;
+        let answer = batch.answer_for_batch(options, |view, context| {
+            next.feed(batch, view, context).map(|()| next.status())
+        })?;
         *self = next;
         Ok(answer)
     }
