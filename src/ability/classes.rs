@@ -2,6 +2,7 @@
 
 use super::Testable;
 use crate::family::{Bernoulli, Categorical, Classifier, Mixture};
+use crate::lens::against_the_rest;
 use crate::{Dataset, Design, Error, Result};
 
 /// A binary prediction counts as one number, and any other as a list.
@@ -84,6 +85,21 @@ impl Classes<'_> {
 
     pub(crate) fn probability(&self, row: usize, class: usize) -> f64 {
         on_classes!(self, data => data.predictions()[row].probability(class))
+    }
+
+    pub(crate) fn log_probability(&self, row: usize, class: usize) -> f64 {
+        on_classes!(self, data => data.predictions()[row].log_probability(class))
+    }
+
+    /// Whether the outcome had probability 0, and not just one that underflows.
+    pub(crate) fn is_impossible(&self, row: usize) -> bool {
+        let outcome = self.outcome(row);
+        self.probability(row, outcome) == 0.0 && self.log_probability(row, outcome) == f64::NEG_INFINITY
+    }
+
+    /// Of class 1.
+    pub(crate) fn log_odds(&self, row: usize) -> f64 {
+        on_classes!(self, data => against_the_rest(&data.predictions()[row], 1).map_or(f64::NAN, |event| event.log_odds()))
     }
 
     pub(crate) fn top_class(&self, row: usize) -> usize {

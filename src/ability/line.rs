@@ -11,6 +11,8 @@ pub(crate) trait Object: Send + Sync {
     fn up_to(&self, y: f64) -> f64;
     fn below(&self, y: f64) -> f64;
     fn hazard_up_to(&self, y: f64) -> f64;
+    fn log_up_to(&self, y: f64) -> f64;
+    fn log_within(&self, low: f64, high: f64) -> f64;
     fn at_level(&self, level: f64) -> f64;
     fn level(&self, y: f64, rng: &mut Generator) -> f64;
     fn centre(&self) -> f64;
@@ -77,6 +79,8 @@ twins! {
     cdf = up_to(y: f64) -> f64;
     cdf_below = below(y: f64) -> f64;
     cumulative_hazard = hazard_up_to(y: f64) -> f64;
+    log_cdf = log_up_to(y: f64) -> f64;
+    log_between = log_within(low: f64, high: f64) -> f64;
     quantile = at_level(level: f64) -> f64;
     pit = level(y: f64, rng: &mut Generator) -> f64;
     location = centre() -> f64;

@@ -169,6 +169,10 @@ impl View<'_> {
 }
 
 pub(crate) fn needed_scoring(view: &View<'_>, name: &str, context: &Context<'_>) -> Result<Scoring> {
+    if let Some(event) = view.of_votes(name, context)? {
+        let scoring = needed_scoring(&event, name, context)?;
+        return Ok(Scoring::of_rows(scoring.words().0, scoring.losses(&event.data)?));
+    }
     scoring(view, name, context)?.ok_or_else(|| {
         if let Err(error) = view.check_whole(&format!("the score {name}")) {
             return error;

@@ -6,7 +6,22 @@ use super::{Context, View};
 use crate::base::flag::flag;
 use crate::family::Ensemble;
 use crate::score::{FairCrps, Score, losses};
-use crate::{Error, Result};
+use crate::{Dataset, Error, Result};
+
+impl View<'_> {
+    /// The event of a 1, if `score` needs an event and all members and outcomes are votes of 0 and 1.
+    pub(super) fn of_votes(&self, score: &str, context: &Context<'_>) -> Result<Option<Self>> {
+        let is_vote = |&value: &f64| value == 0.0 || value == 1.0;
+        let are_votes = |data: &Dataset<Ensemble<f64>>| {
+            data.iter().all(|(p, y)| is_vote(y) && p.members().iter().all(is_vote))
+        };
+        if !["brier", "fair-brier"].contains(&score) || !self.data.typed().is_some_and(are_votes) {
+            return Ok(None);
+        }
+        context.assume("the members are votes for an outcome of 1");
+        self.through("interval:0,1", context.seed).map(Some)
+    }
+}
 
 /// `sizes` has each row's number of members.
 fn check(name: &str, mut sizes: impl Iterator<Item = usize>, context: &Context<'_>) -> Result<()> {

@@ -194,6 +194,9 @@ pub(crate) fn ranged<'a>(
 
 /// Binned errors need classes, so real outcomes are sorted into cells first.
 fn with_classes<'a>(view: &View<'a>, name: &str, context: &Context<'_>) -> Result<View<'a>> {
+    if let Some(event) = view.of_votes(name, context)? {
+        return Ok(event);
+    }
     if !matches!(recipe(name)?, Recipe::Binned { .. } | Recipe::Decomposition)
         || view.data.classes().is_some()
     {
@@ -237,6 +240,21 @@ pub(crate) fn decomposition(
 pub(crate) fn score(view: &View<'_>, name: &str, context: &Context<'_>) -> Result<Estimate> {
     let scoring = needed_scoring(view, name, context)?;
     Ok(scoring.bounded(scoring.mean(&view.data)?, &view.data).keyed(name))
+}
+
+/// For a report, which stands without a score that these rows leave undefined.
+pub(crate) fn score_if_defined(
+    view: &View<'_>,
+    name: &str,
+    context: &Context<'_>,
+) -> Result<Option<Estimate>> {
+    match score(view, name, context) {
+        Err(error) if matches!(error.kind(), crate::ErrorKind::Degenerate(_)) => {
+            context.warn(format!("the score {name} is left out: {error}"));
+            Ok(None)
+        }
+        score => score.map(Some),
+    }
 }
 
 /// A score, or another measure that is no calibration error.

@@ -200,7 +200,8 @@ impl View<'_> {
         let (rows, refuse) = (self.data.rows(), || self.refuse("the lens cells"));
         let sample: Option<Vec<_>> =
             rows.representative(256)?.into_iter().map(|row| rows.line(row)).collect();
-        let (lens, names, aspect) = cells(Partition::equally_likely(&sample.ok_or_else(refuse)?, count)?);
+        let (lens, names, aspect) =
+            cells(Partition::equally_likely(&sample.ok_or_else(refuse)?, count)?.without_exact_tails());
         self.apply(&lens, names, aspect, 0)?.ok_or_else(refuse)
     }
 

@@ -20,7 +20,10 @@ fn check_axes(name: &str, array: &Array<'_>, outcome: &[usize]) -> Result<()> {
     let axes = squeezed(&array.axes);
     let (fits, wanted) = match name {
         "members" => (
-            array.axes.len() == 1 || squeezed(&array.axes[1..]) == outcome,
+            // With one number as each outcome, a single long axis can only hold the members.
+            array.axes.len() == 1
+                || squeezed(&array.axes[1..]) == outcome
+                || outcome.is_empty() && axes.len() == 1,
             "rows × members × an outcome's shape",
         ),
         "cov" => (

@@ -79,6 +79,7 @@ impl Chart {
     /// The curve of the [`Ici`](crate::estimator::Ici), with an interval at each point.
     pub fn spline(data: &Dataset<Bernoulli>) -> Result<Self> {
         let (spline, (ends, scale)) = (Spline::new(data, "the spline curve")?, extent(data));
+        let logit = |p: f64| logit(p.clamp(f64::MIN_POSITIVE, 1f64.next_down()));
         // Even steps in p, and in the log odds for the corners.
         let odds = places(ends.map(logit), Scale::Linear, 30).into_iter();
         let odds = sorted(odds.chain(places(ends, scale, 40).into_iter().map(logit)).collect());

@@ -4,6 +4,7 @@ use super::regression::check_both;
 use super::{Estimate, Estimator, Span};
 use crate::family::Bernoulli;
 use crate::numeric::logistic::{expit, logit};
+use crate::numeric::tails::{FAR, VANISHING};
 use crate::{Dataset, Result};
 
 /// The chance that a row with the event was given a higher probability than a row without it, ties
@@ -21,6 +22,12 @@ impl Auc {
     }
 }
 
+/// Rises with the prediction. Near 0 and 1 probabilities tie where the log odds do not, and those lie beyond
+/// all probabilities there.
+fn rank(prediction: &Bernoulli) -> f64 {
+    if (VANISHING..1.0 - FAR).contains(&prediction.p()) { prediction.p() } else { prediction.log_odds() }
+}
+
 impl Estimator<Bernoulli> for Auc {
     fn estimate(&self, data: &Dataset<Bernoulli>) -> Result<f64> {
         Ok(self.summary(data)?.value)
@@ -34,7 +41,7 @@ impl Estimator<Bernoulli> for Auc {
         check_both(data, "the AUC")?;
         let (n, design, targets) = (data.len(), data.design(), &data.targets()[..]);
         let mut order: Vec<(f64, f64)> =
-            (0..n).map(|row| (data.predictions()[row].p(), row as f64)).collect();
+            (0..n).map(|row| (rank(&data.predictions()[row]), row as f64)).collect();
         crate::base::parallel::sort_pairs(&mut order);
         let class = |row: usize| usize::from(targets[row]);
         let shares = [0, 1].map(|k| design.mean(n, |row| (class(row) == k).into()));

@@ -3,8 +3,9 @@
 use super::{Estimate, Estimator};
 use crate::design::Term;
 use crate::family::Bernoulli;
-use crate::numeric::logistic::{Case, fit, logit};
-use crate::{Dataset, Error, Result};
+use crate::numeric::logistic::{Case, Cases, Fit};
+use crate::numeric::odds::{Odds, shift};
+use crate::{Dataset, Error, Result, limits};
 
 /// A coefficient of logit P(y = 1) = a + b·logit p, by maximum likelihood (Cox 1958). It has a sign, so
 /// unlike a calibration error it does not suit the consistency test.
@@ -31,14 +32,15 @@ pub(crate) fn check_both(data: &Dataset<Bernoulli>, what: &str) -> Result<()> {
 }
 
 /// The predictions' log odds.
-pub(crate) fn log_odds(data: &Dataset<Bernoulli>, what: &str) -> Result<Vec<f64>> {
-    data.map(20.0, |p, _| match logit(p.p()) {
-        odds if odds.is_finite() => Ok(odds),
+pub(crate) fn log_odds(data: &Dataset<Bernoulli>, what: &str) -> Result<Odds> {
+    let values = data.map(20.0, |p, _| match p.log_odds() {
+        odds if odds.is_finite() => Ok(odds.clamp(-limits::MAGNITUDE, limits::MAGNITUDE)),
         _ => Err(Error::degenerate(format!(
             "{what} needs log odds, which a prediction that is, or rounds to, exactly {} lacks",
             p.p()
         ))),
-    })
+    })?;
+    Ok(Odds::new(values, |row| data.targets()[row]))
 }
 
 fn separated(what: &str) -> Error {
@@ -50,13 +52,14 @@ fn last<const K: usize>(
     name: &str,
     data: &Dataset<Bernoulli>,
     of_row: &(dyn Fn(usize) -> ([f64; K], f64) + Sync),
+    fit: impl Fn(Cases<'_, K>) -> Result<Fit<K>>,
 ) -> Result<Estimate> {
     let (n, design, targets) = (data.len(), data.design(), &data.targets()[..]);
     let cases = |row: usize| {
         let (x, offset) = of_row(row);
         Case { x, offset, occurred: targets[row], weight: design.weight(row) }
     };
-    let fit = fit(n, &cases)?;
+    let fit = fit(&cases)?;
     if !fit.has_converged {
         return Err(separated(&format!("the {name}")));
     }
@@ -86,15 +89,16 @@ impl Estimator<Bernoulli> for Coefficient {
         let odds = log_odds(data, &what)?;
         check_both(data, &what)?;
         if *self == Self::Intercept {
-            return last(&name, data, &|row| ([1.0], odds[row]));
+            return last(&name, data, &|row| ([1.0], odds.values[row]), |cases| shift(data.len(), cases));
         }
-        let centre = data.design().mean(odds.len(), |row| odds[row]);
-        if odds.iter().all(|each| (each - centre).abs() < 1e-9) {
+        let centre =
+            data.design().mean(data.len(), |row| if odds.is_masked(row) { 0.0 } else { odds.values[row] });
+        if odds.values.iter().all(|each| (each - odds.values[0]).abs() < 1e-9) {
             return Err(Error::degenerate(format!(
                 "{what} needs predictions that differ, but all are equal"
             )));
         }
-        last(&name, data, &|row| ([1.0, odds[row] - centre], 0.0))
+        last(&name, data, &|row| ([1.0, odds.values[row] - centre], 0.0), |cases| odds.fit(cases))
     }
 
     fn honours_design(&self) -> bool {

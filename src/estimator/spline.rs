@@ -11,7 +11,7 @@ use crate::base::random::Purpose;
 use crate::binning::quantiles;
 use crate::design::{Stance, Term};
 use crate::family::Bernoulli;
-use crate::numeric::logistic::{Case, Fit, dot, expit, fit};
+use crate::numeric::logistic::{Case, Fit, dot, expit};
 use crate::numeric::summary::{quantile, sorted};
 use crate::{Dataset, Error, Generator, Result};
 
@@ -35,8 +35,15 @@ pub(crate) struct Spline<'d> {
 fn basis(knots: &[f64], odds: f64) -> [f64; 4] {
     let last = knots[knots.len() - 1];
     let scale = if knots.len() > 1 { last - knots[0] } else { 1.0 };
-    let cube = |knot: f64| ((odds - knot).max(0.0) / scale).powi(3);
-    let piece = |k: usize| (cube(knots[k]) - cube(last)) * scale / (last - knots[k]);
+    // Beyond the last knot the cubes would cancel, and leave this line.
+    let piece = |k: usize| {
+        let span = (last - knots[k]) / scale;
+        if odds > last {
+            span * (3.0 * (odds - last) / scale + span)
+        } else {
+            ((odds - knots[k]).max(0.0) / scale).powi(3) / span
+        }
+    };
     let bend = |k: usize| if k + 2 < knots.len() { piece(k) - piece(knots.len() - 2) } else { 0.0 };
     [1.0, (odds - knots[0]) / scale, bend(0), bend(1)]
 }
@@ -49,16 +56,26 @@ impl<'d> Spline<'d> {
     pub(crate) fn new(data: &'d Dataset<Bernoulli>, what: &str) -> Result<Self> {
         let odds = log_odds(data, what)?;
         check_both(data, what)?;
-        let mut knots = quantiles(&odds, data.weights(), &[0.05, 0.35, 0.65, 0.95]);
+        // A masked row needs no curve, and a knot there would leave none for the others.
+        let open: Vec<usize> = (0..data.len()).filter(|&row| !odds.is_masked(row)).collect();
+        let of_open = |all: &[f64]| open.iter().map(|&row| all[row]).collect::<Vec<_>>();
+        let mut knots = match open.is_empty() {
+            true => vec![0.0],
+            false => quantiles(
+                &of_open(&odds.values),
+                data.weights().map(of_open).as_deref(),
+                &[0.05, 0.35, 0.65, 0.95],
+            ),
+        };
         knots.dedup_by(|a, b| (*a - *b).abs() < 1e-9);
-        let fit = fit(data.len(), &|row| case(data, basis(&knots, odds[row]), row))?;
+        let fit = odds.fit(&|row| case(data, basis(&knots, odds.values[row]), row))?;
         if !fit.has_converged {
             let cause = format!(
                 "{what} has no finite value, since the outcomes are separated, or all alike, in some range of the predictions"
             );
             return Err(Error::degenerate(cause));
         }
-        Ok(Self { data, odds, knots, fit })
+        Ok(Self { data, odds: odds.values, knots, fit })
     }
 
     fn at(&self, odds: f64) -> f64 {

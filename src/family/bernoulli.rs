@@ -4,6 +4,7 @@ use rand::RngExt;
 
 use super::categorical::in_unit_interval;
 use super::{Classifier, Density, Discrete, PredictiveDistribution};
+use crate::numeric::logistic::logit;
 use crate::{Embed, Error, Generator, Result};
 
 /// The probability p that a yes-or-no outcome is `true`.
@@ -40,6 +41,16 @@ impl Bernoulli {
         self.p
     }
 
+    /// ln(p/(1 − p)), as it was given if it was. It is ±∞ for a certain prediction.
+    pub fn log_odds(&self) -> f64 {
+        if self.logit == 0.0 { logit(self.p) } else { self.logit }
+    }
+
+    /// The same probability, with the log odds that it has lost, if they are finite.
+    pub(crate) fn with_log_odds(self, logit: f64) -> Self {
+        if logit.is_finite() { Self { logit, ..self } } else { self }
+    }
+
     pub(crate) fn clamped(p: f64) -> Self {
         // Adding 0 turns −0 into 0, which sorts differently.
         Self { p: p.clamp(0.0, 1.0) + 0.0, logit: 0.0 }
@@ -67,6 +78,10 @@ impl Classifier for Bernoulli {
 
     fn class(target: &bool) -> usize {
         usize::from(*target)
+    }
+
+    fn log_probability(&self, class: usize) -> f64 {
+        if class < 2 { self.log_density(&(class == 1)) } else { f64::NEG_INFINITY }
     }
 }
 

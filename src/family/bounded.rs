@@ -6,7 +6,8 @@ use rand::RngExt;
 
 use super::{Density, PredictiveDistribution, Univariate};
 use crate::base::check;
-use crate::numeric::special::{beta_front, incomplete_beta, invert, ln_beta, ln_binomial};
+use crate::numeric::special::{beta_front, beta_tails, incomplete_beta, invert, ln_beta, ln_binomial};
+use crate::numeric::tails::Tails;
 use crate::{Embed, Error, Generator, Result};
 
 /// The beta distribution on \[0, 1\], with mean a/(a + b). Its coordinates are a and b.
@@ -39,6 +40,10 @@ impl Beta {
     pub fn b(&self) -> f64 {
         self.parameters[1]
     }
+
+    fn tails(&self, y: f64) -> Tails {
+        if y == 0.0 { Tails::of_lower(self.cdf(y).ln()) } else { beta_tails(self.a(), self.b(), y, 1.0 - y) }
+    }
 }
 
 impl PredictiveDistribution for Beta {
@@ -64,6 +69,14 @@ impl Univariate for Beta {
     fn cdf(&self, y: f64) -> f64 {
         let y = if y == 0.0 { y.next_up() } else { y };
         incomplete_beta(self.a(), self.b(), y, 1.0 - y)
+    }
+
+    fn log_cdf(&self, y: f64) -> f64 {
+        self.tails(y).lower
+    }
+
+    fn cumulative_hazard(&self, y: f64) -> f64 {
+        0.0 - self.tails(y).upper
     }
 
     fn quantile(&self, level: f64) -> f64 {

@@ -6,6 +6,7 @@ use super::{Classifier, Density, Discrete, PredictiveDistribution};
 use crate::base::random::weighted_index;
 use crate::base::{check, limits};
 use crate::numeric::simd;
+use crate::numeric::tails::VANISHING;
 use crate::{Embed, Error, ErrorKind, Generator, Result};
 
 /// Rows rounded to two decimals stay within this of 1; logits and scores do not.
@@ -18,7 +19,7 @@ const SUM_TOLERANCE: f64 = 0.02;
 #[derive(Debug, Clone, PartialEq)]
 pub struct Categorical<'a> {
     probabilities: Cow<'a, [f64]>,
-    /// Kept only where a probability from logits has underflowed.
+    /// Kept only where a probability has underflowed.
     logarithms: Option<Box<[f64]>>,
 }
 
@@ -120,6 +121,12 @@ impl<'a> Categorical<'a> {
         }
     }
 
+    /// The same probabilities. If any has underflowed, `logarithms` gives those of all.
+    pub(crate) fn with_logarithms(self, logarithms: impl FnOnce() -> Vec<f64>) -> Self {
+        let is_needed = self.probabilities.iter().any(|&p| p < VANISHING);
+        Self { logarithms: is_needed.then(|| logarithms().into()), ..self }
+    }
+
     /// From the sums of probabilities that a lens forms, which rounding may push past 0 or 1.
     pub(crate) fn clamped(mut probabilities: Vec<f64>) -> Self {
         probabilities.iter_mut().for_each(|p| *p = p.clamp(0.0, 1.0));
@@ -169,12 +176,21 @@ impl Classifier for Categorical<'_> {
     fn class(target: &usize) -> usize {
         *target
     }
+
+    fn log_probability(&self, class: usize) -> f64 {
+        match (self.logarithms.as_ref().and_then(|logarithms| logarithms.get(class)), self.probability(class))
+        {
+            (Some(&exact), _) => exact,
+            // Sparse rows are common, and the logarithm of 0 is slow.
+            (None, 0.0) => f64::NEG_INFINITY,
+            (None, p) => p.ln(),
+        }
+    }
 }
 
 impl Density for Categorical<'_> {
     fn log_density(&self, &label: &usize) -> f64 {
-        let exact = self.logarithms.as_ref().and_then(|logarithms| logarithms.get(label));
-        exact.copied().unwrap_or_else(|| self.probability(label).ln())
+        self.log_probability(label)
     }
 }
 

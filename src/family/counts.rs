@@ -11,8 +11,9 @@ use super::{Density, Discrete, PredictiveDistribution, Univariate};
 use crate::base::{check, limits};
 use crate::numeric::logistic::expit;
 use crate::numeric::special::{
-    incomplete_beta, ln_binomial, ln_poisson, normal_quantile, upper_gamma_of_large,
+    beta_tails, gamma_tails, incomplete_beta, ln_binomial, ln_poisson, normal_quantile, upper_gamma_of_large,
 };
+use crate::numeric::tails::{FAR, Tails};
 use crate::{Embed, Generator, Result};
 
 /// A count that no accepted distribution reaches.
@@ -70,6 +71,10 @@ impl Poisson {
 
     fn log_mass(&self, k: f64) -> f64 {
         ln_poisson(k, self.mean())
+    }
+
+    fn tails_at_count(&self, k: f64) -> Tails {
+        gamma_tails(k + 1.0, self.mean()).mirrored()
     }
 }
 
@@ -143,6 +148,14 @@ impl NegativeBinomial {
         }
         ln_binomial(size, k, size / (mean + size), mean / (mean + size)) - (k / size).ln_1p()
     }
+
+    fn tails_at_count(&self, k: f64) -> Tails {
+        let [mean, size] = self.0;
+        if size == limits::MAGNITUDE {
+            return Poisson([mean]).tails_at_count(k);
+        }
+        beta_tails(size, k + 1.0, size / (mean + size), mean / (mean + size))
+    }
 }
 
 /// The number of successes in independent trials. Its coordinates are the trials and their chance.
@@ -204,6 +217,11 @@ impl Binomial {
     fn log_mass(&self, k: f64) -> f64 {
         let [n, p] = self.0;
         if k > n { f64::NEG_INFINITY } else { ln_binomial(k, n - k, p, 1.0 - p) }
+    }
+
+    fn tails_at_count(&self, k: f64) -> Tails {
+        let [n, p] = self.0;
+        if k >= n { Tails::outside(true) } else { beta_tails(n - k, k + 1.0, 1.0 - p, p) }
     }
 }
 
@@ -272,6 +290,17 @@ macro_rules! count_family {
             }
         }
 
+        impl $family {
+            /// The distribution function is faster in the bulk, but leaves the far tails out.
+            fn tails(&self, y: f64) -> Tails {
+                match self.cdf(y) {
+                    risk if (FAR..1.0 - FAR).contains(&risk) => Tails::of_lower(risk.ln()),
+                    _ if y < 0.0 || y == f64::INFINITY => Tails::outside(y > 0.0),
+                    _ => self.tails_at_count(y.floor()),
+                }
+            }
+        }
+
         impl Univariate for $family {
             fn cdf(&self, y: f64) -> f64 {
                 self.cdf_without_table(y).unwrap_or_else(|| self.table().cdf(y))
@@ -291,6 +320,14 @@ macro_rules! count_family {
                     );
                 }
                 self.table().quantile(level)
+            }
+
+            fn log_cdf(&self, y: f64) -> f64 {
+                self.tails(y).lower
+            }
+
+            fn cumulative_hazard(&self, y: f64) -> f64 {
+                0.0 - self.tails(y).upper
             }
 
             fn cdf_below(&self, y: f64) -> f64 {

@@ -1,11 +1,12 @@
 use std::borrow::Cow;
-use std::f64::consts::SQRT_2;
+use std::f64::consts::{LN_2, SQRT_2};
 
 use rand::RngExt;
 use rand::distr::Open01;
 
 use super::{Density, LogDensityGradient, PredictiveDistribution, Univariate};
 use crate::base::check;
+use crate::numeric::tails::Tails;
 use crate::{Embed, Generator, Result};
 
 /// The Laplace distribution, with density exp(−|y − μ|/β)/(2β). Its coordinates are μ and β.
@@ -26,6 +27,11 @@ impl Laplace {
     /// The scale β.
     pub fn scale(&self) -> f64 {
         self.0[1]
+    }
+
+    fn tails(&self, y: f64) -> Tails {
+        let tail = -(y - self.loc()).abs() / self.scale() - LN_2;
+        if y < self.loc() { Tails::of_lower(tail) } else { Tails::of_upper(tail) }
     }
 }
 
@@ -51,6 +57,14 @@ impl Univariate for Laplace {
     fn cdf(&self, y: f64) -> f64 {
         let tail = 0.5 * (-(y - self.loc()).abs() / self.scale()).exp();
         if y < self.loc() { tail } else { 1.0 - tail }
+    }
+
+    fn log_cdf(&self, y: f64) -> f64 {
+        self.tails(y).lower
+    }
+
+    fn cumulative_hazard(&self, y: f64) -> f64 {
+        0.0 - self.tails(y).upper
     }
 
     fn quantile(&self, level: f64) -> f64 {

@@ -63,6 +63,10 @@ impl Univariate for Logistic {
         z.max(0.0) + (-z.abs()).exp().ln_1p()
     }
 
+    fn log_cdf(&self, y: f64) -> f64 {
+        ((y - self.loc()) / self.scale()).min(0.0) - self.rounding(y) / 2.0
+    }
+
     fn quantile(&self, level: f64) -> f64 {
         self.loc() + self.scale() * (level / (1.0 - level)).ln()
     }

@@ -1,6 +1,7 @@
 use std::borrow::Cow;
 
 use super::categorical::normalised;
+use super::univariate::hazard_from_parts;
 use super::{Density, Discrete, PredictiveDistribution, Univariate};
 use crate::base::monitor::interrupt;
 use crate::base::random::weighted_index;
@@ -56,6 +57,12 @@ impl<D: PredictiveDistribution> Mixture<D> {
         self.components.iter().zip(&self.weights).map(|(component, weight)| weight * f(component)).sum()
     }
 
+    /// ln Σ πₐ·exp f(pₐ).
+    fn log_average(&self, f: impl Fn(&D) -> f64) -> f64 {
+        let parts = self.components.iter().zip(&self.weights);
+        log_sum_exp(&parts.map(|(component, weight)| weight.ln() + f(component)).collect::<Vec<_>>())
+    }
+
     fn gather(&self, atoms: impl Fn(&D) -> Vec<(D::Target, f64)>) -> Vec<(D::Target, f64)> {
         let parts = self.components.iter().zip(&self.weights);
         parts
@@ -108,6 +115,18 @@ impl<D: Univariate> Univariate for Mixture<D> {
         self.average(|component| component.cdf(y)).min(1.0)
     }
 
+    fn log_cdf(&self, y: f64) -> f64 {
+        self.log_between(f64::NEG_INFINITY, y)
+    }
+
+    fn cumulative_hazard(&self, y: f64) -> f64 {
+        hazard_from_parts(self, y)
+    }
+
+    fn log_between(&self, low: f64, high: f64) -> f64 {
+        self.log_average(|component| component.log_between(low, high)).min(0.0)
+    }
+
     fn quantile(&self, level: f64) -> f64 {
         // It lies between the components' quantiles.
         let quantiles = self.components.iter().map(|component| component.quantile(level));
@@ -157,10 +176,7 @@ impl<D: Univariate> Univariate for Mixture<D> {
 
 impl<D: Density> Density for Mixture<D> {
     fn log_density(&self, y: &D::Target) -> f64 {
-        let parts = self.components.iter().zip(&self.weights);
-        log_sum_exp(
-            &parts.map(|(component, weight)| weight.ln() + component.log_density(y)).collect::<Vec<_>>(),
-        )
+        self.log_average(|component| component.log_density(y))
     }
 }
 

@@ -144,6 +144,12 @@ pub trait Classifier: PredictiveDistribution {
         }
     }
 
+    /// Its logarithm. A family that knows it where the probability underflows, or rounds to 0 beside the other
+    /// class, overrides this; the lenses on classes then keep it.
+    fn log_probability(&self, class: usize) -> f64 {
+        self.probability(class).ln()
+    }
+
     /// The likeliest class; the first of equals.
     fn top_class(&self) -> usize {
         match self.probabilities() {

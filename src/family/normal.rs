@@ -70,6 +70,10 @@ impl Univariate for Normal {
         }
     }
 
+    fn log_cdf(&self, y: f64) -> f64 {
+        if self.sd() == 0.0 { self.cdf(y).ln() } else { -normal_hazard((self.mean() - y) / self.sd()) }
+    }
+
     fn quantile(&self, level: f64) -> f64 {
         self.mean() + self.sd() * normal_quantile(level)
     }

@@ -9,8 +9,10 @@ use rand_distr::StandardNormal;
 use super::{Density, PredictiveDistribution, Univariate};
 use crate::base::check;
 use crate::numeric::special::{
-    incomplete_gamma, invert, ln_beta, ln_poisson, normal_cdf, normal_density, normal_hazard, normal_quantile,
+    gamma_tails, incomplete_gamma, invert, ln_beta, ln_poisson, normal_cdf, normal_density, normal_hazard,
+    normal_quantile,
 };
+use crate::numeric::tails::Tails;
 use crate::{Embed, Error, Generator, Result};
 
 /// The law of exp(X) for a normal X. Its coordinates are the mean and standard deviation of X.
@@ -66,6 +68,10 @@ impl Univariate for LogNormal {
 
     fn cumulative_hazard(&self, y: f64) -> f64 {
         normal_hazard(self.score(y))
+    }
+
+    fn log_cdf(&self, y: f64) -> f64 {
+        -normal_hazard(-self.score(y))
     }
 
     fn quantile(&self, level: f64) -> f64 {
@@ -128,6 +134,13 @@ impl Gamma {
     pub fn scale(&self) -> f64 {
         self.parameters[1]
     }
+
+    fn tails(&self, y: f64) -> Tails {
+        if y <= 0.0 {
+            return Tails::of_lower(self.cdf(y).ln());
+        }
+        gamma_tails(self.shape(), (y / self.scale()).max(0f64.next_up()))
+    }
 }
 
 impl PredictiveDistribution for Gamma {
@@ -160,13 +173,12 @@ impl Univariate for Gamma {
         self.scale() * invert(&|x| incomplete_gamma(self.shape(), x), level, 0.0, high)
     }
 
+    fn log_cdf(&self, y: f64) -> f64 {
+        self.tails(y).lower
+    }
+
     fn cumulative_hazard(&self, y: f64) -> f64 {
-        match self.cdf(y) {
-            risk if risk < 0.999 => -(-risk).ln_1p(),
-            _ => {
-                -statrs::function::gamma::gamma_ur(self.shape(), (y / self.scale()).clamp(1e-300, 1e300)).ln()
-            }
-        }
+        0.0 - self.tails(y).upper
     }
 
     fn cdf_below(&self, y: f64) -> f64 {

@@ -4,8 +4,12 @@ use rand::RngExt;
 
 use super::{Density, LogDensityGradient, PredictiveDistribution, Univariate};
 use crate::base::{check, limits};
-use crate::numeric::special::{incomplete_beta, invert, ln_beta, normal_cdf};
+use crate::numeric::special::{beta_tails, incomplete_beta, invert, ln_beta, normal_cdf, normal_hazard};
+use crate::numeric::tails::Tails;
 use crate::{Embed, Error, Generator, Result};
+
+/// With more degrees of freedom, a tail is that of a normal score, but for a share of about t⁴/ν².
+const NEARLY_NORMAL: f64 = 1e10;
 
 /// Student's t distribution, shifted and scaled. Its coordinates are location, scale and ν.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -54,11 +58,21 @@ impl StudentT {
     /// P(T > |t|) for the unshifted, unscaled T.
     fn tail(&self, t: f64) -> f64 {
         let ratio = (t * t / self.df()).min(f64::MAX);
-        // This expansion is off by a share of about t⁴/ν².
-        if self.df() > 1e10 {
+        if self.df() > NEARLY_NORMAL {
             return normal_cdf(-((self.df() - 0.5) * ratio.ln_1p()).sqrt());
         }
         0.5 * incomplete_beta(self.df() / 2.0, 0.5, 1.0 / (1.0 + ratio), ratio / (1.0 + ratio))
+    }
+
+    fn tails(&self, y: f64) -> Tails {
+        let ratio = (((y - self.loc()) / self.scale()).powi(2) / self.df()).min(f64::MAX);
+        let tail = if self.df() > NEARLY_NORMAL {
+            -normal_hazard(((self.df() - 0.5) * ratio.ln_1p()).sqrt())
+        } else {
+            beta_tails(self.df() / 2.0, 0.5, 1.0 / (1.0 + ratio), ratio / (1.0 + ratio)).lower
+                - std::f64::consts::LN_2
+        };
+        if y < self.loc() { Tails::of_lower(tail) } else { Tails::of_upper(tail) }
     }
 }
 
@@ -84,6 +98,14 @@ impl Univariate for StudentT {
     fn cdf(&self, y: f64) -> f64 {
         let tail = self.tail((y - self.loc()) / self.scale());
         if y < self.loc() { tail } else { 1.0 - tail }
+    }
+
+    fn log_cdf(&self, y: f64) -> f64 {
+        self.tails(y).lower
+    }
+
+    fn cumulative_hazard(&self, y: f64) -> f64 {
+        0.0 - self.tails(y).upper
     }
 
     fn quantile(&self, level: f64) -> f64 {

@@ -6,6 +6,7 @@ use super::PredictiveDistribution;
 use crate::Generator;
 use crate::base::monitor::interrupt;
 use crate::numeric::special::{normal_cdf, normal_density};
+use crate::numeric::tails::{FAR, ln_difference};
 
 /// Nodes reach this many standard normal scores to each side, which leaves out 8·10⁻¹¹.
 const REACH: f64 = 6.5;
@@ -33,6 +34,14 @@ pub(crate) fn at_normal_scores(p: &impl Univariate, count: usize) -> Vec<(f64, f
     scores.map(|z| (p.quantile(normal_cdf(z)), normal_density(z) / total)).collect()
 }
 
+/// The cumulative hazard of a prediction whose `log_between` does not rest on it.
+pub(super) fn hazard_from_parts(p: &impl Univariate, y: f64) -> f64 {
+    match p.cdf(y) {
+        risk if risk < 1.0 - FAR => 0.0 - (-risk).ln_1p(),
+        _ => 0.0 - p.log_between(y, f64::INFINITY),
+    }
+}
+
 /// A prediction on the real line, counts included.
 ///
 /// The two required methods give a family quadrature, the CRPS, the pinball loss, the lenses for
@@ -56,6 +65,22 @@ pub trait Univariate: PredictiveDistribution<Target = f64> {
     /// −ln P(Z > y), for censored outcomes. The default is infinite once F rounds to 1, near 37.
     fn cumulative_hazard(&self, y: f64) -> f64 {
         0.0 - (-self.cdf(y).min(1.0)).ln_1p()
+    }
+
+    /// ln F(y), for the log loss of an event far in the lower tail. The default is −∞ once F underflows.
+    fn log_cdf(&self, y: f64) -> f64 {
+        self.cdf(y).ln()
+    }
+
+    /// ln P(low < Z ≤ high), for `low` < `high`, of which either may be infinite. By default it comes from
+    /// the nearer tail, and so is as exact as [`log_cdf`](Self::log_cdf) and the cumulative hazard.
+    fn log_between(&self, low: f64, high: f64) -> f64 {
+        let below = if low.is_finite() { self.log_cdf(low) } else { f64::NEG_INFINITY };
+        if below < -std::f64::consts::LN_2 {
+            return ln_difference(if high.is_finite() { self.log_cdf(high) } else { 0.0 }, below);
+        }
+        let above = if high.is_finite() { -self.cumulative_hazard(high) } else { f64::NEG_INFINITY };
+        ln_difference(-self.cumulative_hazard(low), above)
     }
 
     /// The probability integral transform F(y), drawn uniformly from the jump if F has one at y.

@@ -7,6 +7,7 @@ use statrs::function::gamma::gamma_ur;
 
 use super::{Density, PredictiveDistribution, Univariate};
 use crate::base::check;
+use crate::numeric::tails::{VANISHING, ln_complement};
 use crate::{Embed, Generator, Result};
 
 /// The Weibull distribution, with F(y) = 1 − exp(−(y/λ)^k). Its coordinates are k and λ.
@@ -66,6 +67,14 @@ impl Univariate for Weibull {
 
     fn cumulative_hazard(&self, y: f64) -> f64 {
         self.hazard(y)
+    }
+
+    fn log_cdf(&self, y: f64) -> f64 {
+        match self.hazard(y) {
+            // The risk is then the hazard.
+            ..VANISHING => self.shape() * (y.max(0.0).ln() - self.scale().ln()),
+            hazard => ln_complement(-hazard),
+        }
     }
 
     fn quantile(&self, level: f64) -> f64 {

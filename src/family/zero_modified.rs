@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use rand::RngExt;
 
+use super::univariate::hazard_from_parts;
 use super::{Density, Discrete, PredictiveDistribution, Univariate};
 use crate::base::check;
 use crate::base::random::weighted_index;
@@ -162,6 +163,22 @@ impl<D: Univariate + Density + Discrete> Univariate for ZeroModified<D> {
                 (self.zero + self.factor * (own - self.counts.log_density(&0.0).exp())).clamp(self.zero, 1.0)
             }
         }
+    }
+
+    fn log_cdf(&self, y: f64) -> f64 {
+        self.log_between(f64::NEG_INFINITY, y)
+    }
+
+    fn cumulative_hazard(&self, y: f64) -> f64 {
+        hazard_from_parts(self, y)
+    }
+
+    fn log_between(&self, low: f64, high: f64) -> f64 {
+        let zero = if low < 0.0 && high >= 0.0 { self.log_zero } else { f64::NEG_INFINITY };
+        if high < 1.0 {
+            return zero;
+        }
+        log_sum_exp(&[zero, self.factor.ln() + self.counts.log_between(low.max(0.0), high)]).min(0.0)
     }
 
     fn quantile(&self, level: f64) -> f64 {

@@ -6,9 +6,11 @@ use super::CalibrationLens;
 use crate::base::random::subsample;
 use crate::base::{check, limits};
 use crate::family::{Bernoulli, Categorical, Ensemble, Mixture, Uniform, Univariate};
+use crate::numeric::special::log_sum_exp;
+use crate::numeric::tails::{FAR, ln_complement};
 use crate::{Error, Generator, Result};
 
-/// Is low < y ≤ high? Predicted as Bernoulli(F(high) − F(low)).
+/// Is low < y ≤ high? Predicted as Bernoulli(F(high) − F(low)), with exact log odds far in the tails.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Interval {
     low: f64,
@@ -36,7 +38,19 @@ impl<D: Univariate> CalibrationLens<D> for Interval {
 
     fn prediction(&self, p: &D) -> Result<Bernoulli> {
         let cdf = |y: f64| if y.is_finite() { p.cdf(y) } else { f64::from(y > 0.0) };
-        Bernoulli::new(cdf(self.high) - cdf(self.low))
+        let event = Bernoulli::new(cdf(self.high) - cdf(self.low))?;
+        if event.p() < FAR {
+            let inside = p.log_between(self.low, self.high);
+            return Ok(Bernoulli::new(inside.exp())?.with_log_odds(inside - ln_complement(inside)));
+        }
+        if event.p() <= 1.0 - FAR {
+            return Ok(event);
+        }
+        let outside = log_sum_exp(&[
+            if self.low.is_finite() { p.log_cdf(self.low) } else { f64::NEG_INFINITY },
+            if self.high.is_finite() { -p.cumulative_hazard(self.high) } else { f64::NEG_INFINITY },
+        ]);
+        Ok(event.with_log_odds(ln_complement(outside) - outside))
     }
 
     fn target(&self, _: &D, &y: &f64, _: &mut Generator) -> Result<bool> {
@@ -127,6 +141,8 @@ impl CalibrationLens<Ensemble<f64>> for Rank {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Partition {
     edges: Vec<f64>,
+    /// Whether unlikely cells get all their digits, as a logarithmic score needs.
+    has_exact_tails: bool,
 }
 
 impl Partition {
@@ -137,7 +153,7 @@ impl Partition {
         edges.iter().try_for_each(|&edge| check::finite("an edge", edge).map(drop))?;
         match edges.windows(2).find(|pair| pair[0] >= pair[1]) {
             Some(pair) => Err(Error::invalid("an edge", pair[1], "above the edge before it")),
-            None => Ok(Self { edges }),
+            None => Ok(Self { edges, has_exact_tails: true }),
         }
     }
 
@@ -154,6 +170,11 @@ impl Partition {
         Self::new(edges)
     }
 
+    /// Faster, where no logarithm of the cells' probabilities is taken.
+    pub(crate) fn without_exact_tails(self) -> Self {
+        Self { has_exact_tails: false, ..self }
+    }
+
     /// The edges between the cells.
     pub fn edges(&self) -> &[f64] {
         &self.edges
@@ -165,9 +186,24 @@ impl<D: Univariate> CalibrationLens<D> for Partition {
 
     fn prediction(&self, p: &D) -> Result<Categorical<'static>> {
         let cumulative = self.edges.iter().map(|&edge| p.cdf(edge)).chain([1.0]);
-        Categorical::new(
-            cumulative.scan(0.0, |last, cdf| Some(cdf - std::mem::replace(last, cdf))).collect::<Vec<_>>(),
-        )
+        let mut cells: Vec<f64> =
+            cumulative.scan(0.0, |last, cdf| Some(cdf - std::mem::replace(last, cdf))).collect();
+        // A cell far below 0 is a fault of the family, which must not be mended.
+        let is_far = |cell: f64| cell.abs() < FAR;
+        if !self.has_exact_tails || !cells.iter().any(|&cell| is_far(cell)) {
+            return Categorical::new(cells);
+        }
+        let mut logs = Vec::with_capacity(cells.len());
+        for (k, cell) in cells.iter_mut().enumerate() {
+            if is_far(*cell) {
+                let low = k.checked_sub(1).map_or(f64::NEG_INFINITY, |edge| self.edges[edge]);
+                logs.push(p.log_between(low, self.edges.get(k).copied().unwrap_or(f64::INFINITY)));
+                *cell = logs[k].exp();
+            } else {
+                logs.push(cell.max(0.0).ln());
+            }
+        }
+        Ok(Categorical::new(cells)?.with_logarithms(|| logs))
     }
 
     fn target(&self, _: &D, &y: &f64, _: &mut Generator) -> Result<usize> {

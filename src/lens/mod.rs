@@ -22,6 +22,7 @@ mod closure;
 mod line;
 mod projection;
 
+pub(crate) use classes::against_the_rest;
 pub use classes::{Confidence, Groups, OneVsRest, TopK};
 pub use closure::{FromFn, Pushforward};
 pub use line::{Interval, Partition, Pit, Quantile, Rank};

@@ -3,8 +3,10 @@
 pub(crate) mod aligned;
 pub(crate) mod logistic;
 pub(crate) mod minimise;
+pub(crate) mod odds;
 pub(crate) mod product;
 pub(crate) mod simd;
 pub(crate) mod special;
 pub(crate) mod summary;
+pub(crate) mod tails;
 pub(crate) mod transport;

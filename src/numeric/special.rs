@@ -2,6 +2,7 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, PI, SQRT_2, TAU};
 
+use super::tails::Tails;
 use crate::base::monitor::interrupt;
 
 /// Φ, accurate in the lower tail; the upper tail is Φ(−z).
@@ -70,19 +71,41 @@ pub(crate) fn incomplete_beta(a: f64, b: f64, x: f64, complement: f64) -> f64 {
     if x <= 0.0 || complement <= 0.0 {
         return f64::from(x > 0.0);
     }
-    if x * (b + 1.0) > complement * (a + 1.0) {
+    if is_past_the_bulk(a, b, x, complement) {
         return 1.0 - incomplete_beta(b, a, complement, x);
     }
+    (beta_front(a, b, x, complement) / beta_fraction(a, b, x, complement)).clamp(0.0, 1.0)
+}
+
+/// [`incomplete_beta`] and its complement, in logarithms.
+pub(crate) fn beta_tails(a: f64, b: f64, x: f64, complement: f64) -> Tails {
+    if x <= 0.0 || complement <= 0.0 {
+        return Tails::outside(x > 0.0);
+    }
+    let lower = |a: f64, b: f64, x: f64, complement: f64| {
+        ln_binomial(a, b, x, complement) + (a * b / (a + b) / beta_fraction(a, b, x, complement)).ln()
+    };
+    match is_past_the_bulk(a, b, x, complement) {
+        true => Tails::of_upper(lower(b, a, complement, x)),
+        false => Tails::of_lower(lower(a, b, x, complement)),
+    }
+}
+
+/// Whether the continued fraction converges faster from the other end.
+fn is_past_the_bulk(a: f64, b: f64, x: f64, complement: f64) -> bool {
+    x * (b + 1.0) > complement * (a + 1.0)
+}
+
+fn beta_fraction(a: f64, b: f64, x: f64, complement: f64) -> f64 {
     interrupt();
     // DLMF 8.17.22, two steps at a time. Singly they subtract x from 1, which loses a share a·10⁻¹⁶.
     let gap = a * complement - b * x + 1.0;
-    let fraction = continued_fraction(a * gap / (a + 1.0), |m| {
+    continued_fraction(a * gap / (a + 1.0), |m| {
         let (before, after) = (a + (2.0 * m - 1.0), a + (2.0 * m + 1.0));
         let even = m * (b - m) * x / before;
         let odd = (a + (m - 1.0)) * (a + b + (m - 1.0)) * x / before;
         (even * odd, m + even + (a + m) * (gap + m * (1.0 + complement)) / after)
-    });
-    (beta_front(a, b, x, complement) / fraction).clamp(0.0, 1.0)
+    })
 }
 
 /// x^a·(1 − x)^b/B(a, b), for x strictly between 0 and 1.
@@ -98,20 +121,37 @@ pub(crate) fn incomplete_gamma(a: f64, x: f64) -> f64 {
     if x <= 0.0 || x == f64::INFINITY {
         return f64::from(x > 0.0);
     }
-    interrupt();
     let front = ln_poisson(a, x).exp();
-    if x > a + 1.0 {
-        // Legendre's continued fraction for the upper tail.
-        return 1.0 - a * front / continued_fraction(x - a + 1.0, |m| (m * (a - m), x - a + 1.0 + 2.0 * m));
+    if x > a + 1.0 { 1.0 - a * front / gamma_fraction(a, x) } else { (front * gamma_series(a, x)).min(1.0) }
+}
+
+/// [`incomplete_gamma`] and its complement, in logarithms.
+pub(crate) fn gamma_tails(a: f64, x: f64) -> Tails {
+    if x <= 0.0 || x == f64::INFINITY {
+        return Tails::outside(x > 0.0);
     }
-    // The Poisson probabilities of a, a + 1, a + 2, ….
+    match x > a + 1.0 {
+        true => Tails::of_upper(ln_poisson(a, x) + (a / gamma_fraction(a, x)).ln()),
+        false => Tails::of_lower(ln_poisson(a, x) + gamma_series(a, x).ln()),
+    }
+}
+
+/// Legendre's continued fraction for the upper tail.
+fn gamma_fraction(a: f64, x: f64) -> f64 {
+    interrupt();
+    continued_fraction(x - a + 1.0, |m| (m * (a - m), x - a + 1.0 + 2.0 * m))
+}
+
+/// The Poisson probabilities of a, a + 1, a + 2, …, over the first.
+fn gamma_series(a: f64, x: f64) -> f64 {
+    interrupt();
     let (mut sum, mut term, mut count) = (1.0, 1.0, a);
     while term > 1e-17 * sum {
         count += 1.0;
         term *= x / count;
         sum += term;
     }
-    (front * sum).min(1.0)
+    sum
 }
 
 /// The root of the deviance of a Poisson count that lies this `share` above its mean: about its normal score.

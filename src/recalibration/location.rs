@@ -73,10 +73,28 @@ impl<D: LocationScale> Recalibrator<D> for Rescaling {
     fn fit(&self, data: &Dataset<D>) -> Result<Fit> {
         let (n, design, predictions, targets) =
             (data.len(), data.design(), &data.predictions()[..], &data.targets()[..]);
-        check_possible(data.iter().map(|(p, &y)| p.scaled_loss(y, 1.0)))?;
+        let losses = data.map(100.0, |p, &y| Ok(p.scaled_loss(y, 1.0)))?;
+        // A point mass that hit its outcome stays as it is, unless it is shifted, and so has no say.
+        let is_hit = |row: usize| losses[row] == f64::NEG_INFINITY;
+        let is_moved = |row: usize| *self == Self::ShiftScale || predictions[row].spread() > 0.0;
+        if let Some(row) = (0..n).find(|&row| is_hit(row) && is_moved(row)) {
+            return Err(Error::degenerate(
+                "the outcome lies on a point mass, which this map would move off it",
+            )
+            .at_row(row));
+        }
+        check_possible(losses.iter().map(|&loss| if loss == f64::NEG_INFINITY { 0.0 } else { loss }))?;
+        if (0..n).all(is_hit) {
+            return Err(Error::degenerate(
+                "no map is best, since every prediction is a point mass on its outcome",
+            ));
+        }
         let rows = data.map(100.0, |p, _| Ok([p.location(), self.unit(p), p.spread()]))?;
         let loss = |shift: f64, scale: f64| {
             mean_loss(design, n, &|row| {
+                if is_hit(row) {
+                    return Ok(0.0);
+                }
                 let [centre, unit, _] = rows[row];
                 Ok(predictions[row]
                     .scaled_loss(centre + (targets[row] - shift * unit - centre) / scale, scale))
@@ -107,7 +125,7 @@ impl<D: LocationScale> Recalibrator<D> for Rescaling {
                 let parameters = [("shift", shift * step), ("scale", log_scale.exp())];
                 return Ok(Fit::new(
                     parameters.into_iter().skip(usize::from(*self == Self::Scale)),
-                    fitted_loss,
+                    if (0..n).any(is_hit) { f64::NEG_INFINITY } else { fitted_loss },
                 ));
             }
         }

@@ -4,10 +4,15 @@ use super::Fit;
 use crate::base::{check, limits, parallel};
 use crate::numeric::logistic::{self, Case};
 use crate::numeric::minimise::descend;
+use crate::numeric::odds::{Odds, SATURATED, mask_beyond};
 use crate::numeric::simd::{dot, exp_in_place};
+use crate::numeric::summary::{quantile, sorted};
 use crate::{Design, Error, Result};
 
 const TOLERANCE: f64 = 1e-8;
+/// Every class of the Dirichlet map reads a masked logit, so that cannot be set aside. One that lies this many
+/// times beyond the least mask would leave the fit too few digits, and counts as a probability of 0.
+const HOPELESS: f64 = 100.0;
 
 type Backward<'f> = &'f (dyn Fn(usize, &[f64], &mut [f64]) + Sync);
 
@@ -22,6 +27,16 @@ pub(super) struct Logs<'d> {
 impl Logs<'_> {
     pub(super) fn row(&self, row: usize) -> &[f64] {
         &self.values[row * self.count..][..self.count]
+    }
+
+    /// For each class, the logarithm below which it counts as masked. No outcome is.
+    fn masks(&self) -> Vec<f64> {
+        let mut misses = vec![0.0f64; self.count];
+        for (row, &class) in self.classes.iter().enumerate() {
+            misses[class] = misses[class].max(-self.row(row)[class]);
+        }
+        let usual = quantile(&sorted(misses.clone()), 0.5);
+        misses.into_iter().map(|miss| -mask_beyond(miss.max(usual))).collect()
     }
 
     /// The mean log loss of the logits that `forward` writes, and its gradient. `backward` adds a row's part,
@@ -70,8 +85,11 @@ fn finite(log: f64) -> f64 {
 }
 
 pub(super) fn check_positive(logs: &[f64]) -> Result<()> {
-    let error = || Error::degenerate("the Dirichlet map needs every probability to be above 0");
-    if logs.iter().all(|log| log.is_finite()) { Ok(()) } else { Err(error()) }
+    if logs.iter().all(|log| log.is_finite()) { Ok(()) } else { Err(not_positive()) }
+}
+
+fn not_positive() -> Error {
+    Error::degenerate("the Dirichlet map needs every probability to be above 0, and no class to be masked")
 }
 
 pub(super) fn separated() -> Error {
@@ -89,7 +107,8 @@ fn regression<const K: usize>(
     logs: &Logs<'_>,
     x: impl Fn(&[f64]) -> [f64; K] + Sync,
 ) -> Result<logistic::Fit<K>> {
-    logistic::fit(logs.classes.len(), &|row| {
+    let odds = logs.values.chunks(2).map(|row| row[1] - row[0]).collect();
+    Odds::new(odds, |row| logs.classes[row] == 1).fit(&|row| {
         let (x, is_open) = (x(logs.row(row)).map(finite), logs.row(row).iter().all(|log| log.is_finite()));
         Case {
             x,
@@ -133,9 +152,44 @@ pub(super) fn linear(logs: &Logs<'_>, is_full: bool) -> Result<Fit> {
             class + 1
         )));
     }
-    (0..n)
-        .filter(|_| is_full)
-        .try_for_each(|row| check_positive(logs.row(row)).map_err(|error| error.at_row(row)))?;
+    let mut masks = logs.masks();
+    if is_full {
+        let is_ruled_out =
+            |row: &usize| logs.row(*row).iter().zip(&masks).any(|(log, mask)| *log < HOPELESS * mask);
+        return match (0..n).find(is_ruled_out) {
+            Some(row) => Err(not_positive().at_row(row)),
+            None => descended(logs, true),
+        };
+    }
+    // As for `Odds`: masked logits are set aside, and the fit stands if it leaves them masked.
+    loop {
+        let is_masked = |log: f64, k: usize| log.is_finite() && log < masks[k];
+        let places = || logs.values.iter().zip((0..count).cycle());
+        if !places().any(|(&log, k)| is_masked(log, k)) {
+            return descended(logs, false);
+        }
+        let values =
+            places().map(|(&log, k)| if is_masked(log, k) { f64::NEG_INFINITY } else { log }).collect();
+        let fit = descended(&Logs { values, classes: logs.classes.clone(), ..*logs }, false)?;
+        let logit = |row: usize, k: usize| {
+            fit.parameters[k].value * logs.row(row)[k] + fit.parameters[count + k].value
+        };
+        let comes_back = |row: usize, k: usize| {
+            is_masked(logs.row(row)[k], k) && logit(row, k) > logit(row, logs.classes[row]) - SATURATED
+        };
+        let unmasked: Vec<usize> = (0..count).filter(|&k| (0..n).any(|row| comes_back(row, k))).collect();
+        if unmasked.is_empty() {
+            return Ok(fit);
+        }
+        unmasked.into_iter().for_each(|k| masks[k] = f64::NEG_INFINITY);
+    }
+}
+
+/// The fit of `linear`, by descent.
+fn descended(logs: &Logs<'_>, is_full: bool) -> Result<Fit> {
+    let n = logs.classes.len();
+    let count = logs.count;
+    let width = if is_full { count } else { 1 };
     // On standard scales the descent needs far fewer steps.
     let means: Vec<f64> = (0..count).map(|k| logs.design.mean(n, |row| finite(logs.row(row)[k]))).collect();
     let sds: Vec<f64> = (0..count)
@@ -162,8 +216,11 @@ pub(super) fn linear(logs: &Logs<'_>, is_full: bool) -> Result<Fit> {
         }
     };
     let sloped = |all: &[f64]| logs.sloped(all.len(), &|row, out| forward(all, row, out), &backward);
+    // Among saturated logits the loss has no curvature, so those start from equal chances.
+    let is_tame = f64::from(sds.iter().all(|&sd| sd < SATURATED));
     let identity = |k: usize| {
-        (0..width).map(|j| f64::from(first(k) + j == k) * sds[k]).chain([means[k]]).collect::<Vec<_>>()
+        let own = (0..width).map(|j| f64::from(first(k) + j == k) * sds[k]).chain([means[k]]);
+        own.map(|value| is_tame * value).collect::<Vec<_>>()
     };
     let near = descend(&sloped, (0..count).flat_map(identity).collect(), 30.0 * TOLERANCE)?
         .ok_or_else(unconverged)?;

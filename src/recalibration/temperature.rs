@@ -75,7 +75,7 @@ impl Rows<'_> {
             }
             let next = (inverse + step).max(inverse / 4.0).min(4.0 * inverse);
             inverse = if low < next && next < high { next } else { low.midpoint(high.min(8.0 * inverse)) };
-            if !(1e-12..1e12).contains(&inverse) {
+            if inverse * lead.max(1.0) < 1e-12 || inverse >= 1e12 {
                 return Err(Error::degenerate(
                     "no finite temperature is best: the predictions do no better than equal chances",
                 ));

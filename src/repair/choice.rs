@@ -71,12 +71,14 @@ fn simplest(
     candidates: &mut [Candidate],
     context: &Context<'_>,
 ) -> Result<Option<usize>> {
-    let (design, mut score) = (before.data.design(), usual_score(before, context));
-    let mut base = guarded(before, score, context)?;
-    if base.iter().any(|loss| loss.is_infinite()) {
-        score = "crps";
-        base = before.losses(score, &context.silent())?;
-    }
+    let design = before.data.design();
+    let usual = usual_score(before, context);
+    // An outcome whose density is 0 or infinite leaves no log loss to lower.
+    let (score, base) = match guarded(before, usual, context) {
+        Ok(losses) if losses.iter().all(|loss| loss.is_finite()) => (usual, losses),
+        Err(error) if !is_beyond(&error) => return Err(error),
+        _ => ("crps", before.losses("crps", &context.silent())?),
+    };
     let mut all = Vec::new();
     for (k, (name, view)) in tried.iter().enumerate() {
         let own = guarded(view, score, context)?;

@@ -11,11 +11,13 @@ use crate::family::{Ensemble, Quantiles};
 use crate::recalibration::{Fit, Parameter};
 use crate::{Error, Result};
 
-/// A fitted repair. It serialises, and refuses predictions unlike those that it was fitted to.
+/// A fitted repair. It serialises, and refuses predictions unlike those that it was fitted to. One that no fit
+/// could give is refused when it is loaded.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "super::validity::Unchecked")]
 #[non_exhaustive]
 pub struct Map {
-    format_version: FormatVersion,
+    pub(super) format_version: FormatVersion,
     /// As the option `method` names it.
     pub method: String,
     /// The family that it takes.
@@ -64,6 +66,7 @@ impl Map {
     }
 
     fn check(&self, view: &View<'_>, input: &Input<'_>, options: &Options) -> Result<()> {
+        self.validate()?;
         let refuse = |ours: String, theirs: String| {
             Err(Error::input(format!("the map is for {ours}, but these predictions {theirs}")))
         };

@@ -20,6 +20,7 @@ mod map;
 mod methods;
 mod paired;
 mod text;
+mod validity;
 
 pub use comparison::Comparison;
 pub use map::{Map, Repaired};

@@ -30,12 +30,8 @@ fn scores(view: &View<'_>, context: &Context<'_>) -> Result<(Vec<Estimate>, usiz
         if name == "log-loss" {
             zero_probability = scoring.infinite(&view.data);
         }
-        match jobs::score(view, name, context) {
-            Err(error) if matches!(error.kind(), ErrorKind::Degenerate(_)) => {
-                context.warn(format!("the score {name} is left out: {error}"));
-            }
-            score => scores.push(score.map(|score| score.clone().called(name, &score.name, ""))?),
-        }
+        let score = jobs::score_if_defined(view, name, context)?;
+        scores.extend(score.map(|score| score.clone().called(name, &score.name, "")));
     }
     if view.is_finite() {
         let count = std::mem::take(&mut zero_probability);

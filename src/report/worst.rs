@@ -25,7 +25,13 @@ pub(super) fn rows(analysis: &Analysis<'_>, view: &View<'_>) -> Result<Vec<Worst
     let (rows, classes) = (view.data.rows(), view.data.as_classes());
     // Chances tie at 0 beyond all members, and where they underflow; then the distance decides.
     let of_row = |row: usize| match (&classes, rows.line(row), rows.outcome(row)[0]) {
-        (Some(classes), ..) => (classes.probability(row, classes.outcome(row)), 0.0, row),
+        (Some(classes), ..) => match classes.probability(row, classes.outcome(row)) {
+            0.0 => {
+                let log = classes.log_probability(row, classes.outcome(row));
+                (log.exp(), -log, row)
+            }
+            chance => (chance, 0.0, row),
+        },
         (_, Some(p), y) => {
             match p.cdf(y).min((-p.cumulative_hazard(y)).exp() + (p.cdf(y) - p.cdf_below(y))).max(0.0) {
                 0.0 => (0.0, (y - p.location()).abs() / p.spread().max(1e-300), row),

@@ -69,3 +69,35 @@ fn the_ranked_score_takes_the_classes_in_order() -> Result<()> {
     assert_eq!(MeanScore::new(Rps).estimate(&event)?, 0.0625);
     Ok(())
 }
+
+#[test]
+fn votes_need_no_lens() -> calibrant::Result<()> {
+    let votes = "a,b,c,d,y\n1,1,1,0,1\n1,1,0,0,0\n0,0,0,0,1";
+    let words = "family=ensemble members=a,b,c,d target=y";
+    // Of the six pairs of members, none, one and all are both wrong.
+    for (name, expected) in [("brier", (0.0625 + 0.25 + 1.0) / 3.0), ("fair-brier", 7.0 / 18.0)] {
+        assert!((crate::estimate(name, votes, words)? - expected).abs() < 1e-15);
+        assert!(crate::estimate(name, votes.replace("0,0,0,0", "0,0,2,0"), words).is_err());
+        let options = crate::options(words);
+        let mut totals = calibrant::analysis::Accumulator::new(&[name], &options)?;
+        totals.update(&calibrant::io::read_bytes(votes.as_bytes(), &options)?)?;
+        assert!((totals.estimate(name)?.result.value() - expected).abs() < 1e-15);
+    }
+    Ok(())
+}
+
+#[test]
+fn members_may_follow_an_axis_of_one_component() -> calibrant::Result<()> {
+    use calibrant::analysis::{Analysis, Array, Input, Options};
+
+    let crps = |axes: &[usize]| {
+        let members = Array::shaped(vec![0.0, 1.0, 2.0, 3.0], axes)?;
+        let input = Input::new("ensemble")?.parameter("members", members).targets(Array::column(vec![0.0]));
+        Analysis::new(&input, &Options::new())?
+            .estimate("crps", &Options::new())
+            .map(|answer| answer.result.value())
+    };
+    assert_eq!([crps(&[1, 4])?, crps(&[1, 4, 1])?], [1.5 - 0.625; 2]);
+    assert!(crps(&[2, 2]).is_err());
+    Ok(())
+}

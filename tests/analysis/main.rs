@@ -5,6 +5,8 @@ mod damage;
 mod designs;
 mod fair;
 mod large;
+mod logits;
+mod maps;
 mod measures;
 mod partial;
 mod readers;

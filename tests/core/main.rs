@@ -21,3 +21,4 @@ mod penguins;
 mod reproducibility;
 mod scores;
 mod support;
+mod tails;

@@ -182,7 +182,7 @@ impl<'v> Censored<'v, '_> {
                 true => rows.loss(Loss::Logarithmic, row, None),
                 false => rows.line(row).map(|p| p.cumulative_hazard(seen.times[row].min(end))),
             };
-            check::computed("the loss", loss.unwrap_or(f64::NAN))
+            crate::score::checked(loss.unwrap_or(f64::NAN))
         })
     }
 }
@@ -315,8 +315,8 @@ impl Partial for Censored<'_, '_> {
             ("brier", at.is_some()),
             ("log-loss", self.has_curves() && self.view.data.rows().has(Loss::Logarithmic)),
         ];
-        let scores =
-            names.into_iter().filter(|name| name.1).map(|name| jobs::named(self.view, name.0, context));
+        let scores = names.into_iter().filter(|name| name.1);
+        let scores = scores.filter_map(|name| jobs::score_if_defined(self.view, name.0, context).transpose());
         let end = at.as_ref().map_or(self.end(), |at| at.horizon);
         let events = (0..n).filter(|&row| seen.events[row] && seen.times[row] <= end).count();
         let censored = (0..n).filter(|&row| !seen.events[row] && seen.times[row] < end).count();

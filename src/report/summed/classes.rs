@@ -40,6 +40,14 @@ pub(super) fn fill<'a>(
     view.all_rows = Some(Arc::new(rows));
 
     report.measures = measures::all(&view, context, reasons)?;
+    if count == 2 && has_saturated_misses(&view, all) {
+        report.measures.retain(|measure| measure.key.as_deref() != Some("auc"));
+        let cause = "the AUC, the slope and the intercept of so large logits need all rows";
+        reasons.insert(
+            0,
+            Error::degenerate(format!("{cause}, as with {}", crate::base::flag::flag("redraw-all"))),
+        );
+    }
     report.errors = errors::binned(&view, &[], &findings, context)?;
     report.measures.iter_mut().chain(&mut report.errors).for_each(|estimate| estimate.n = report.n);
     report.measures.extend(all.scores[0].skill(if is_event { 0.5 } else { 1.0 }, census));
@@ -67,4 +75,11 @@ pub(super) fn fill<'a>(
             _ => "the SKCE, the Brier score's parts and the three-class diagram",
         },
     ))
+}
+
+/// Whether predictions missed whose probabilities round to 0 or 1, though their logits are finite. The cells tie those.
+fn has_saturated_misses(view: &View<'_>, all: &Sums) -> bool {
+    let events = view.all_rows.as_ref().and_then(|rows| rows.classes.get(&1));
+    all.scores.iter().all(|score| score.infinite() == 0)
+        && events.is_some_and(|events| events.iter().any(|(p, &occurred)| p.p() == f64::from(!occurred)))
 }

@@ -4,13 +4,15 @@ use super::evidence::{Evidence, Measure};
 use crate::Result;
 use crate::ability::Classes;
 use crate::design::{Stance, Term};
-use crate::numeric::logistic::{Case, fit, logit};
+use crate::numeric::logistic::Case;
+use crate::numeric::odds::Odds;
 
 /// The calibration slope (Cox 1958), with the likelihood ratio against a shift alone as its z-score; and the
 /// z-score of a slope without any shift. Risks of 0 and 1 do not count.
 pub fn slope(data: &Classes<'_>) -> Result<Option<(Evidence, f64)>> {
     let (n, design) = (data.len(), data.design());
-    let odds: Vec<f64> = (0..n).map(|row| logit(data.probability(row, 1))).collect();
+    let all = Odds::new((0..n).map(|row| data.log_odds(row)).collect(), |row| data.outcome(row) == 1);
+    let odds = &all.values;
     let uncertain: Vec<f64> = odds.iter().copied().filter(|odds| odds.is_finite()).collect();
     if uncertain.iter().all(|odds| (odds - uncertain[0]).abs() <= 1e-9) {
         return Ok(None);
@@ -21,12 +23,12 @@ pub fn slope(data: &Classes<'_>) -> Result<Option<(Evidence, f64)>> {
         Case { x: [1.0, offset], offset, occurred: data.outcome(row) == 1, weight }
     };
     let only = |k: usize| {
-        fit(n, &|row| {
+        all.fit(&|row| {
             let Case { x, offset, occurred, weight } = line(row);
             Case { x: [x[k]], offset, occurred, weight }
         })
     };
-    let (shifted, tilted, both) = (only(0)?, only(1)?, fit(n, &line)?);
+    let (shifted, tilted, both) = (only(0)?, only(1)?, all.fit(&line)?);
     let naive = both.inverse[(1, 1)].sqrt();
     let error = if design.is_plain() {
         naive

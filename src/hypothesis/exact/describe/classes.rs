@@ -44,11 +44,11 @@ impl Rows<'_, '_> {
                 let below = data.row(row).iter().map(|&p| if p < limit { p } else { 0.0 });
                 Term::event((data.probability(row, y) < limit, below.sum()))
             }
-            Measure::Impossible => Term::event((data.probability(row, y) == 0.0, 0.0)),
+            Measure::Impossible => Term::event((data.is_impossible(row), 0.0)),
             Measure::LogLoss => {
                 let moment =
                     |power: i32| all().filter(|&p| p > 0.0).map(|p| p * (-p.ln()).powi(power)).sum::<f64>();
-                Term::new(-data.probability(row, y).ln(), moment(1), moment(2) - moment(1).powi(2))
+                Term::new(-data.log_probability(row, y), moment(1), moment(2) - moment(1).powi(2))
             }
             _ => of_class(self.tops[row]),
         }

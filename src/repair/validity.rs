@@ -1,0 +1,137 @@
+//! Whether a fit could have given a map. A stored one may have been edited, and would be applied in silence.
+
+use serde::Deserialize;
+
+use super::Map;
+use crate::base::check;
+use crate::base::version::FormatVersion;
+use crate::recalibration::Parameter;
+use crate::{Error, Result};
+
+/// By how much rounding can make a fitted curve fall. Weights count as whole numbers within 10⁻⁷.
+const SLACK: f64 = 1e-6;
+/// The normal score of the last level below 1.
+const FURTHEST_SCORE: f64 = 8.3;
+
+/// A map as it was read, before any check.
+#[derive(Deserialize)]
+pub(super) struct Unchecked {
+    format_version: FormatVersion,
+    method: String,
+    family: String,
+    classes: Vec<String>,
+    parameters: Vec<Parameter>,
+}
+
+impl TryFrom<Unchecked> for Map {
+    type Error = Error;
+
+    fn try_from(
+        Unchecked { format_version, method, family, classes, parameters }: Unchecked,
+    ) -> Result<Self> {
+        let map = Self { format_version, method, family, classes, parameters };
+        map.validate().map(|()| map)
+    }
+}
+
+fn numbered(name: &str, count: usize) -> impl Iterator<Item = String> {
+    (1..=count).map(move |k| format!("{name} {k}"))
+}
+
+/// Fails unless these lie between the `ends`, and none is below an earlier one by more than `slack`.
+fn check_rising(parameters: &[Parameter], [low, high]: [f64; 2], slack: f64) -> Result<()> {
+    let mut highest = &parameters[0];
+    for each in parameters {
+        check::within(&each.name, each.value, low, high)?;
+        if each.value < highest.value - slack {
+            return Err(Error::invalid(
+                &each.name,
+                each.value,
+                format!("at least {}, {}", highest.name, highest.value),
+            ));
+        }
+        if each.value > highest.value {
+            highest = each;
+        }
+    }
+    Ok(())
+}
+
+impl Map {
+    /// Fails unless a fit could have given it.
+    pub(super) fn validate(&self) -> Result<()> {
+        let checked =
+            self.check_classes().and_then(|()| self.check_names()).and_then(|()| self.check_values());
+        checked.map_err(|error| Error::input(format!("no fit gives this {:?} map: {error}", self.method)))
+    }
+
+    fn check_classes(&self) -> Result<()> {
+        let count = self.classes.len();
+        let suits_method = match self.method.as_str() {
+            "none" => true,
+            "temperature" | "vector" | "dirichlet" => count >= 2,
+            "platt" | "beta" | "isotonic" => count == 2,
+            "scale" | "shift-scale" | "relative-shift-scale" | "factor" | "pit" => count == 0,
+            _ => return Err(Error::input("there is no such method")),
+        };
+        if suits_method { Ok(()) } else { Err(Error::input(format!("it cannot have {count} classes"))) }
+    }
+
+    fn check_names(&self) -> Result<()> {
+        let classes = self.classes.len();
+        let given = self.parameters.len();
+        let plain = |names: &[&str]| names.iter().map(|&name| name.to_owned()).collect();
+        let pairs = |[first, second]: [&str; 2], count| {
+            numbered(first, count).chain(numbered(second, count)).collect()
+        };
+        let check_count = |count| check::size("the number of parameters", given, count);
+        let names: Vec<String> = match self.method.as_str() {
+            "none" => Vec::new(),
+            "platt" => plain(&["a", "b"]),
+            "beta" => plain(&["a", "b", "c"]),
+            "shift-scale" | "relative-shift-scale" => plain(&["shift", "scale"]),
+            "isotonic" => pairs(["prediction", "value"], (given / 2).max(1)),
+            "pit" => pairs(["level", "score"], (given / 2).max(2)),
+            "vector" => pairs(["a", "b"], classes),
+            "dirichlet" => {
+                check_count(classes.saturating_mul(classes + 1))?;
+                let rows = numbered("W", classes).flat_map(|row| numbered(&row, classes).collect::<Vec<_>>());
+                rows.chain(numbered("b", classes)).collect()
+            }
+            only => plain(&[only]),
+        };
+        check_count(names.len())?;
+        match self.parameters.iter().zip(names).find(|(each, name)| each.name != *name) {
+            Some((each, name)) => {
+                Err(Error::input(format!("it has {:?} in the place of {name:?}", each.name)))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn check_values(&self) -> Result<()> {
+        for Parameter { name, value } in &self.parameters {
+            match (self.method.as_str(), name.as_str()) {
+                (_, "temperature" | "scale" | "factor") => check::positive(name, *value),
+                ("beta", "a" | "b") => check::non_negative(name, *value),
+                _ if value.is_finite() => Ok(*value),
+                _ => check::finite(name, *value),
+            }?;
+        }
+        let (places, values) = self.parameters.split_at(self.parameters.len() / 2);
+        match self.method.as_str() {
+            "isotonic" => {
+                // A reader of JSON may miss the last digit.
+                check_rising(places, [0.0, 1.0], f64::EPSILON)?;
+                check_rising(values, [0.0, 1.0], SLACK)
+            }
+            "pit" => {
+                crate::recalibration::PitMap::new(
+                    &places.iter().map(|level| level.value).collect::<Vec<_>>(),
+                )?;
+                check_rising(values, [-FURTHEST_SCORE, FURTHEST_SCORE], SLACK)
+            }
+            _ => Ok(()),
+        }
+    }
+}
