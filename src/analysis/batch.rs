@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use super::counting::Doubt;
 use super::input::{Input, Targets};
 use super::labels::listed;
 use super::{Analysis, Context, Options, View};
@@ -64,6 +65,9 @@ pub(crate) struct Notes {
     pub(crate) names: Vec<String>,
     pub(crate) aspects: Vec<String>,
     label_reading: Option<String>,
+    /// If the labels of every batch of a file fit both ways.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) doubt: Option<Doubt>,
     pub(crate) assumptions: Vec<String>,
     pub(crate) warnings: Vec<String>,
     /// Further warnings, which every batch had.
@@ -113,6 +117,8 @@ impl Notes {
             let (assumptions, warnings) =
                 (std::mem::take(&mut self.assumptions), std::mem::take(&mut self.warnings));
             *self = Self { fates: self.fates, assumptions, warnings, ..other.clone() };
+        } else if !other.family.is_empty() {
+            self.doubt = self.doubt.zip(other.doubt).map(|(ours, theirs)| ours.and(theirs));
         }
         self.of_all.retain(|warning| other.family.is_empty() || other.of_all.contains(warning));
         self.fates = std::array::from_fn(|k| self.fates[k].saturating_add(other.fates[k]));
@@ -174,6 +180,7 @@ impl Input<'_> {
             lines: self.lines.get(rows.clone()).unwrap_or_default().to_vec(),
             left_out: self.left_out.get(rows).unwrap_or_default().to_vec(),
             has_ignored: self.has_ignored,
+            is_from_file: self.is_from_file,
             columns_by_default: self.columns_by_default,
             ..Input::empty(&self.family)
         }
@@ -213,6 +220,7 @@ impl Input<'_> {
             names,
             aspects,
             label_reading,
+            doubt: context.doubt.get(),
             assumptions,
             warnings,
             of_all,

@@ -224,7 +224,7 @@ impl<'a, 'b> Builder<'a, 'b> {
             context.assume(format!("each row of {taken} is divided by its sum"));
         }
         let (labels, names) =
-            labels::classes(self.targets, &mut self.sources(), array, self.options, context)?;
+            labels::classes(self.targets, &mut self.sources(), array, self.given, self.options, context)?;
         Ok(View::new(Dataset::new(predictions, labels)?.into()).named(names))
     }
 

@@ -1,7 +1,8 @@
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeSet;
 
 use super::catalogue::{OPTIONS, Section};
+use super::counting::Doubt;
 use super::options::parse;
 use super::{Answer, Options};
 use crate::Result;
@@ -22,6 +23,8 @@ pub(crate) struct Context<'o> {
     pub(super) of_all: Option<RefCell<Vec<String>>>,
     /// How labels became classes, which batches must agree on.
     pub(super) label_reading: OnceCell<String>,
+    /// For one batch of a file: what its predictions say, if its labels fit both ways.
+    pub(super) doubt: Cell<Option<Doubt>>,
 }
 
 fn add_once(list: &RefCell<Vec<String>>, text: &str) {
@@ -46,6 +49,7 @@ impl<'o> Context<'o> {
             cautions: RefCell::default(),
             of_all: None,
             label_reading: OnceCell::new(),
+            doubt: Cell::default(),
         })
     }
 
@@ -61,12 +65,17 @@ impl<'o> Context<'o> {
             cautions,
             of_all: None,
             label_reading: OnceCell::new(),
+            doubt: Cell::default(),
         }
     }
 
     /// For a batch, which keeps quiet about its own numbers of rows.
     pub(super) fn for_batch(self) -> Self {
         Self { of_all: Some(RefCell::default()), ..self }
+    }
+
+    pub(super) fn is_batch(&self) -> bool {
+        self.of_all.is_some()
     }
 
     pub(crate) fn options(&self) -> &'o Options {

@@ -47,6 +47,8 @@ pub struct Input<'a> {
     pub(crate) left_out: Vec<bool>,
     /// Whether those include the rows with an ignored label.
     pub(crate) has_ignored: bool,
+    /// Whether a file held it, so that no language's convention says where its labels count from.
+    pub(crate) is_from_file: bool,
     /// Whether the reader chose the columns of probabilities.
     pub(crate) columns_by_default: bool,
     pub(crate) assumptions: Vec<String>,
@@ -77,6 +79,7 @@ impl<'a> Input<'a> {
             lines,
             left_out: Vec::new(),
             has_ignored: false,
+            is_from_file: false,
             columns_by_default,
             assumptions,
             warnings,

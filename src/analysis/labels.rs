@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Array;
-use super::input::Targets;
+use super::counting::{self, Doubt};
+use super::input::{Input, Targets};
 use super::options::parse;
 use super::{Context, Options};
 use crate::base::flag::flag;
@@ -127,22 +128,61 @@ pub(crate) fn order_by_name(ours: &[String], theirs: &[String]) -> Option<Vec<us
     })
 }
 
-/// Whether the predictions leave no doubt that `taken` reads the labels better than `other`, by a
-/// sign test. Among few classes an absent first one is suspicious whatever the predictions say;
-/// in a vocabulary it is the rule.
-fn is_evident(taken: &[usize], other: &[usize], rows: &[usize], probabilities: &Array<'_>) -> bool {
-    if probabilities.width() <= 20 {
-        return false;
+/// Where each of our columns is among theirs, if they have it, whatever each side puts before and after all its names.
+pub(crate) fn shared_columns(ours: &[String], theirs: &[String]) -> Vec<Option<usize>> {
+    if let Some(order) = order_by_name(ours, theirs) {
+        return order.into_iter().map(Some).collect();
     }
-    let (mut lead, mut decided) = (0.0, 0.0f64);
-    for ((&row, &taken), &other) in rows.iter().zip(taken).zip(other) {
-        let values = probabilities.numbers(row);
-        if values[taken] != values[other] {
-            lead += if values[taken] > values[other] { 1.0 } else { -1.0 };
-            decided += 1.0;
-        }
+    let [ours, theirs] = [ours, theirs].map(stems);
+    // Columns that are only numbered, one side's from 0 and the other's from 1, have no class in common by name.
+    let is_counted = |stems: &[String]| {
+        (0..2)
+            .any(|first| positions_from(first, stems, stems.len()).into_iter().eq((0..stems.len()).map(Some)))
+    };
+    if is_counted(&ours) && is_counted(&theirs) {
+        return vec![None; ours.len()];
     }
-    lead > 3.0 * decided.sqrt()
+    positions_by_name(&ours, &theirs)
+}
+
+/// The names without the longest prefix and suffix that all share.
+fn stems(names: &[String]) -> Vec<String> {
+    let mut stems: Vec<&str> = names.iter().map(String::as_str).collect();
+    while let Some(start) = stems.first().and_then(|stem| stem.chars().next())
+        && let Some(rest) = stems.iter().map(|stem| stem.strip_prefix(start)).collect()
+    {
+        stems = rest;
+    }
+    while let Some(end) = stems.first().and_then(|stem| stem.chars().next_back())
+        && let Some(rest) = stems.iter().map(|stem| stem.strip_suffix(end)).collect()
+    {
+        stems = rest;
+    }
+    stems.into_iter().map(str::to_owned).collect()
+}
+
+/// With more classes than this, as in a vocabulary, it is the rule that the first and the last never occur.
+const FEW_CLASSES: usize = 20;
+
+/// What the predictions say of labels that fit both ways, if `taken` is one of the two.
+fn doubt(
+    taken: &[usize],
+    distinct: &Distinct,
+    rows: &[usize],
+    array: &Array<'_>,
+    are_logits: bool,
+) -> Option<Doubt> {
+    let [from_zero, from_one] =
+        [0, 1].map(|first| all(&positions_from(first, &distinct.labels, array.width())));
+    let readings = [from_zero?, from_one?];
+    let tried = readings.iter().position(|reading| reading == taken)?;
+    let logarithms = |(&row, &place): (&usize, &usize)| {
+        let values = array.numbers(row);
+        [0, 1]
+            .map(|first| values[readings[first][place]])
+            .map(|value| if are_logits { value } else { value.ln() })
+    };
+    Some(Doubt::new(tried, rows.iter().zip(&distinct.places).map(logarithms)))
 }
 
 /// Each row's class, and the classes' names as they are shown.
@@ -150,10 +190,12 @@ pub(super) fn classes(
     targets: &Targets<'_>,
     rows: &mut dyn Iterator<Item = usize>,
     probabilities: &Array<'_>,
+    input: &Input<'_>,
     options: &Options,
     context: &Context<'_>,
 ) -> Result<(Vec<usize>, Vec<String>)> {
-    let (classes, names) = read_classes(targets, &rows.collect::<Vec<_>>(), probabilities, options, context)?;
+    let rows: Vec<usize> = rows.collect();
+    let (classes, names) = read_classes(targets, &rows, probabilities, input, options, context)?;
     Ok((
         classes,
         names
@@ -167,6 +209,7 @@ fn read_classes(
     targets: &Targets<'_>,
     rows: &[usize],
     probabilities: &Array<'_>,
+    input: &Input<'_>,
     options: &Options,
     context: &Context<'_>,
 ) -> Result<(Vec<usize>, Vec<String>)> {
@@ -187,36 +230,53 @@ fn read_classes(
     }
     let distinct = Distinct::new(targets, &mut rows.iter().copied())?;
     let labels = &distinct.labels;
-    let is_doubtful = |taken: &[usize], other: &[usize]| {
-        !is_evident(&distinct.spread(taken), &distinct.spread(other), rows, probabilities)
-    };
     let counted_from = |first: usize| flag("first-label").set(first);
     let refuse = |attempt: &[Option<usize>], problem: &str| {
         let place = attempt.iter().position(Option::is_none).unwrap_or(0);
         Error::input(format!("the label {:?} {problem}", labels[place])).at_row(distinct.first_rows[place])
     };
-    if let Some(text) = options.get("first-label") {
-        let first: i64 = parse("first-label", text, "a whole number")?;
+    let counted = |first: i64| {
         let attempt = positions_from(first, labels, count);
         let positions = all(&attempt).ok_or_else(|| {
             refuse(&attempt, &format!("is not a position among {count} columns counted from {first}"))
         })?;
         context.read_labels(format!("labels are column positions, counted from {first}"));
-        return Ok((distinct.spread(&positions), named_or(first)));
+        Ok((distinct.spread(&positions), named_or(first)))
+    };
+    if let Some(text) = options.get("first-label") {
+        return counted(parse("first-label", text, "a whole number")?);
     }
+    // The first label to count from in place of these positions, if any.
+    let overrule = |positions: &[usize], reading: &str| {
+        let Some(doubt) = doubt(positions, &distinct, rows, probabilities, input.get("logits").is_some())
+        else {
+            return Ok(None);
+        };
+        let other = 1 - doubt.tried;
+        let warning = format!(
+            "labels are {reading}, but would also fit as positions from {other}; if they are, give {}",
+            counted_from(other)
+        );
+        let stands = doubt.favoured() == Some(doubt.tried);
+        if input.is_from_file && context.is_batch() {
+            context.doubt.set(Some(doubt));
+        } else if input.is_from_file && doubt.overruled()?.is_some() {
+            context.warn(counting::chosen(other));
+            return Ok(Some(other as i64));
+        }
+        let is_settled =
+            if input.is_from_file { stands || doubt.tried == 0 } else { stands && count > FEW_CLASSES };
+        if !is_settled {
+            context.warn_of_all(warning);
+        }
+        Ok::<_, Error>(None)
+    };
     let mut attempts = Vec::new();
     for spelling in spellings(names).filter(|spelling| !spelling.is_empty()) {
         let attempt = positions_by_name(labels, &spelling);
         if let Some(positions) = all(&attempt) {
-            let counted = [0, 1].map(|first| all(&positions_from(first, labels, count)));
-            if let [Some(from_zero), Some(from_one)] = &counted
-                && let Some(first) = [from_zero, from_one].iter().position(|&other| *other == positions)
-                && is_doubtful(&positions, [from_one, from_zero][first])
-            {
-                context.warn_of_all(format!(
-                    "labels are matched by name, but would also fit as positions from {}; if they are, give {}",
-                    1 - first, counted_from(1 - first)
-                ));
+            if let Some(first) = overrule(&positions, "matched by name")? {
+                return counted(first);
             }
             context.read_labels(format!("labels are matched by name with the classes {}", listed(&spelling)));
             return Ok((distinct.spread(&positions), spelling));
@@ -225,11 +285,8 @@ fn read_classes(
     }
     let (from_zero, from_one) = (positions_from(0, labels, count), all(&positions_from(1, labels, count)));
     if let Some(positions) = all(&from_zero) {
-        if from_one.is_some_and(|from_one| is_doubtful(&positions, &from_one)) {
-            context.warn_of_all(format!(
-                "labels are read as positions from 0, but none is 0; if they count from 1, give {}",
-                counted_from(1)
-            ));
+        if let Some(first) = overrule(&positions, "read as positions from 0")? {
+            return counted(first);
         }
         context.read_labels("labels are column positions, counted from 0");
         return Ok((distinct.spread(&positions), named_or(0)));

@@ -24,6 +24,7 @@ mod build;
 mod builder;
 mod catalogue;
 mod context;
+pub(crate) mod counting;
 mod counts;
 pub(crate) mod data;
 pub(crate) mod dependence;

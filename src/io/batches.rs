@@ -81,7 +81,7 @@ pub fn report(path: impl AsRef<Path>, options: &Options) -> Result<Report> {
     let batches = batches.filter(|batches| batches.numbers > HELD * NUMBERS);
     let totals = batches.map(|batches| summed(batches, options)).transpose()?.flatten();
     if let Some(totals) = totals.as_ref().filter(|totals| totals.is_large()) {
-        return totals.report();
+        return totals.report_or_recount(|options| report(path, options));
     }
     match (read(path, options), totals, obstacle) {
         (Ok(input), ..) => input.report(options),

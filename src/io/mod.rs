@@ -166,7 +166,7 @@ fn within(file: &'static str) -> impl Fn(Error) -> Error {
 /// The outcomes in these columns. Rows with an ignored label are left out first, since they may
 /// hold anything.
 fn outcomes(table: &mut Table<'_>, columns: &[usize], options: &Options) -> Result<Input<'static>> {
-    let mut input = Input::new(options.family())?;
+    let mut input = Input { is_from_file: true, ..Input::new(options.family())? };
     if let (&[column], true) = (columns, options.has("ignore-label"))
         && !table.columns.has_lists(column)
     {

@@ -182,6 +182,15 @@ fn repair(analysis: &Analysis<'_>, view: &View<'_>, context: &Context<'_>) -> Re
             flag("lens")
         )));
     }
+    for (name, is_given) in
+        [("by", analysis.groups.is_some()), ("features", !view.data.design().covariates().is_empty())]
+    {
+        if is_given {
+            let error =
+                Error::unsupported(format!("a map is the same for all rows, so it takes no {}", flag(name)));
+            return Err(error.with_hint("fit one to each subgroup's rows"));
+        }
+    }
     let levels = methods::levels(view, context)?;
     let (jobs, asked) = (methods::jobs(view, &levels)?, context.text("method"));
     if jobs.is_empty() {

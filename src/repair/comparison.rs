@@ -5,11 +5,13 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Difference, methods};
+use crate::analysis::data::Data;
 use crate::analysis::dependence::warn_of_dependence;
+use crate::analysis::labels::{listed, shared_columns};
 use crate::analysis::{Analysis, Answer, Context, Figure, Options, View, jobs};
 use crate::estimator::{Estimate, Span};
-use crate::family::Quantiles;
-use crate::{Error, Result, report};
+use crate::family::{Categorical, Quantiles};
+use crate::{Dataset, Error, Result, report};
 
 /// The result of [`Analysis::compare`]. Each difference is the first model's number less the second's.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -68,6 +70,60 @@ fn check_alike(first: &View<'_>, second: &View<'_>, score: &str) -> Result<()> {
     })
 }
 
+/// The names that the columns of class probabilities were given, if any.
+fn class_columns<'a>(model: &Analysis<'a>) -> &'a [String] {
+    let input = model.input.filter(|_| matches!(model.view.data, Data::Listed(_)));
+    input.and_then(|input| input.parameters.first()).map_or(&[], |(_, array)| &array.names)
+}
+
+/// Where each class of the first model is among the second's, if their names put them in different orders. Fails if
+/// the outcomes or the score would then pair the classes by position.
+fn class_order(first: &Analysis<'_>, second: &Analysis<'_>, score: &str) -> Result<Option<Vec<usize>>> {
+    let shared = shared_columns(class_columns(first), class_columns(second));
+    let is_in_place =
+        shared.iter().enumerate().all(|(ours, theirs)| theirs.is_none_or(|theirs| theirs == ours));
+    if is_in_place || first.view.names.len() != second.view.names.len() {
+        return Ok(None);
+    }
+    let refuse = |cause: &str| {
+        let [ours, theirs] = [class_columns(first), class_columns(second)].map(listed);
+        Error::input(format!(
+            "the models have their classes in different orders ({ours}; and {theirs}), and {cause}"
+        ))
+        .with_hint("give the columns in one order")
+    };
+    let order: Vec<usize> =
+        shared.into_iter().collect::<Option<_>>().ok_or_else(|| refuse("not all are shared"))?;
+    let classes = |model: &Analysis<'_>| {
+        let rows = model.view.data.rows();
+        (0..rows.len()).map(|row| (model.source(row), rows.class(row))).collect::<HashMap<_, _>>()
+    };
+    let theirs = classes(second);
+    if classes(first).iter().any(|(row, &ours)| theirs.get(row).is_some_and(|&theirs| theirs != order[ours]))
+    {
+        return Err(refuse("the outcomes are positions, not names"));
+    }
+    if score == "rps" {
+        return Err(refuse("the ranked probability score depends on the order"));
+    }
+    Ok(Some(order))
+}
+
+/// The same predictions, with the classes in this order.
+fn reordered<'a>(view: &View<'a>, order: &[usize]) -> Result<View<'a>> {
+    let classes = view.data.as_classes().ok_or_else(|| view.refuse("an order of classes"))?;
+    let rows = 0..view.data.len();
+    let prediction =
+        |row: usize| Categorical::new(order.iter().map(|&k| classes.row(row)[k]).collect::<Vec<_>>());
+    let predictions = rows.clone().map(prediction).collect::<Result<Vec<_>>>()?;
+    let mut places = vec![0; order.len()];
+    order.iter().enumerate().for_each(|(place, &class)| places[class] = place);
+    let data: Data<'_> =
+        Dataset::new(predictions, rows.map(|row| places[view.data.rows().class(row)]))?.into();
+    let names = order.iter().map(|&k| view.names[k].clone()).collect();
+    Ok(View::new(data.designed(view.data.design().clone())?).named(names))
+}
+
 /// The losses after a map of a few parameters, which is fitted to these rows.
 fn recalibrated(view: &View<'_>, score: &str, context: &Context<'_>) -> Result<Option<(String, Vec<f64>)>> {
     if view.censoring.is_some() || view.is_pit {
@@ -97,7 +153,13 @@ fn recalibrated(view: &View<'_>, score: &str, context: &Context<'_>) -> Result<O
     Ok(best.map(|(_, name, all)| (name, all)))
 }
 
-fn compare(first: &View<'_>, second: &View<'_>, score: &str, context: &Context<'_>) -> Result<Comparison> {
+fn compare(
+    first: &View<'_>,
+    second: &View<'_>,
+    order: Option<&[usize]>,
+    score: &str,
+    context: &Context<'_>,
+) -> Result<Comparison> {
     check_alike(first, second, score)?;
     let quiet = context.silent();
     let (n, design) = (first.data.len(), first.data.design());
@@ -123,7 +185,10 @@ fn compare(first: &View<'_>, second: &View<'_>, score: &str, context: &Context<'
     let repaired = recalibrated(first, score, context)?.zip(recalibrated(second, score, context)?);
     let resolution = repaired.as_ref().and_then(|(a, b)| Difference::new(&a.1, &b.1, design).ok());
     let curve = |view: &View<'_>| view.figure(view.data.classes().and(Some("reliability")), &quiet).ok();
-    let figure = match &[curve(first), curve(second)] {
+    // The curve of two classes is that of the last, which must be the same one.
+    let turned = order.filter(|order| order.len() == 2 && second.aspects.is_empty());
+    let turned = turned.map(|order| reordered(second, order)).transpose()?;
+    let figure = match &[curve(first), turned.as_ref().map_or_else(|| curve(second), curve)] {
         [Some(first), Some(second)] => Figure::overlay(&[("first model", first), ("second model", second)]),
         _ => None,
     };
@@ -143,7 +208,8 @@ fn compare(first: &View<'_>, second: &View<'_>, score: &str, context: &Context<'
 
 impl Analysis<'_> {
     /// Compares these predictions with a second model's for the same rows, by any score among the
-    /// [`ESTIMATES`](crate::analysis::ESTIMATES). The design is that of the first.
+    /// [`ESTIMATES`](crate::analysis::ESTIMATES). The design is that of the first. Named classes are matched by
+    /// their names.
     pub fn compare(
         &self,
         second: &Analysis<'_>,
@@ -161,11 +227,19 @@ impl Analysis<'_> {
                 .iter()
                 .filter(|text| !self.assumptions().contains(text))
                 .for_each(|text| context.assume(format!("for the second model, {text}")));
-            let other = second.view.through_option(&context.silent())?;
+            let order = class_order(self, second, score)?;
+            // A lens may take classes by their positions, which are the first model's.
+            let turned = order.as_ref().filter(|_| context.is_set("lens"));
+            let turned = turned.map(|order| reordered(&second.view, order)).transpose()?;
+            let other = match turned {
+                Some(turned) => turned.named(self.view.names.clone()),
+                None => second.view.clone(),
+            };
+            let other = other.through_option(&context.silent())?;
             let ours: Vec<usize> = (0..first.data.len()).map(|row| self.source(row)).collect();
             let theirs: Vec<usize> = (0..other.data.len()).map(|row| second.source(row)).collect();
             if ours == theirs {
-                return compare(first, &other, score, context);
+                return compare(first, &other, order.as_deref(), score, context);
             }
             crate::base::check::size("the second model's number of rows", second.given(), self.given())?;
             let shared = |own: &[usize], other: &[usize]| {
@@ -174,7 +248,7 @@ impl Analysis<'_> {
             let (first, other) =
                 (first.select(&shared(&ours, &theirs))?, other.select(&shared(&theirs, &ours))?);
             context.warn(format!("only the {} rows that both models have are compared", first.data.len()));
-            compare(&first, &other, score, context)
+            compare(&first, &other, order.as_deref(), score, context)
         })
     }
 }

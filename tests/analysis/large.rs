@@ -294,7 +294,7 @@ fn sorted_rows_bad_rows_and_left_out_rows_are_told_truly() -> Result<()> {
     let some = report(&bad, "drop-missing ignore-label=0")?;
     assert!(some.assumptions.iter().any(|text| text.ends_with("left out 150000 of 400001 rows")));
     assert!(some.warnings.contains(&"1 of 250001 rows were dropped for a missing value".into()));
-    let few = report(&text, "where=site=b")?;
+    let few = report(&text, "where=site=b first-label=0")?;
     assert_eq!((few.n, few.level), (150_000, Level::Exact));
     let impossible = report(&format!("{text}0.5,0.5,0,2,b\n"), "")?;
     assert!(impossible.is_rejected() && impossible.zero_probability == 1);

@@ -1,6 +1,7 @@
 //! The layers above the core: readers, methods by name, accumulators, reports and stored JSON.
 
 mod accumulator;
+mod classes;
 mod damage;
 mod designs;
 mod fair;

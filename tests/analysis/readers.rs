@@ -84,17 +84,6 @@ fn labels() {
 }
 
 #[test]
-fn labels_that_may_count_from_one_get_a_warning() {
-    let warnings = report("a,b,c,y\n0.5,0.25,0.25,1\n0.5,0.25,0.25,2\n", "target=y").unwrap().warnings;
-    assert!(warnings[0].contains("--first-label 1"));
-    for (header, first) in [("V1,V2,V3", 0), ("0,1,2", 1)] {
-        let file = format!("{header},y\n0.5,0.25,0.25,1\n0.5,0.25,0.25,2\n");
-        assert!(report(file, "target=y").unwrap().warnings[0].contains(&format!("--first-label {first}")));
-    }
-    assert!(report("V1,V2,y\n0.5,0.5,1\n0.5,0.5,2\n", "target=y").unwrap().warnings.is_empty());
-}
-
-#[test]
 fn columns_that_are_no_probabilities_are_named_even_when_normalising() {
     for (extra, named) in [
         (["id", "1", "2", "3"], "without id "),

@@ -8,6 +8,7 @@ use super::super::{LEVEL, Level, Report, build};
 use super::sample::Sample;
 use super::stream::Part;
 use super::{Stream, Sums};
+use crate::analysis::counting::{self, Doubt};
 use crate::analysis::{Analysis, Context, Input, Options, bins, large};
 use crate::base::check;
 use crate::base::flag::flag;
@@ -149,6 +150,7 @@ impl ReportTotals {
     }
 
     fn sums(&self) -> Result<&Sums> {
+        self.part.notes.doubt.map_or(Ok(()), Doubt::check)?;
         self.part.sums.as_ref().ok_or_else(|| Error::degenerate("there are no rows to score"))
     }
 
@@ -156,6 +158,16 @@ impl ReportTotals {
     pub fn test(&self) -> Result<TestResult> {
         let context = Context::new(&self.options, &[], &[])?;
         self.sums()?.test(build::draws(&context)?, LEVEL, &self.part.notes.names, &context)
+    }
+
+    /// As `report`, but if all rows together show that the labels count from another number, what `again` gives.
+    pub(crate) fn report_or_recount(&self, again: impl FnOnce(&Options) -> Result<Report>) -> Result<Report> {
+        let Some(first) = self.part.notes.doubt.map_or(Ok(None), Doubt::overruled)? else {
+            return self.report();
+        };
+        let mut report = again(&self.options.clone().with("first-label", first)?)?;
+        report.warnings.push(counting::chosen(first));
+        Ok(report)
     }
 
     /// The report on all rows so far.
@@ -194,7 +206,7 @@ impl Input<'_> {
             let mut totals = ReportTotals::new(options)?;
             totals.update(self, 0)?;
             if totals.is_large() {
-                return totals.report();
+                return totals.report_or_recount(|options| self.report(options));
             }
         }
         Analysis::new(self, options)?.report(options)
