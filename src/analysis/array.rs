@@ -100,6 +100,11 @@ impl<'a> Array<'a> {
         self.width
     }
 
+    /// The axes of one row, whose product is the width.
+    pub fn axes(&self) -> &[usize] {
+        &self.axes
+    }
+
     /// The values, row after row. Those in single precision are copied for this, once.
     pub fn values(&self) -> &[f64] {
         match &self.values {

@@ -10,51 +10,53 @@ use crate::base::flag::flag;
 use crate::base::number::counted;
 use crate::{Error, Result};
 
-/// The input's family, if it has that family's parameters.
-fn family_of(input: &Input<'_>) -> Result<&'static FamilyInfo> {
-    let name = &input.family;
-    let family = FAMILIES.iter().find(|family| family.name == name);
-    let family = family.ok_or_else(|| Error::input(format!("there is no family {name:?}")))?;
-    let either = |choice: &[ParameterInfo]| {
-        choice.iter().map(|parameter| flag(parameter.name).to_string()).collect::<Vec<_>>().join(" or ")
-    };
-    let usage = |choice: &[ParameterInfo]| {
-        either(choice) + if choice[0].need == Need::Optional { " (optional)" } else { "" }
-    };
-    if let Some((other, _)) = input.parameters.iter().find(|(given, _)| !family.takes(given)) {
-        let fitting: Vec<String> = FAMILIES
-            .iter()
-            .filter(|family| input.parameters.iter().all(|(given, _)| family.takes(given)))
-            .map(|family| flag("family").set(family.name).to_string())
-            .collect();
-        let takes = family.choices().map(usage).collect::<Vec<_>>().join(", ");
-        let error = Error::input(format!("the {name} family takes {takes}, not {}", flag(other)));
-        return Err(if fitting.is_empty() {
-            error
-        } else {
-            error.with_hint(format!("give {}", fitting.join(" or ")))
-        });
-    }
-    for choice in family.choices() {
-        match choice.iter().filter(|parameter| input.get(parameter.name).is_some()).count() {
-            0 if choice[0].need != Need::Optional => {
-                return Err(Error::input(format!("the {name} family needs {}", usage(choice))));
-            }
-            2.. => return Err(Error::input(format!("give {}, not both", either(choice)))),
-            _ => {}
+impl FamilyInfo {
+    /// The input's family, if it has that family's parameters.
+    pub(super) fn of(input: &Input<'_>) -> Result<&'static Self> {
+        let name = &input.family;
+        let family = FAMILIES.iter().find(|family| family.name == name);
+        let family = family.ok_or_else(|| Error::input(format!("there is no family {name:?}")))?;
+        let either = |choice: &[ParameterInfo]| {
+            choice.iter().map(|parameter| flag(parameter.name).to_string()).collect::<Vec<_>>().join(" or ")
+        };
+        let usage = |choice: &[ParameterInfo]| {
+            either(choice) + if choice[0].need == Need::Optional { " (optional)" } else { "" }
+        };
+        if let Some((other, _)) = input.parameters.iter().find(|(given, _)| !family.takes(given)) {
+            let fitting: Vec<String> = FAMILIES
+                .iter()
+                .filter(|family| input.parameters.iter().all(|(given, _)| family.takes(given)))
+                .map(|family| flag("family").set(family.name).to_string())
+                .collect();
+            let takes = family.choices().map(usage).collect::<Vec<_>>().join(", ");
+            let error = Error::input(format!("the {name} family takes {takes}, not {}", flag(other)));
+            return Err(if fitting.is_empty() {
+                error
+            } else {
+                error.with_hint(format!("give {}", fitting.join(" or ")))
+            });
         }
+        for choice in family.choices() {
+            match choice.iter().filter(|parameter| input.get(parameter.name).is_some()).count() {
+                0 if choice[0].need != Need::Optional => {
+                    return Err(Error::input(format!("the {name} family needs {}", usage(choice))));
+                }
+                2.. => return Err(Error::input(format!("give {}, not both", either(choice)))),
+                _ => {}
+            }
+        }
+        Ok(family)
     }
-    Ok(family)
 }
 
-/// Test locations are no sample, and so have no design.
-fn build<'a>(
+/// Test locations and bare predictions are no sample, and so have no design.
+pub(super) fn build<'a>(
     given: &'a Input<'a>,
     is_sample: bool,
     options: &Options,
     context: &Context<'_>,
 ) -> Result<(View<'a>, Origin<'a>)> {
-    let family = family_of(given)?;
+    let family = FamilyInfo::of(given)?;
     let input = &*given.flattened(options, context)?;
     let targets = input.targets.as_ref().ok_or_else(|| Error::input("the outcomes are missing"))?;
     let (rows, defaults) = (targets.rows(), Options::new());
@@ -79,7 +81,7 @@ fn build<'a>(
         kept = Some(gathered.firsts.clone());
     }
     let n = kept.as_ref().map_or(rows, Vec::len);
-    let origin = Origin::new(given, &input.elements, rows, kept);
+    let mut origin = Origin::new(given, &input.elements, rows, kept);
     let builder = Builder { given, input, targets, origin: &origin, n, options, gathered: gathered.as_ref() };
     let events = input.read_events(&origin, n, options).transpose().map_err(|error| origin.locate(error))?;
     // Risks are built with the events as their outcomes, so their times are kept apart.
@@ -113,6 +115,7 @@ fn build<'a>(
             view.data = view.data.designed(design).map_err(|error| origin.locate(error))?;
         }
     }
+    origin.forecasts = gathered.map(|gathered| gathered.rows).unwrap_or_default();
     Ok((view, origin))
 }
 
@@ -123,8 +126,8 @@ impl<'a> Analysis<'a> {
         Self::within(input, options, &Context::new(&Options::new(), &input.assumptions, &input.warnings)?)
     }
 
-    /// Tells `context` what was assumed.
-    pub(super) fn within(input: &'a Input<'a>, options: &Options, context: &Context<'_>) -> Result<Self> {
+    /// Fails if the options are meant for another family.
+    pub(super) fn check_options(input: &Input<'_>, options: &Options) -> Result<()> {
         for (name, family) in
             [("first-label", "categorical"), ("normalise", "categorical"), ("positive", "bernoulli")]
         {
@@ -144,6 +147,12 @@ impl<'a> Analysis<'a> {
                 flag("family").set(family)
             )));
         }
+        Ok(())
+    }
+
+    /// Tells `context` what was assumed.
+    pub(super) fn within(input: &'a Input<'a>, options: &Options, context: &Context<'_>) -> Result<Self> {
+        Self::check_options(input, options)?;
         let (mut view, origin) = build(input, true, options, context)?;
         if let Some(locations) = &input.locations {
             let built = build(locations, false, options, &Context::new(&Options::new(), &[], &[])?);

@@ -137,21 +137,6 @@ impl<'a> Input<'a> {
         Self { locations: Some(Box::new(locations)), ..self }
     }
 
-    /// The predictions alone, with outcomes of 0 standing in, which every family can have.
-    pub(crate) fn without_outcomes(&self) -> Result<Input<'_>> {
-        let rows = self.parameters.first().map_or(1, |(_, array)| array.rows());
-        let mut bare = Input::new(&self.family)?.targets(Array::column(vec![0.0; rows]));
-        for (name, array) in &self.parameters {
-            if array.axes.iter().filter(|&&axis| axis > 1).count() > 1 {
-                return Err(crate::Error::unsupported("a map takes one prediction in each row")
-                    .with_hint("reshape the array"));
-            }
-            bare = bare.parameter(name, array.slice(0..array.rows()));
-        }
-        let (lines, left_out, warnings) = (self.lines.clone(), self.left_out.clone(), self.warnings.clone());
-        Ok(Input { lines, left_out, warnings, columns_by_default: self.columns_by_default, ..bare })
-    }
-
     pub(crate) fn get(&self, name: &str) -> Option<&Array<'a>> {
         self.parameters.iter().find(|(other, _)| other == name).map(|(_, array)| array)
     }

@@ -18,6 +18,7 @@
 mod accumulator;
 mod answer;
 mod array;
+pub(crate) mod bare;
 mod batch;
 pub(crate) mod bins;
 mod build;
@@ -99,8 +100,12 @@ pub struct Analysis<'a> {
 
 impl<'a> Analysis<'a> {
     fn of(data: Data<'a>) -> Self {
+        Self::showing(View::new(data))
+    }
+
+    fn showing(view: View<'a>) -> Self {
         let (groups, origin, label_reading, assumptions, warnings) = Default::default();
-        Self { view: View::new(data), groups, input: None, origin, label_reading, assumptions, warnings }
+        Self { view, groups, input: None, origin, label_reading, assumptions, warnings }
     }
 
     pub(crate) fn assumptions(&self) -> &[String] {

@@ -1,5 +1,7 @@
 //! Where the rows of a data set came from.
 
+use std::collections::HashMap;
+
 use super::{Analysis, Input};
 use crate::Error;
 
@@ -12,6 +14,8 @@ pub(super) struct Origin<'a> {
     pub(super) given: usize,
     /// The axes that were made rows of.
     elements: Vec<usize>,
+    /// In the long layout: the rows of each forecast, by its first.
+    pub(super) forecasts: HashMap<usize, Vec<usize>>,
     lines: &'a [usize],
     ids: Option<&'a [String]>,
 }
@@ -24,11 +28,18 @@ impl<'a> Origin<'a> {
         kept: Option<Vec<usize>>,
     ) -> Self {
         let (lines, ids) = (&input.lines, input.ids.as_deref());
-        Self { kept, given, elements: elements.to_vec(), lines, ids }
+        Self { kept, given, elements: elements.to_vec(), forecasts: HashMap::new(), lines, ids }
     }
 
     pub(super) fn row(&self, row: usize) -> usize {
         self.kept.as_ref().and_then(|kept| kept.get(row)).copied().unwrap_or(row)
+    }
+
+    /// As `row`, but in the long layout one for each level.
+    pub(super) fn all_rows(&self, row: usize) -> impl Iterator<Item = usize> {
+        let first = self.row(row);
+        let levels = self.forecasts.get(&first);
+        levels.into_iter().flatten().copied().chain(levels.is_none().then_some(first))
     }
 
     /// The position on the first axis.

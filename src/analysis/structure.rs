@@ -17,13 +17,25 @@ use crate::{Error, Result};
 const SAMPLE: usize = 4096;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Channels {
+pub(super) enum Channels {
     First,
     Last,
 }
 
+impl Channels {
+    /// As the option takes it.
+    pub(super) fn name(self) -> &'static str {
+        if self == Self::First { "first" } else { "last" }
+    }
+
+    /// The position of the classes among the axes of an entry.
+    pub(super) fn place(self, axes: &[usize]) -> usize {
+        if self == Self::First { 0 } else { axes.len() - 1 }
+    }
+}
+
 /// One entry's values, from classes × elements to elements × classes.
-fn transposed(entry: &[f64], classes: usize) -> impl Iterator<Item = f64> {
+pub(super) fn transposed(entry: &[f64], classes: usize) -> impl Iterator<Item = f64> {
     let count = entry.len() / classes;
     (0..count).flat_map(move |element| entry[element..].iter().step_by(count).copied())
 }
@@ -41,40 +53,49 @@ fn sums_to_one(array: &Array<'_>, classes: usize, channels: Channels) -> bool {
     filled.peek().is_some() && filled.all(|row| Categorical::new(row).is_ok())
 }
 
-/// Where the classes are, if the array has one axis more than the outcomes.
-fn class_axis(name: &str, array: &Array<'_>, outcome: &[usize], options: &Options) -> Result<Channels> {
-    let axes = squeezed(&array.axes);
-    let fits = |channels: &Channels| match channels {
-        Channels::First => axes[1..] == *outcome,
-        Channels::Last => axes[..axes.len() - 1] == *outcome,
-    };
-    let (allowed, wanted): (&[Channels], _) = match options.get("channels") {
-        Some("first") => (&[Channels::First], "rows × classes × an outcome's shape"),
-        Some(_) => (&[Channels::Last], "rows × an outcome's shape × classes"),
-        None => (
-            &[Channels::First, Channels::Last],
-            "rows × an outcome's shape × classes, or have the classes after the rows",
-        ),
-    };
-    let mut fitting: Vec<Channels> = allowed.iter().copied().filter(fits).collect();
-    let [ours, theirs] = [&array.axes, outcome].map(|axes| shape(array.rows(), axes));
+/// Where the classes are, among the places that the options allow and that `fits` accepts, if any.
+pub(super) fn class_axis(
+    name: &str,
+    array: &Array<'_>,
+    fits: &dyn Fn(Channels) -> bool,
+    options: &Options,
+) -> Result<Option<Channels>> {
+    let both = [Channels::First, Channels::Last];
+    let is_allowed =
+        |channels: Channels| options.get("channels").is_none_or(|place| place == channels.name());
+    let mut fitting: Vec<Channels> =
+        both.into_iter().filter(|&each| is_allowed(each) && fits(each)).collect();
     if fitting.is_empty() {
-        let message =
-            format!("{} has the shape {ours}, which does not fit outcomes of shape {theirs}", flag(name));
-        return Err(Error::input(message).with_hint(format!("it must be {wanted}")));
+        return Ok(None);
     }
     if fitting.len() > 1 && name == "probs" {
-        fitting.retain(|&channels| sums_to_one(array, axes[0], channels));
+        fitting.retain(|&channels| sums_to_one(array, squeezed(&array.axes)[0], channels));
     }
     if let [channels] = fitting[..] {
-        return Ok(channels);
+        return Ok(Some(channels));
     }
-    let [first, last] = ["first", "last"].map(|place| flag("channels").set(place));
+    let [first, last] = both.map(|place| flag("channels").set(place.name()));
     Err(Error::input(format!(
-        "{} has the shape {ours}, which leaves open which axis holds the classes",
-        flag(name)
+        "{} has the shape {}, which leaves open which axis holds the classes",
+        flag(name),
+        shape(array.rows(), &array.axes)
     ))
     .with_hint(format!("give {last} for rows × … × classes, or {first} for rows × classes × …")))
+}
+
+/// The error for an array of classes that has not the outcomes' axes and one more.
+fn misfit(name: &str, array: &Array<'_>, outcome: &[usize], options: &Options) -> Error {
+    let wanted = match options.get("channels") {
+        Some("first") => "rows × classes × an outcome's shape",
+        Some(_) => "rows × an outcome's shape × classes",
+        None => "rows × an outcome's shape × classes, or have the classes after the rows",
+    };
+    let [ours, theirs] = [&array.axes, outcome].map(|axes| shape(array.rows(), axes));
+    Error::input(format!(
+        "{} has the shape {ours}, which does not fit outcomes of shape {theirs}",
+        flag(name)
+    ))
+    .with_hint(format!("it must be {wanted}"))
 }
 
 /// One-hot outcomes with a single 1 in a whole entry make a class of each of its elements.
@@ -109,7 +130,11 @@ fn of_classes<'b>(
         elements.remove(if is_first { 0 } else { axes.len() - 1 });
         if is_first { Channels::First } else { Channels::Last }
     } else {
-        class_axis(name, array, &elements, options)?
+        let fits = |channels: Channels| match channels {
+            Channels::First => axes[1..] == elements,
+            Channels::Last => axes[..axes.len() - 1] == elements,
+        };
+        class_axis(name, array, &fits, options)?.ok_or_else(|| misfit(name, array, &elements, options))?
     };
     let classes = array.width() / elements.iter().product::<usize>();
     let by_class = |array: &'b Array<'_>| match channels {

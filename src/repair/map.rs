@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::{choice, methods};
+use crate::analysis::bare::Bare;
 use crate::analysis::labels::{canonical, listed, order_by_name};
-use crate::analysis::{Analysis, Answer, Array, Input, Options, View};
-use crate::base::flag::flag;
+use crate::analysis::{Answer, Array, Input, Options, View};
 use crate::base::version::FormatVersion;
 use crate::family::{Ensemble, Quantiles};
 use crate::recalibration::{Fit, Parameter};
@@ -34,7 +34,8 @@ pub struct Map {
 pub struct Repaired {
     /// Their family, as the option names it. A map of the PIT gives quantiles.
     pub family: String,
-    /// Each parameter by its option's name. Classes always come as `probs`.
+    /// Each parameter by its option's name. Classes always come as `probs`. Images, sequences and the long
+    /// layout keep their shape.
     pub parameters: Vec<(String, Array<'static>)>,
     /// The levels, if they are quantiles.
     pub levels: Vec<f64>,
@@ -113,17 +114,12 @@ impl Map {
         Ok(())
     }
 
-    /// Repairs the predictions of an input, which needs no outcomes.
+    /// Repairs the predictions of an input, which needs no outcomes. In images and sequences, an element whose
+    /// values are all missing, or whose probabilities are all 0, is padding and stays as it is.
     pub fn apply(&self, input: &Input<'_>, options: &Options) -> Result<Answer<Repaired>> {
-        if input.long.is_some() {
-            return Err(Error::unsupported(format!(
-                "a map takes one forecast in each row, so no {}",
-                flag("long")
-            )));
-        }
-        let (bare, reading) = (input.without_outcomes()?, options.for_predictions());
-        let analysis = Analysis::new(&bare, &reading)?;
-        let mut answer = analysis.answer(&Options::new(), |view, _| {
+        let bare = Bare::new(input, self.classes.len(), options)?;
+        let analysis = bare.analysis()?;
+        analysis.answer(&Options::new(), |view, _| {
             self.check(view, input, options)?;
             let rows: Vec<usize> = (0..view.data.len()).map(|row| analysis.source(row)).collect();
             let mut levels = view
@@ -147,31 +143,19 @@ impl Map {
                     .filter(|(own, _)| levels.is_empty() && !own.is_empty())
                     .for_each(|(own, &row)| *own = in_given_order(own, given.row(row)));
             }
-            let as_given = || {
-                input
-                    .parameters
-                    .iter()
-                    .map(|(name, array)| {
-                        (name.clone(), rows.iter().map(|&row| array.row(row).to_vec()).collect())
-                    })
-                    .collect()
+            let parameters = match found {
+                Some(found) => found
+                    .into_iter()
+                    .map(|(name, own)| Ok((name.into(), bare.laid_out(&analysis, name, own.concat())?)))
+                    .collect::<Result<_>>()?,
+                None => bare.as_given(&analysis)?,
             };
-            let lists: Vec<(String, Vec<Vec<f64>>)> = found.map_or_else(as_given, |found| {
-                found.into_iter().map(|(name, rows)| (name.into(), rows)).collect()
-            });
-            let parameters = lists
-                .into_iter()
-                .map(|(name, rows)| Ok((name, Array::new(rows.concat(), rows[0].len())?)))
-                .collect::<Result<_>>()?;
             Ok(Repaired {
                 family: if levels.is_empty() { input.family.clone() } else { "quantiles".into() },
                 parameters,
                 levels,
-                rows,
+                rows: bare.rows(&analysis),
             })
-        })?;
-        // What was said of the stand-in outcomes is of no use.
-        answer.assumptions.clone_from(&input.assumptions);
-        Ok(answer)
+        })
     }
 }

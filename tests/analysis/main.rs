@@ -6,6 +6,7 @@ mod damage;
 mod designs;
 mod fair;
 mod large;
+mod layouts;
 mod logits;
 mod maps;
 mod measures;
