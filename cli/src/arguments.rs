@@ -1,9 +1,8 @@
 //! The commands and their help. Options that the library knows come from its catalogue.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use calibrant::analysis::{ESTIMATES, OPTIONS, OptionInfo, Options, Section, TESTS};
-use calibrant::io::Format;
 use clap::builder::PossibleValuesParser;
 use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint, value_parser};
 
@@ -92,7 +91,9 @@ fn on_a_file(
         .about(about)
         .after_help(examples)
         .args(which)
-        .arg(file.help("CSV, TSV, .npy, .npz, Parquet or a folder of Parquet files; - for standard input"))
+        .arg(file.help(
+            "CSV, TSV, JSON, .npy, .npz, Parquet, Arrow, or a folder of such tables; - for standard input",
+        ))
         .arg(output("json", "Print one JSON object").action(ArgAction::SetTrue))
         .args(OPTIONS.iter().map(from_catalogue))
         .arg(
@@ -200,7 +201,7 @@ Examples:
         .subcommand(test.args(picture("Draw the null distribution, as OUT.svg or OUT.png")).arg(gate()))
         .subcommand(diagram.args(picture("Draw it, as OUT.svg or OUT.png")).args(style.map(|(name, help)| output(name, help).action(ArgAction::SetTrue))))
         .subcommand(recalibrate.arg(file("save", "MAP", "Write the map, as JSON")))
-        .subcommand(apply.mut_arg("file", |file| file.index(2)).arg(map.help("What recalibrate saved")).arg(file("out", "NEW", "Write NEW.csv, NEW.npz or NEW.parquet, with the other columns kept").required(true)))
+        .subcommand(apply.mut_arg("file", |file| file.index(2)).arg(map.help("What recalibrate saved")).arg(file("out", "NEW", "Write NEW.csv, .tsv, .jsonl, .json, .npz, .parquet or .arrow, with every other cell as it was").required(true)))
         .subcommand(compare.args(twinned().map(twin)).args(picture("Draw both calibration curves, as OUT.svg or OUT.png")))
         .subcommand(monitor.arg(file("state", "STATE", "Go on from this file, if it is there, and write it anew")).args(picture("Draw the evidence, as OUT.svg or OUT.png")))
         .subcommand(completions)
@@ -221,15 +222,6 @@ pub fn versus(matches: &ArgMatches, first: &Options) -> Result<Options, crate::F
     match &twinned().filter_map(given).collect::<Vec<_>>()[..] {
         [] => Err("name the second model's columns, as with --versus-probs or --versus-mean".into()),
         changes => Ok(first.versus(changes)?),
-    }
-}
-
-pub fn format(path: &Path) -> Result<Format, &'static str> {
-    match path.extension().map(|kind| kind.to_string_lossy().to_lowercase()).as_deref() {
-        Some("csv") => Ok(Format::Csv),
-        Some("npz") => Ok(Format::Npz),
-        Some("parquet") => Ok(Format::Parquet),
-        _ => Err("the name of the new file must end in .csv, .npz or .parquet"),
     }
 }
 

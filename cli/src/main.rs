@@ -1,6 +1,8 @@
 //! The `calibrant` program: arguments in, the library's answer out.
 
 mod arguments;
+mod draft;
+mod memory;
 mod output;
 mod progress;
 mod stored;
@@ -15,14 +17,19 @@ use std::sync::{Mutex, PoisonError};
 use calibrant::Report;
 use calibrant::analysis::{Analysis, Figure, Options};
 use calibrant::diagram::NullDistribution;
+use calibrant::io::Format;
 use calibrant::plot::Plot;
 use calibrant::report::Decision;
 use calibrant::watch::Watch;
 use clap::ArgMatches;
+use draft::Draft;
 use output::{Destination, print, tell};
 use serde::Serialize;
 
 type Failure = Box<dyn Error + Send + Sync>;
+
+#[global_allocator]
+static MEMORY: memory::Checked = memory::Checked;
 
 const REJECTED: u8 = 1;
 const BAD_INPUT: u8 = 2;
@@ -37,6 +44,8 @@ struct Outcome {
     /// A subgroup is rejected, or an alarm has gone off.
     has_failed: bool,
     decision: Option<Decision>,
+    /// A monitor's new state, and the lock on its old one. It is saved last, so that a run that fails can be repeated.
+    state: (Option<Draft>, Option<std::fs::File>),
 }
 
 impl Outcome {
@@ -48,7 +57,14 @@ impl Outcome {
     ) -> Result<Self, Failure> {
         let text =
             if matches.get_flag("json") { serde_json::to_string_pretty(result)? } else { result.to_string() };
-        Ok(Self { text, warnings: warnings.to_vec(), p_value, has_failed: false, decision: None })
+        Ok(Self {
+            text,
+            warnings: warnings.to_vec(),
+            p_value,
+            has_failed: false,
+            decision: None,
+            state: (None, None),
+        })
     }
 }
 
@@ -96,17 +112,18 @@ fn execute(command: &str, matches: &ArgMatches, options: &Options) -> Result<Out
     let inputs: Vec<&Path> = inputs.into_iter().chain(path("map")).collect();
     let stored = path("state").or(path("save"));
     let destination = path("html").or(path("out"));
-    if stored.is_some() && stored == destination {
-        return Err("the state and the picture cannot be one file".into());
-    }
     let [destination, store] =
         [destination, stored].map(|path| path.map(|path| Destination::new(path, &inputs)).transpose());
     let (destination, store) = (destination?, store?);
+    if store.as_ref().zip(destination.as_ref()).is_some_and(|(store, picture)| store.is_same(picture)) {
+        return Err("the state and the picture cannot be one file".into());
+    }
     let name = optional::<String>(matches, "name").map_or("", String::as_str);
     if let (Some(map), Some(out), Some(to)) = (path("map"), path("out"), &destination) {
-        let answer =
-            calibrant::io::apply(file, &stored::load(map, "a saved map")?, arguments::format(out)?, options)?;
-        to.write(&answer.result.bytes)?;
+        let map = stored::load(map, "a saved map")?;
+        let format = Format::of(out)?;
+        let (answer, draft) = to.draft(|to| Ok(calibrant::io::apply_to(file, &map, format, options, to)?))?;
+        draft.map_or(Ok(()), Draft::commit)?;
         return Outcome::new(&answer, &answer.warnings, None, matches);
     }
     if command == "report" {
@@ -147,7 +164,9 @@ fn execute(command: &str, matches: &ArgMatches, options: &Options) -> Result<Out
     match command {
         "recalibrate" => {
             let answer = analysis.recalibrate(options)?;
-            store.iter().try_for_each(|to| stored::save(&answer.result.map, to))?;
+            store
+                .iter()
+                .try_for_each(|to| stored::draft(&answer.result.map, to)?.map_or(Ok(()), Draft::commit))?;
             Outcome::new(&answer, &answer.warnings, None, matches)
         }
         "compare" => {
@@ -169,14 +188,14 @@ fn execute(command: &str, matches: &ArgMatches, options: &Options) -> Result<Out
             Outcome::new(&answer, &answer.warnings, None, matches)
         }
         "monitor" => {
+            let lock = store.as_ref().map(stored::lock).transpose()?.flatten();
             let earlier =
                 stored.filter(|path| path.exists()).map(|path| stored::load(path, "a monitor's state"));
             let mut watch: Watch = earlier.transpose()?.unwrap_or_default();
             let answer = watch.update(&analysis, options)?;
-            // The state goes last, so that a run that fails can be repeated.
             destination.iter().try_for_each(|to| draw(&answer.result.figure, to, matches))?;
-            store.iter().try_for_each(|to| stored::save(&watch, to))?;
             Ok(Outcome {
+                state: (store.map(|to| stored::draft(&watch, &to)).transpose()?.flatten(), lock),
                 has_failed: answer.result.alarm.is_some(),
                 ..Outcome::new(&answer, &answer.warnings, None, matches)?
             })
@@ -202,11 +221,13 @@ fn run(command: &str, matches: &ArgMatches) -> Result<ExitCode, Failure> {
         clap_complete::generate(shell, &mut arguments::command(), "calibrant", &mut script);
         return print(&String::from_utf8_lossy(&script)).map(|()| ExitCode::SUCCESS);
     }
-    if let Some(&threads) = optional::<u16>(matches, "threads") {
-        // Threads beyond the cores gain nothing, and each reserves memory.
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        rayon::ThreadPoolBuilder::new().num_threads(cores.min(threads.into())).build_global()?;
-    }
+    // Threads beyond the cores gain nothing, and each reserves memory. With 0, rayon chooses.
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let threads = optional::<u16>(matches, "threads").map_or(0, |&threads| cores.min(threads.into()));
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .build_global()
+        .map_err(|error| format!("cannot start threads, as when memory is short: {error}"))?;
     let (options, alpha) = (arguments::options(matches)?, optional::<f64>(matches, "fail-below").copied());
     let resamples = command == "report"
         || optional::<String>(matches, "name")
@@ -224,6 +245,7 @@ fn run(command: &str, matches: &ArgMatches) -> Result<ExitCode, Failure> {
     let outcome = progress::shown(|| execute(command, matches, &options))?;
     outcome.warnings.iter().for_each(|warning| tell(&format!("warning: {warning}")));
     print(&calibrant::printable(&outcome.text))?;
+    outcome.state.0.map_or(Ok(()), Draft::commit)?;
     let is_rejected = outcome.has_failed || outcome.p_value.zip(alpha).is_some_and(|(p, alpha)| p < alpha);
     Ok(match outcome.decision {
         _ if is_rejected => ExitCode::from(REJECTED),

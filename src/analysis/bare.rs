@@ -20,6 +20,7 @@ pub(crate) struct Bare<'a> {
     elements: Vec<usize>,
     /// Where their classes are.
     channels: Option<Channels>,
+    is_batch: bool,
 }
 
 /// The axes of the elements in an array of class probabilities or logits, and the place of the classes.
@@ -60,7 +61,8 @@ impl<'a> Bare<'a> {
         for (name, array) in &given.parameters {
             input = input.parameter(name, array.slice(0..array.rows()));
         }
-        let mut bare = Self { given, input, options: options.for_predictions(), elements, channels };
+        let mut bare =
+            Self { given, input, options: options.for_predictions(), elements, channels, is_batch: false };
         let rows = widest.map_or(0, |(_, array)| array.rows());
         let outcomes = bare.stand_ins(rows);
         if outcomes.contains(&PADDING) {
@@ -71,6 +73,11 @@ impl<'a> Bare<'a> {
         }
         bare.input = bare.input.targets(Array::shaped(outcomes, &bare.elements)?);
         Ok(bare)
+    }
+
+    #[cfg(feature = "io")]
+    pub(crate) fn for_batch(self) -> Self {
+        Self { is_batch: true, ..self }
     }
 
     fn count(&self) -> usize {
@@ -111,9 +118,11 @@ impl<'a> Bare<'a> {
     /// With a row for each prediction. It has no design, and what it would say of its outcomes is of no use.
     pub(crate) fn analysis(&self) -> Result<Analysis<'_>> {
         let context = Context::new(&self.options, &[], &self.given.warnings)?;
+        let context = if self.is_batch { context.for_batch() } else { context };
         Analysis::check_options(&self.input, &self.options)?;
         let (view, origin) = build(&self.input, false, &self.options, &context)?;
-        let [_, warnings] = context.told();
+        let [_, mut warnings] = context.told();
+        warnings.extend(context.of_all.iter().flat_map(|of_all| of_all.take()));
         let assumptions = self.given.assumptions.clone();
         Ok(Analysis { origin, assumptions, warnings, ..Analysis::showing(view) })
     }

@@ -177,7 +177,7 @@ impl Input<'_> {
                 .collect(),
             targets,
             sampling: self.sampling.slice(rows.clone()),
-            lines: self.lines.get(rows.clone()).unwrap_or_default().to_vec(),
+            lines: self.lines.slice(rows.clone()),
             left_out: self.left_out.get(rows).unwrap_or_default().to_vec(),
             has_ignored: self.has_ignored,
             is_from_file: self.is_from_file,

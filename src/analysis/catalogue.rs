@@ -99,6 +99,8 @@ pub const OPTIONS: &[OptionInfo] = &{
 const READING: &[OptionInfo] = &[
     option(Files, "target", "COLS", "The outcomes: column or array names, separated by commas, with * as a wildcard"),
     option(Files, "targets-file", "FILE", "A file of its own that holds the outcomes"),
+    option(Files, "join", "COLS", "Pair the rows of the targets file with the predictions by these columns, not by position"),
+    option(Files, "separator", "CHAR", "Between the cells of a text file, such as ; or tab [default: the one that splits its header]"),
     option(Files, "no-header", "", "The text files have no header row; their columns are called 1, 2, ..."),
     choice(Files, "decimal", &["point", "comma"], "The decimal mark, where numbers such as 1,234 leave it open"),
     option(Files, "encoding", "NAME", "Of text files, such as windows-1252 [default: UTF-8]"),
@@ -114,7 +116,7 @@ const READING: &[OptionInfo] = &[
     option(Files, "event", "COL", "The outcomes are times: 1 or true if the event came then, 0 or false if the row was censored"),
     option(Files, "long", "COL", "For quantiles, one to a row: the level"),
     option(Files, "key", "COLS", "For quantiles, one to a row: what the rows of one forecast share"),
-    option(Files, "id", "COL", "What to call the rows where results name them"),
+    option(Files, "id", "COLS", "What to call the rows where results name them. For monitor: a row that comes again counts once"),
     option(Files, "locations", "FILE", "Test locations for ucme and cme, laid out like the predictions"),
     choice(Files, "family", FAMILY_NAMES, "The kind of prediction [default: categorical]"),
     option(Input, "first-label", "N", "Labels are column positions, counted from N"),

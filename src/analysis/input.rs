@@ -3,6 +3,7 @@
 use super::sampling::Sampling;
 use super::{Array, Options};
 use crate::Result;
+use crate::base::lines::Lines;
 use crate::base::text::normal;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -41,8 +42,7 @@ pub struct Input<'a> {
     /// The axes after the first that were made rows of, if any.
     pub(crate) elements: Vec<usize>,
     pub(crate) locations: Option<Box<Input<'a>>>,
-    /// The line of each row, in a text file.
-    pub(crate) lines: Vec<usize>,
+    pub(crate) lines: Lines,
     /// For each row, whether the reader left it out; empty if it left none out.
     pub(crate) left_out: Vec<bool>,
     /// Whether those include the rows with an ignored label.

@@ -23,8 +23,12 @@ fn mark(
         *out = is_ignored(row);
         (count, rows) = (count + usize::from(*out), rows + 1);
     }
-    let ignored: Vec<&str> = options.each("ignore-label").collect();
-    format!("{} left out {count} of {rows} rows", flag("ignore-label").set(listed(&ignored)))
+    ignored(count, rows, options)
+}
+
+pub(crate) fn ignored(count: usize, rows: usize, options: &Options) -> String {
+    let labels: Vec<&str> = options.each("ignore-label").collect();
+    format!("{} left out {count} of {rows} rows", flag("ignore-label").set(listed(&labels)))
 }
 
 /// Marks the rows whose label `ignore-label` names.

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::{Analysis, Input};
 use crate::Error;
+use crate::base::lines::Lines;
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Origin<'a> {
@@ -16,7 +17,7 @@ pub(super) struct Origin<'a> {
     elements: Vec<usize>,
     /// In the long layout: the rows of each forecast, by its first.
     pub(super) forecasts: HashMap<usize, Vec<usize>>,
-    lines: &'a [usize],
+    lines: Option<&'a Lines>,
     ids: Option<&'a [String]>,
 }
 
@@ -27,7 +28,7 @@ impl<'a> Origin<'a> {
         given: usize,
         kept: Option<Vec<usize>>,
     ) -> Self {
-        let (lines, ids) = (&input.lines, input.ids.as_deref());
+        let (lines, ids) = (Some(&input.lines), input.ids.as_deref());
         Self { kept, given, elements: elements.to_vec(), forecasts: HashMap::new(), lines, ids }
     }
 
@@ -72,8 +73,8 @@ impl<'a> Origin<'a> {
 
     pub(super) fn locate(&self, error: Error) -> Error {
         let Some(row) = error.row() else { return error };
-        let entry = self.entry(row);
-        error.at_row(entry).at_line(self.lines.get(entry).copied()).at_element(self.element(row))
+        let error = error.at_row(self.entry(row)).at_element(self.element(row));
+        self.lines.iter().fold(error, |error, lines| lines.locate(error))
     }
 }
 

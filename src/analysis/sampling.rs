@@ -2,9 +2,6 @@
 
 use std::ops::Range;
 
-use jiff::fmt::temporal::Pieces;
-use jiff::{civil, tz};
-
 use super::Array;
 use super::input::Input;
 use super::options::parse;
@@ -13,6 +10,7 @@ use super::shapes::{shape, squeezed};
 use super::{Context, Options};
 use crate::base::check;
 use crate::base::flag::flag;
+use crate::base::moment::Moment;
 use crate::base::text::normal;
 use crate::{Design, Error, Result};
 
@@ -61,19 +59,10 @@ impl Sampling<'_> {
     }
 }
 
-/// Since 1970. A time without an offset is taken as UTC, which keeps such times in order.
-fn seconds(text: &str) -> Option<f64> {
-    // A month stands for its first day.
-    let day = if text.len() == "2024-03".len() { &format!("{text}-01") } else { text };
-    let pieces = Pieces::parse(day).ok()?;
-    let local = pieces.date().to_datetime(pieces.time().unwrap_or_default());
-    let offset = pieces.to_numeric_offset().unwrap_or(tz::Offset::UTC).seconds();
-    Some(local.duration_since(civil::datetime(1970, 1, 1, 0, 0, 0, 0)).as_secs_f64() - f64::from(offset))
-}
-
 fn time(text: &str, is_date: bool) -> Result<f64> {
     let (time, wanted) = if is_date {
-        (seconds(text), "a date such as 2024-03-01 or 2024-03-01T12:30")
+        let seconds = Moment::parse(text).map(|moment| moment.since_1970().as_secs_f64());
+        (seconds, "a date such as 2024-03-01 or 2024-03-01T12:30")
     } else {
         (text.parse().ok(), "a number, as the first is")
     };
@@ -299,24 +288,5 @@ impl<'a> Input<'a> {
             design = design.counted_times(entries);
         }
         Ok(steps.into_iter().fold(design, Design::steps_ahead))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::seconds;
-
-    #[test]
-    fn dates_become_seconds() {
-        let same = [
-            "1970-02",
-            "1970-02-01",
-            "1970-02-01 00:00",
-            "1970-02-01T01:30:00+01:30",
-            "1970-02-01T00:00:00Z",
-        ];
-        assert_eq!(same.map(seconds), [Some(31.0 * 86_400.0); 5]);
-        assert_eq!(seconds("1969-12-31T23:59:59.5"), Some(-0.5));
-        assert_eq!(["03/01/2024", "1.3.2024", "2023-02-29", "2024-13", "March"].map(seconds), [None; 5]);
     }
 }

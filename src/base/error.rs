@@ -26,6 +26,8 @@ struct Details {
     kind: ErrorKind,
     row: Option<usize>,
     line: Option<usize>,
+    /// Which file of a folder.
+    file: Option<String>,
     /// Where in the row, for arrays with structure.
     element: Option<String>,
     hint: Option<String>,
@@ -188,6 +190,11 @@ impl Error {
         self
     }
 
+    pub(crate) fn in_file(mut self, file: Option<&str>) -> Self {
+        self.0.file = file.map(one_line);
+        self
+    }
+
     pub(crate) fn at_element(mut self, element: Option<String>) -> Self {
         self.0.element = element;
         self
@@ -208,13 +215,14 @@ impl Error {
 
 impl From<ErrorKind> for Error {
     fn from(kind: ErrorKind) -> Self {
-        Self(Box::new(Details { kind, row: None, line: None, element: None, hint: None }))
+        Self(Box::new(Details { kind, row: None, line: None, file: None, element: None, hint: None }))
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let element = self.0.element.as_ref().map_or(String::new(), |element| format!(", {element}"));
+        self.0.file.iter().try_for_each(|file| write!(f, "in {file}, "))?;
         match (self.0.line, self.0.row) {
             (Some(line), Some(row)) => write!(f, "line {line} (row {}{element}): ", row + 1)?,
             (Some(line), None) => write!(f, "line {line}: ")?,

@@ -8,8 +8,10 @@ pub const ROWS: usize = 200_000_000;
 pub const COLUMNS: usize = 500_000;
 /// Numbers in one file or array that is held whole, after decompression.
 pub const VALUES: usize = 2_000_000_000;
-/// Bytes of a text file that is held whole, or of standard input.
+/// Bytes that are held whole: those of standard input, and of an `.npz`, Parquet or Arrow file inside gzip.
 pub const BYTES: usize = u32::MAX as usize;
+/// Bytes of one row of a text file.
+pub const ROW_BYTES: usize = 64 << 20;
 /// Dimensions of a multivariate normal.
 pub const DIMENSIONS: usize = 10_000;
 /// Bins per coordinate.

@@ -6,6 +6,8 @@ pub(crate) mod embed;
 pub(crate) mod error;
 pub(crate) mod flag;
 pub mod limits;
+pub(crate) mod lines;
+pub(crate) mod moment;
 pub(crate) mod monitor;
 pub(crate) mod number;
 pub(crate) mod parallel;

@@ -35,6 +35,18 @@ pub(crate) fn map<T: Send>(
     Ok(values)
 }
 
+/// Like [`map`], where each task takes one of the items, and is worth a thread.
+#[cfg(feature = "io")]
+pub(crate) fn consume<S: Send, T: Send>(
+    items: Vec<S>,
+    task: &(dyn Fn(S) -> Result<T> + Sync),
+) -> Result<Vec<T>> {
+    let items: Vec<Mutex<Option<S>>> = items.into_iter().map(|item| Mutex::new(Some(item))).collect();
+    let take = |index: usize| items[index].lock().unwrap_or_else(PoisonError::into_inner).take();
+    let results = map(items.len(), f64::INFINITY, &|index| take(index).map(task).transpose())?;
+    Ok(results.into_iter().flatten().collect())
+}
+
 fn run_all(tasks: usize, nanoseconds: f64, task: &(dyn Fn(usize) -> Result<()> + Sync)) -> Result<()> {
     if tasks == 1 {
         return checkpoint().and_then(|()| interruptible(|| task(0)));

@@ -1,8 +1,13 @@
 //! Numbers as text files spell them.
 
 use std::borrow::Cow;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
+use super::fault::quoted;
 use crate::Error;
+use crate::analysis::Options;
+use crate::analysis::labels::canonical;
 use crate::base::flag::flag;
 
 /// The decimal mark of a file.
@@ -56,7 +61,7 @@ fn with_mark(cell: &str, decimal: char, thousands: char) -> Option<f64> {
 }
 
 /// The cell read with a decimal point, and with a decimal comma.
-pub(super) fn readings(cell: &str) -> [Option<f64>; 2] {
+fn readings(cell: &str) -> [Option<f64>; 2] {
     [with_mark(cell, '.', ','), with_mark(cell, ',', '.')]
 }
 
@@ -64,19 +69,64 @@ pub(super) fn is_number(cell: &str) -> bool {
     !is_missing(cell) && (cell.parse::<f64>().is_ok() || readings(cell).iter().any(Option::is_some))
 }
 
-/// The mark that some cell proves. A file with no comma in any number has decimal points.
-pub(super) fn mark<'c>(cells: impl Iterator<Item = &'c str> + Clone) -> Mark {
-    if !cells.clone().any(|cell| cell.contains(',') && is_number(cell)) {
-        return Mark::Point;
+/// The mark that a cell proves, since it is a number with that one alone.
+pub(super) fn proof(cell: &str) -> Option<Mark> {
+    match cell.contains(['.', ',']).then(|| readings(cell))? {
+        [Some(_), None] => Some(Mark::Point),
+        [None, Some(_)] => Some(Mark::Comma),
+        _ => None,
     }
-    let proves = |side: usize| {
-        cells.clone().map(readings).any(|both| both[side].is_some() && both[1 - side].is_none())
-    };
-    match (proves(0), proves(1)) {
-        (true, false) => Mark::Point,
-        (false, true) => Mark::Comma,
-        _ => Mark::Open,
+}
+
+/// Whether the cell is one number with a decimal point and another with a decimal comma, as 1.234 is.
+pub(super) fn is_ambiguous(cell: &str) -> bool {
+    let before_three = cell.len().checked_sub(4).map(|position| cell.as_bytes()[position]);
+    matches!(before_three, Some(sign @ (b'.' | b',')) if cell.len() <= "−999.999".len() && is_grouped(cell, sign.into()))
+}
+
+/// The decimal mark of one file, and whether its cells have borne it out.
+#[derive(Debug)]
+pub(super) struct Decimals {
+    pub(super) mark: Mark,
+    /// Whether it was taken from the first cell that proves one.
+    is_inferred: bool,
+    has_ambiguous: AtomicBool,
+    has_contrary: AtomicBool,
+}
+
+impl Decimals {
+    pub(super) fn new(mark: Mark, is_inferred: bool) -> Self {
+        Self { mark, is_inferred, has_ambiguous: false.into(), has_contrary: false.into() }
     }
+
+    /// As [`number`], and notes a cell that casts doubt on the mark.
+    pub(super) fn read(&self, cell: &str) -> Result<f64, Problem> {
+        let is_watched = self.is_inferred && self.mark != Mark::Open;
+        if is_watched && !self.has_ambiguous.load(Relaxed) && is_ambiguous(cell) {
+            self.has_ambiguous.store(true, Relaxed);
+        }
+        if let Some(value) = plain(cell, self.mark) {
+            return Ok(value);
+        }
+        if is_watched && proof(cell).is_some_and(|mark| mark != self.mark) {
+            self.has_contrary.store(true, Relaxed);
+        }
+        number(cell, self.mark)
+    }
+
+    /// Once all cells are read. A file with both marks is fine, unless some cell could have either.
+    pub(super) fn check(&self) -> Result<(), Error> {
+        if self.has_ambiguous.load(Relaxed) && self.has_contrary.load(Relaxed) {
+            let message = "some numbers have a decimal point and some a decimal comma, so one like 1,234 could have either";
+            return Err(Error::input(message).with_hint(say_which()));
+        }
+        Ok(())
+    }
+}
+
+fn say_which() -> String {
+    let [comma, point] = ["comma", "point"].map(|mark| flag("decimal").set(mark));
+    format!("say which is the decimal mark with {comma} or {point}")
 }
 
 pub(super) enum Problem {
@@ -86,26 +136,35 @@ pub(super) enum Problem {
 
 impl Problem {
     pub(super) fn error(self, cell: &str, place: &str) -> Error {
-        let shown: String = cell.chars().take(40).collect();
+        let cell = quoted(cell);
         match self {
-            Self::NotANumber => Error::input(format!("{shown:?} in {place} is not a number"))
+            Self::NotANumber => Error::input(format!("{cell} in {place} is not a number"))
                 .with_hint(format!("if it stands for a missing value, say so with {}", flag("missing"))),
             Self::Ambiguous => {
-                let [comma, point] = ["comma", "point"].map(|mark| flag("decimal").set(mark));
-                Error::input(format!(
-                    "{shown:?} in {place} could have a decimal mark or a thousands separator"
-                ))
-                .with_hint(format!("say which is the decimal mark with {comma} or {point}"))
+                Error::input(format!("{cell} in {place} could have a decimal mark or a thousands separator"))
+                    .with_hint(say_which())
             }
         }
     }
 }
 
+/// A number as a program writes it, which is what nearly all cells are.
+fn plain(cell: &str, mark: Mark) -> Option<f64> {
+    match (mark, cell.as_bytes()) {
+        (_, &[digit @ b'0'..=b'9']) => Some((digit - b'0').into()),
+        (Mark::Point, _) => cell.parse().ok(),
+        (Mark::Comma, _) if !cell.contains('.') => cell.replace(',', ".").parse().ok(),
+        _ => None,
+    }
+}
+
+pub(super) fn boolean(cell: &str) -> Option<bool> {
+    ["false", "true"].iter().position(|word| cell.eq_ignore_ascii_case(word)).map(|value| value == 1)
+}
+
 /// A missing value is NaN, and true and false are 1 and 0.
 pub(super) fn number(cell: &str, mark: Mark) -> Result<f64, Problem> {
-    if mark == Mark::Point
-        && let Ok(value) = cell.parse()
-    {
+    if let Some(value) = plain(cell, mark) {
         return Ok(value);
     }
     if is_missing(cell) {
@@ -122,10 +181,28 @@ pub(super) fn number(cell: &str, mark: Mark) -> Result<f64, Problem> {
                 Err(Problem::Ambiguous)
             }
         }
-        _ => ["false", "true"]
-            .iter()
-            .position(|word| cell.eq_ignore_ascii_case(word))
-            .map(|value| value as f64)
-            .ok_or(Problem::NotANumber),
+        _ => boolean(cell).map(f64::from).ok_or(Problem::NotANumber),
+    }
+}
+
+/// What the option `missing` names.
+#[derive(Default)]
+pub(super) struct Codes {
+    forms: Vec<String>,
+    pub(super) numbers: Vec<f64>,
+}
+
+impl Codes {
+    pub(super) fn new(options: &Options) -> Self {
+        let numbers = options.each("missing").filter_map(|code| code.trim().parse().ok()).collect();
+        Self { forms: options.each("missing").map(canonical).collect(), numbers }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.forms.is_empty()
+    }
+
+    pub(super) fn has(&self, cell: &str) -> bool {
+        !self.forms.is_empty() && self.forms.contains(&canonical(cell))
     }
 }

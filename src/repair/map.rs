@@ -117,7 +117,21 @@ impl Map {
     /// Repairs the predictions of an input, which needs no outcomes. In images and sequences, an element whose
     /// values are all missing, or whose probabilities are all 0, is padding and stays as it is.
     pub fn apply(&self, input: &Input<'_>, options: &Options) -> Result<Answer<Repaired>> {
-        let bare = Bare::new(input, self.classes.len(), options)?;
+        self.apply_to_bare(&Bare::new(input, self.classes.len(), options)?, input, options)
+    }
+
+    /// As [`apply`](Self::apply), without the notes that would differ from batch to batch.
+    #[cfg(feature = "io")]
+    pub(crate) fn apply_to_batch(&self, input: &Input<'_>, options: &Options) -> Result<Answer<Repaired>> {
+        self.apply_to_bare(&Bare::new(input, self.classes.len(), options)?.for_batch(), input, options)
+    }
+
+    fn apply_to_bare(
+        &self,
+        bare: &Bare<'_>,
+        input: &Input<'_>,
+        options: &Options,
+    ) -> Result<Answer<Repaired>> {
         let analysis = bare.analysis()?;
         analysis.answer(&Options::new(), |view, _| {
             self.check(view, input, options)?;

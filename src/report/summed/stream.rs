@@ -65,10 +65,10 @@ impl<'o> Stream<'o> {
         }
     }
 
-    /// The number of entries before the next input.
+    /// Adds what was said of all inputs together.
     #[cfg(feature = "io")]
-    pub(crate) fn position(&self) -> usize {
-        self.next
+    pub(crate) fn tell(&mut self, assumptions: &[String], warnings: &[String]) {
+        self.told.add_told(assumptions, warnings);
     }
 
     /// Adds inputs that follow each other.
