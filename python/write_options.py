@@ -5,11 +5,19 @@ from pathlib import Path
 
 from calibrant import _core
 
-#: By an option's placeholder on the command line.
-TYPES = {"": "bool", "LABEL": "Any", "LENS": "str | Sequence[str]", "L": "float | str | ArrayLike"}
-TYPES |= dict.fromkeys(["N", "B", "J"], "int") | dict.fromkeys(["T", "H", "NU", "LEVEL"], "float")
-TYPES |= dict.fromkeys(["TAUS", "TIMES"], "ArrayLike")
-#: The keywords that take data, and so are not in the table as such.
+#: By the kind of an option's value.
+TYPES = {
+    "Switch": "bool",
+    "Text": "Any",
+    "Texts": "Any",
+    "Whole": "int",
+    "Number": "float",
+    "Numbers": "ArrayLike",
+    "Scale": "float | str | ArrayLike",
+    "Lenses": "str | Sequence[str]",
+}
+#: The keywords that take data, and so are not in the table as such. Each goes to the commands that take the option
+#: of its name, or to all if there is none.
 DATA = [
     ("sample_weights", "ArrayLike", "How many cases each row stands for"),
     ("sample_weight", "ArrayLike", "The same, as scikit-learn spells it"),
@@ -18,7 +26,7 @@ DATA = [
     ("event", "ArrayLike", "The outcomes are times: true if the event came then, false if the row was censored"),
     ("id", "Any", "What to call the rows where a report names them"),
     ("by", "Any", "Each row's subgroup, or a data frame of them"),
-    ("features", "Any", "For report: a data frame to search for subgroups in which the model fails"),
+    ("features", "Any", "A data frame to search for subgroups in which the model fails"),
     ("classes", "Any", "The names of the columns of class probabilities"),
     ("locations", "tuple[Any, Any]", "Predictions and outcomes at which ucme and cme probe"),
     ("threads", "int", "The most threads to use, which no result depends on [default: all cores]"),
@@ -31,10 +39,6 @@ from typing import Any, Literal, TypedDict
 from numpy.typing import ArrayLike
 
 # fmt: off
-
-class SharedOptions(TypedDict, total=False):
-    """The keywords of ``recalibrate`` and ``compare``. None means the default."""
-
 '''
 
 
@@ -46,18 +50,35 @@ def _field(name: str, kind: str, help_text: str) -> str:
     return "".join(f"    {line}\n" for line in lines + textwrap.wrap(f'"""{help_text}."""', 110))
 
 
+def _class(name: str, bases: list[str], body: str) -> str:
+    head = textwrap.wrap(f"class {name}({', '.join([*bases, 'total=False'])}):", 110, subsequent_indent="    ")
+    return "\n\n" + "\n".join(head) + "\n" + body
+
+
 def source() -> str:
     """Return what the file should hold."""
-    fields = {name: _field(name, kind, help_text) for name, kind, help_text in DATA}
-    for name, placeholder, choices, help_text in _core.options():
-        listed = "Literal[" + ", ".join(f'"{choice}"' for choice in choices) + "]"
-        kind = "int" if name == "steps-ahead" else listed if choices else TYPES[placeholder]
-        fields[name.replace("-", "_")] = _field(name.replace("-", "_"), kind, help_text)
-    # These two are arguments of their own in recalibrate and compare.
-    del fields["method"]
-    rest = '\n\nclass Options(SharedOptions, total=False):\n    """The keywords of the other functions."""\n\n'
-    score = fields.pop("score")
-    return HEAD + "".join(fields.values()) + rest + score
+    table = _core.options()
+    commands = {name.replace("-", "_"): tuple(takers) for name, *_, takers in table}
+    commands["sample_weight"] = commands["sample_weights"]
+    everyone = commands["family"]
+    keywords = list(DATA)
+    for name, kind, choices, help_text, _ in table:
+        # The method is an argument of its own.
+        if kind and name != "method":
+            listed = "Literal[" + ", ".join(f'"{choice}"' for choice in choices) + "]"
+            keywords.append((name.replace("-", "_"), listed if choices else TYPES[kind], help_text))
+    # Keywords that the same commands take share a class, which is called after the first.
+    groups: dict[tuple[str, ...], list[tuple[str, str, str]]] = {}
+    for keyword in keywords:
+        groups.setdefault(commands.get(keyword[0], everyone), []).append(keyword)
+    names = {takers: "_" + group[0][0].title().replace("_", "") for takers, group in groups.items()}
+    text = HEAD
+    for takers, group in groups.items():
+        text += _class(names[takers], ["TypedDict"], "".join(_field(*keyword) for keyword in group))
+    for command in everyone:
+        bases = [name for takers, name in names.items() if command in takers]
+        text += _class(f"{command.title()}Options", bases, f'    """The keywords of ``{command}``."""\n')
+    return text + _class("Options", list(names.values()), '    """All keywords. None means the default."""\n')
 
 
 if __name__ == "__main__":

@@ -64,6 +64,7 @@ pub mod kernel;
 pub mod lens;
 pub mod marginal;
 mod numeric;
+mod options;
 pub mod pair;
 #[cfg(feature = "plot")]
 pub mod plot;

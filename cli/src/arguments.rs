@@ -2,17 +2,21 @@
 
 use std::path::PathBuf;
 
-use calibrant::analysis::{ESTIMATES, OPTIONS, OptionInfo, Options, Section, TESTS};
+use calibrant::analysis::{
+    Command as Job, ESTIMATES, OPTIONS, OptionInfo, Options, Section, TESTS, ValueKind,
+};
 use clap::builder::PossibleValuesParser;
 use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint, value_parser};
 
 const OUTPUT: &str = "Output";
-/// Options that can be repeated, with what the library wants between their values.
-const REPEATED: [(&str, &str); 4] =
-    [("lens", "|"), ("where", "\n"), ("missing", "\n"), ("ignore-label", "\n")];
 
+/// For an option that can be repeated: what the library wants between its values.
 fn joint(info: &OptionInfo) -> Option<&'static str> {
-    REPEATED.iter().find(|(name, _)| *name == info.name).map(|&(_, joint)| joint)
+    match info.kind {
+        ValueKind::Lenses => Some("|"),
+        ValueKind::Texts => Some("\n"),
+        _ => None,
+    }
 }
 
 fn from_catalogue(info: &OptionInfo) -> Arg {
@@ -26,13 +30,11 @@ fn from_catalogue(info: &OptionInfo) -> Arg {
     let arg = Arg::new(info.name).long(info.name).help(info.help).help_heading(heading);
     let arg = if info.name == "normalise" { arg.alias("normalize") } else { arg };
     let arg = if joint(info).is_some() { arg.action(ArgAction::Append) } else { arg };
-    match (info.placeholder, info.choices) {
-        ("", _) => arg.action(ArgAction::SetTrue),
-        ("FILE", _) => arg.value_name("FILE").value_hint(ValueHint::FilePath),
-        (placeholder, []) => arg.value_name(placeholder).allow_negative_numbers(true),
-        (placeholder, choices) => {
-            arg.value_name(placeholder).value_parser(PossibleValuesParser::new(choices))
-        }
+    match (info.kind, info.choices) {
+        (ValueKind::Switch, _) => arg.action(ArgAction::SetTrue),
+        (ValueKind::File, _) => arg.value_name(info.placeholder).value_hint(ValueHint::FilePath),
+        (_, []) => arg.value_name(info.placeholder).allow_negative_numbers(true),
+        (_, choices) => arg.value_name(info.placeholder).value_parser(PossibleValuesParser::new(choices)),
     }
 }
 
@@ -76,7 +78,7 @@ fn level(argument: Arg) -> Arg {
 }
 
 fn on_a_file(
-    name: &'static str,
+    job: Job,
     about: &'static str,
     names: &'static [&'static str],
     examples: &'static str,
@@ -87,7 +89,7 @@ fn on_a_file(
     let file = Arg::new("file").value_name("FILE").required(true).value_parser(value_parser!(PathBuf));
     let threads =
         Arg::new("threads").long("threads").value_name("N").value_parser(value_parser!(u16).range(1..=1024));
-    Command::new(name)
+    Command::new(job.name())
         .about(about)
         .after_help(examples)
         .args(which)
@@ -95,7 +97,7 @@ fn on_a_file(
             "CSV, TSV, JSON, .npy, .npz, Parquet, Arrow, or a folder of such tables; - for standard input",
         ))
         .arg(output("json", "Print one JSON object").action(ArgAction::SetTrue))
-        .args(OPTIONS.iter().map(from_catalogue))
+        .args(OPTIONS.iter().filter(|info| info.commands.contains(&job)).map(from_catalogue))
         .arg(
             threads
                 .help("The most threads to use, which no result depends on [default: all cores]")
@@ -105,7 +107,7 @@ fn on_a_file(
 
 pub fn command() -> Command {
     let report = on_a_file(
-        "report",
+        Job::Report,
         "Is it calibrated, how far off, and where",
         &[],
         "Examples:
@@ -113,7 +115,7 @@ pub fn command() -> Command {
   calibrant report forecasts.csv --family normal --mean mu --sd sigma --target y --by region",
     );
     let estimate = on_a_file(
-        "estimate",
+        Job::Estimate,
         "A calibration error or a mean score",
         ESTIMATES,
         "Examples:
@@ -121,7 +123,7 @@ pub fn command() -> Command {
   calibrant estimate skce model.npz --logits logits --target labels --block-size 256",
     );
     let test = on_a_file(
-        "test",
+        Job::Test,
         "A test of calibration; exact is the one to start with",
         TESTS,
         "Examples:
@@ -129,7 +131,7 @@ pub fn command() -> Command {
   calibrant test bootstrap predictions.csv --target species --out null.svg",
     );
     let diagram = on_a_file(
-        "diagram",
+        Job::Diagram,
         "A reliability diagram, a PIT histogram, or another --kind",
         &[],
         "Examples:
@@ -137,7 +139,7 @@ pub fn command() -> Command {
   calibrant diagram predictions.csv --target species --kind simplex --out simplex.png",
     );
     let recalibrate = on_a_file(
-        "recalibrate",
+        Job::Recalibrate,
         "Find a map that repairs the predictions, and check it on held-out rows",
         &[],
         "Examples:
@@ -145,14 +147,14 @@ pub fn command() -> Command {
   calibrant recalibrate forecasts.csv --family normal --mean mu --sd sigma --target y --method scale",
     );
     let apply = on_a_file(
-        "apply",
+        Job::Apply,
         "Repair new predictions by a saved map",
         &[],
         "Example:
   calibrant apply map.json new.csv --probs 'prob_*' --out repaired.csv",
     );
     let compare = on_a_file(
-        "compare",
+Job::Compare,
         "Which of two models scores better on the same rows, and why",
         &["brier", "log-loss", "spherical", "crps", "energy", "pinball", "wis", "rps", "fair-crps", "fair-brier"],
         "The second model takes --versus- before --family or any parameter, and shares those that have no twin.
@@ -162,7 +164,7 @@ Examples:
   calibrant compare crps forecasts.csv --family normal --mean a --versus-mean b --sd s --target y --steps-ahead 4",
     );
     let monitor = on_a_file(
-        "monitor",
+Job::Monitor,
         "An alarm that stays valid however often you look",
         &[],
         "Example:
@@ -207,6 +209,19 @@ Examples:
         .subcommand(completions)
 }
 
+fn job(command: &str) -> Option<Job> {
+    Job::ALL.iter().copied().find(|job| job.name() == command)
+}
+
+/// Each command also parses the options that it does not take, so that the library can say which commands do.
+pub fn parser() -> Command {
+    command().mut_subcommands(|command| {
+        let Some(job) = job(command.get_name()) else { return command };
+        let others = OPTIONS.iter().filter(|info| !info.commands.contains(&job));
+        command.args(others.map(|info| from_catalogue(info).hide(true)))
+    })
+}
+
 /// The options that a second model can have of its own.
 fn twinned() -> impl Iterator<Item = &'static OptionInfo> {
     OPTIONS
@@ -225,10 +240,10 @@ pub fn versus(matches: &ArgMatches, first: &Options) -> Result<Options, crate::F
     }
 }
 
-/// The arguments that are the library's options.
-pub fn options(matches: &ArgMatches) -> calibrant::Result<Options> {
-    OPTIONS.iter().try_fold(Options::new(), |options, info| {
-        if info.placeholder.is_empty() {
+/// The arguments that are the library's options, if the command takes them all.
+pub fn options(command: &str, matches: &ArgMatches) -> calibrant::Result<Options> {
+    let options = OPTIONS.iter().try_fold(Options::new(), |options, info| {
+        if info.kind == ValueKind::Switch {
             return options.with(info.name, matches.get_flag(info.name));
         }
         match matches.get_many::<String>(info.name) {
@@ -238,5 +253,7 @@ pub fn options(matches: &ArgMatches) -> calibrant::Result<Options> {
             ),
             None => Ok(options),
         }
-    })
+    })?;
+    job(command).map_or(Ok(()), |job| options.check(job))?;
+    Ok(options)
 }

@@ -228,7 +228,8 @@ fn run(command: &str, matches: &ArgMatches) -> Result<ExitCode, Failure> {
         .num_threads(threads)
         .build_global()
         .map_err(|error| format!("cannot start threads, as when memory is short: {error}"))?;
-    let (options, alpha) = (arguments::options(matches)?, optional::<f64>(matches, "fail-below").copied());
+    let (options, alpha) =
+        (arguments::options(command, matches)?, optional::<f64>(matches, "fail-below").copied());
     let resamples = command == "report"
         || optional::<String>(matches, "name")
             .is_some_and(|name| ["exact", "consistency", "bootstrap", "kccsd"].contains(&name.as_str()));
@@ -256,7 +257,7 @@ fn run(command: &str, matches: &ArgMatches) -> Result<ExitCode, Failure> {
 }
 
 fn main() -> ExitCode {
-    let matches = match arguments::command().try_get_matches() {
+    let matches = match arguments::parser().try_get_matches() {
         Ok(matches) => matches,
         // It may quote an argument, such as a file's name that the shell filled in.
         Err(error) if error.use_stderr() => {

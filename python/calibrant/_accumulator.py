@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from . import _convert, _core
 from ._convert import Outcomes, Predictions
 from ._messages import warn_of
-from ._options import Options
+from ._options import AccumulateOptions
 from ._results import Diagram, Estimate, TestResult
 from ._values import text
 
@@ -23,7 +23,7 @@ class Accumulator:
     0.25
     """
 
-    def __init__(self, *quantities: str, **options: Unpack[Options]) -> None:
+    def __init__(self, *quantities: str, **options: Unpack[AccumulateOptions]) -> None:
         if not quantities:
             raise TypeError('name what to keep, as in Accumulator("ece", "brier")')
         classes = options.pop("classes", None)

@@ -6,8 +6,8 @@ from typing import Any, Unpack
 from . import _convert, _core
 from ._convert import Outcomes, Predictions
 from ._families import Family
-from ._messages import warn, warn_of
-from ._options import Options
+from ._messages import warn_of
+from ._options import DiagramOptions, EstimateOptions, ReportOptions, TestOptions
 from ._results import Decomposition, Diagram, Estimate, Report, TestResult
 
 _Outcome = tuple[str, str, str | None]
@@ -35,11 +35,11 @@ def _on_partitions(predictions: Predictions, y: Outcomes, options: Mapping[str, 
 
 def _value(name: str, predictions: Predictions, y: Outcomes, options: Mapping[str, Any]) -> float:
     if options.get("by") is not None:
-        warn(["by= has no effect on a single number; estimate() has the groups"])
+        raise ValueError("a single number takes no by=; estimate() has the groups")
     return Estimate(*_run("estimate", name, predictions, y, options)[:2]).value
 
 
-def report(predictions: Predictions, y: Outcomes, **options: Unpack[Options]) -> Report:
+def report(predictions: Predictions, y: Outcomes, **options: Unpack[ReportOptions]) -> Report:
     """Say whether the predictions are calibrated, how far off they are, and where.
 
     ``tolerance=`` asks whether the error is small enough. ``by=`` takes each row's subgroup, and ``features=``
@@ -56,7 +56,7 @@ def report(predictions: Predictions, y: Outcomes, **options: Unpack[Options]) ->
     return Report(*(summed or _run("report", "", predictions, y, options))[:2])
 
 
-def test(predictions: Predictions, y: Outcomes, name: str = "exact", **options: Unpack[Options]) -> TestResult:
+def test(predictions: Predictions, y: Outcomes, name: str = "exact", **options: Unpack[TestOptions]) -> TestResult:
     """Run any of the program's tests, such as ``exact``, ``bootstrap``, ``spiegelhalter`` or ``d_calibration``.
 
     >>> test([0.1] * 20, [1] * 20, "consistency", draws=99).p_value
@@ -68,7 +68,7 @@ def test(predictions: Predictions, y: Outcomes, name: str = "exact", **options: 
 test.__test__ = False  # type: ignore[attr-defined]  # Keeps pytest from collecting it.
 
 
-def estimate(predictions: Predictions, y: Outcomes, name: str, **options: Unpack[Options]) -> Estimate:
+def estimate(predictions: Predictions, y: Outcomes, name: str, **options: Unpack[EstimateOptions]) -> Estimate:
     """Compute any calibration error or score, with what is known of its precision.
 
     The names are the program's: those of the functions here, ``smooth_ece``, ``slope``, ``oe_ratio``, ``wis`` and more.
@@ -80,7 +80,7 @@ def estimate(predictions: Predictions, y: Outcomes, name: str, **options: Unpack
     return Estimate(*_run("estimate", name.replace("_", "-"), predictions, y, options)[:2])
 
 
-def diagram(predictions: Predictions, y: Outcomes, **options: Unpack[Options]) -> Diagram:
+def diagram(predictions: Predictions, y: Outcomes, **options: Unpack[DiagramOptions]) -> Diagram:
     """Compute the diagram that suits the family, or another ``kind=``, such as ``"spline"`` or ``"rootogram"``.
 
     >>> [entry["frequency"] for entry in diagram([0.2, 0.2, 0.9], [0, 1, 1], bins=2).bins]
@@ -89,7 +89,7 @@ def diagram(predictions: Predictions, y: Outcomes, **options: Unpack[Options]) -
     return Diagram(*_run("diagram", "", predictions, y, options))
 
 
-def decomposition(predictions: Predictions, y: Outcomes, **options: Unpack[Options]) -> Decomposition:
+def decomposition(predictions: Predictions, y: Outcomes, **options: Unpack[EstimateOptions]) -> Decomposition:
     """Split a score into calibration, resolution and uncertainty.
 
     >>> decomposition([0.2, 0.4, 0.6, 0.9], [0, 1, 0, 1], binning="isotonic").resolution
@@ -98,7 +98,7 @@ def decomposition(predictions: Predictions, y: Outcomes, **options: Unpack[Optio
     return Decomposition(*_run("estimate", "decomposition", predictions, y, options)[:2])
 
 
-def ece(predictions: Predictions, y: Outcomes, **options: Unpack[Options]) -> float:
+def ece(predictions: Predictions, y: Outcomes, **options: Unpack[EstimateOptions]) -> float:
     """Return the expected calibration error. Most papers on networks mean ``lens="confidence"``.
 
     >>> ece([[0.75, 0.25], [0.25, 0.75]], [0, 1], lens="confidence", bins=15)
@@ -107,7 +107,7 @@ def ece(predictions: Predictions, y: Outcomes, **options: Unpack[Options]) -> fl
     return _value("ece", predictions, y, options)
 
 
-def mce(predictions: Predictions, y: Outcomes, **options: Unpack[Options]) -> float:
+def mce(predictions: Predictions, y: Outcomes, **options: Unpack[EstimateOptions]) -> float:
     """Return the largest calibration error of any bin.
 
     >>> mce([0.25, 0.5], [0, 1])
@@ -116,7 +116,7 @@ def mce(predictions: Predictions, y: Outcomes, **options: Unpack[Options]) -> fl
     return _value("mce", predictions, y, options)
 
 
-def skce(predictions: Predictions, y: Outcomes, **options: Unpack[Options]) -> float:
+def skce(predictions: Predictions, y: Outcomes, **options: Unpack[EstimateOptions]) -> float:
     """Return the squared kernel calibration error, unbiased unless ``biased=True``.
 
     >>> skce([0.5, 0.5], [1, 1])
@@ -125,7 +125,7 @@ def skce(predictions: Predictions, y: Outcomes, **options: Unpack[Options]) -> f
     return _value("skce", predictions, y, options)
 
 
-def ucme(predictions: Predictions, y: Outcomes, **options: Unpack[Options]) -> float:
+def ucme(predictions: Predictions, y: Outcomes, **options: Unpack[EstimateOptions]) -> float:
     """Return the squared calibration mean embedding, at ``locations=(predictions, y)`` or sampled ones.
 
     >>> ucme([0.5, 0.5], [1, 1], locations=([0.5], [1]))
@@ -134,7 +134,7 @@ def ucme(predictions: Predictions, y: Outcomes, **options: Unpack[Options]) -> f
     return _value("ucme", predictions, y, options)
 
 
-def brier(predictions: Predictions, y: Outcomes, **options: Unpack[Options]) -> float:
+def brier(predictions: Predictions, y: Outcomes, **options: Unpack[EstimateOptions]) -> float:
     """Return the Brier score: (p − y)² for one probability, and the sum over classes for several.
 
     >>> brier([0.75], [1]), brier([[0.75, 0.25]], [0])
@@ -143,7 +143,7 @@ def brier(predictions: Predictions, y: Outcomes, **options: Unpack[Options]) -> 
     return _value("brier", predictions, y, options)
 
 
-def log_loss(predictions: Predictions, y: Outcomes, **options: Unpack[Options]) -> float:
+def log_loss(predictions: Predictions, y: Outcomes, **options: Unpack[EstimateOptions]) -> float:
     """Return the mean of −ln p(y), without clipping.
 
     >>> log_loss([0.0], [1])
@@ -152,7 +152,7 @@ def log_loss(predictions: Predictions, y: Outcomes, **options: Unpack[Options]) 
     return _value("log-loss", predictions, y, options)
 
 
-def spherical(predictions: Predictions, y: Outcomes, **options: Unpack[Options]) -> float:
+def spherical(predictions: Predictions, y: Outcomes, **options: Unpack[EstimateOptions]) -> float:
     """Return the mean of −p(y)/‖p‖.
 
     >>> spherical([[1.0, 0.0]], [0])
@@ -161,7 +161,7 @@ def spherical(predictions: Predictions, y: Outcomes, **options: Unpack[Options])
     return _value("spherical", predictions, y, options)
 
 
-def crps(predictions: Predictions, y: Outcomes, **options: Unpack[Options]) -> float:
+def crps(predictions: Predictions, y: Outcomes, **options: Unpack[EstimateOptions]) -> float:
     """Return the continuous ranked probability score.
 
     >>> import calibrant
@@ -171,7 +171,7 @@ def crps(predictions: Predictions, y: Outcomes, **options: Unpack[Options]) -> f
     return _value("crps", predictions, y, options)
 
 
-def energy(predictions: Predictions, y: Outcomes, **options: Unpack[Options]) -> float:
+def energy(predictions: Predictions, y: Outcomes, **options: Unpack[EstimateOptions]) -> float:
     """Return the energy score, which is the CRPS for vectors.
 
     >>> import calibrant
@@ -181,7 +181,7 @@ def energy(predictions: Predictions, y: Outcomes, **options: Unpack[Options]) ->
     return _value("energy", predictions, y, options)
 
 
-def pinball(predictions: Predictions, y: Outcomes, **options: Unpack[Options]) -> float:
+def pinball(predictions: Predictions, y: Outcomes, **options: Unpack[EstimateOptions]) -> float:
     """Return the pinball loss of the predicted quantiles, averaged over ``levels``.
 
     >>> import calibrant
@@ -191,7 +191,7 @@ def pinball(predictions: Predictions, y: Outcomes, **options: Unpack[Options]) -
     return _value("pinball", predictions, y, options)
 
 
-def rps(predictions: Predictions, y: Outcomes, **options: Unpack[Options]) -> float:
+def rps(predictions: Predictions, y: Outcomes, **options: Unpack[EstimateOptions]) -> float:
     """Return the ranked probability score, with the classes in the columns' order.
 
     >>> rps([[0.25, 0.25, 0.5]], [0])
@@ -200,7 +200,7 @@ def rps(predictions: Predictions, y: Outcomes, **options: Unpack[Options]) -> fl
     return _value("rps", predictions, y, options)
 
 
-def fair_crps(predictions: Predictions, y: Outcomes, **options: Unpack[Options]) -> float:
+def fair_crps(predictions: Predictions, y: Outcomes, **options: Unpack[EstimateOptions]) -> float:
     """Return the CRPS that an ensemble of two or more members would have with unlimited members.
 
     >>> import calibrant
@@ -210,7 +210,7 @@ def fair_crps(predictions: Predictions, y: Outcomes, **options: Unpack[Options])
     return _value("fair-crps", predictions, y, options)
 
 
-def fair_brier(predictions: Predictions, y: Outcomes, **options: Unpack[Options]) -> float:
+def fair_brier(predictions: Predictions, y: Outcomes, **options: Unpack[EstimateOptions]) -> float:
     """Return the Brier score that an ensemble would have with unlimited members, for the event ``lens=``.
 
     >>> import calibrant

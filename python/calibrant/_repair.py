@@ -12,7 +12,7 @@ from ._convert import Outcomes, Predictions
 from ._families import Family
 from ._functions import _run
 from ._messages import warn, warn_of
-from ._options import SharedOptions
+from ._options import ApplyOptions, CompareOptions, RecalibrateOptions
 from ._results import Diagram, _Result, _write_whole
 from ._values import read, text
 
@@ -47,7 +47,7 @@ class Map:
         """Return the program's JSON, with the ``proof`` on held-out rows. A loaded map has only its own fields."""
         return dict(json.loads(self._stored)) if self._proof is None else self._proof.to_dict()
 
-    def __call__(self, predictions: Predictions, **options: Unpack[SharedOptions]) -> Any:
+    def __call__(self, predictions: Predictions, **options: Unpack[ApplyOptions]) -> Any:
         """Repair predictions: an array gives an array, and anything else a ``Family``."""
         is_bare = not isinstance(predictions, Family) and not _scipy.is_frozen(predictions)
         if isinstance(predictions, Family):
@@ -84,7 +84,7 @@ def _is(kind: type[Family], family: str) -> bool:
 
 
 def recalibrate(
-    predictions: Predictions, y: Outcomes, method: str | None = None, **options: Unpack[SharedOptions]
+    predictions: Predictions, y: Outcomes, method: str | None = None, **options: Unpack[RecalibrateOptions]
 ) -> Map:
     """Fit a map that repairs the predictions, and check it on held-out rows.
 
@@ -129,7 +129,7 @@ class Comparison(_Result):
 
 
 def compare(
-    first: Predictions, second: Predictions, y: Outcomes, score: str, **options: Unpack[SharedOptions]
+    first: Predictions, second: Predictions, y: Outcomes, score: str, **options: Unpack[CompareOptions]
 ) -> Comparison:
     """Say which of two models has the lower ``score`` on the same rows, and whether by calibration or resolution.
 

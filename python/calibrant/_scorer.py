@@ -7,7 +7,7 @@ import numpy as np
 
 from ._families import Normal
 from ._functions import estimate
-from ._options import Options
+from ._options import EstimateOptions
 from ._values import Values, read, text
 
 _IGNORED = -1.0
@@ -75,7 +75,7 @@ class Scorer:
         return True
 
 
-def scorer(name: str, **options: Unpack[Options]) -> Scorer:
+def scorer(name: str, **options: Unpack[EstimateOptions]) -> Scorer:
     """Return a scorer for ``cross_validate`` and its kin: the negated estimate, so that higher is better.
 
     It takes classifiers with ``predict_proba``, and regressors with ``predict(X, return_std=True)``.

@@ -8,7 +8,7 @@ from typing import Self, Unpack
 from . import _convert, _core
 from ._convert import Outcomes, Predictions
 from ._messages import warn_of
-from ._options import Options
+from ._options import MonitorOptions
 from ._records import Record
 from ._results import Diagram, _Result, _write_whole
 
@@ -51,12 +51,12 @@ class Watch:
     'biased-up'
     """
 
-    def __init__(self, **options: Unpack[Options]) -> None:
+    def __init__(self, **options: Unpack[MonitorOptions]) -> None:
         self._options = options
         self._state: str | None = None
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], **options: Unpack[Options]) -> Self:
+    def load(cls, path: str | os.PathLike[str], **options: Unpack[MonitorOptions]) -> Self:
         """Go on from a state that was saved here or by the command line, with the same keywords."""
         watch = cls(**options)
         watch._state = _core.watch(Path(path).read_text(encoding="utf-8"), None, {}, 0)[0]
@@ -66,7 +66,7 @@ class Watch:
         """Write the state as versioned JSON, whole or not at all."""
         _write_whole(path, _core.watch(self._state, None, {}, 0)[0].encode())
 
-    def update(self, predictions: Predictions, y: Outcomes, **options: Unpack[Options]) -> Status:
+    def update(self, predictions: Predictions, y: Outcomes, **options: Unpack[MonitorOptions]) -> Status:
         """Add a batch, with its ``time=`` if it has one. One that fails, or was fed before, changes nothing."""
         state, (stored, text, _) = _core.watch(
             self._state, *_convert.call(predictions, y, {**self._options, **options})

@@ -11,7 +11,7 @@ use std::fmt::Display;
 
 use batch::Batch;
 use calibrant::Report;
-use calibrant::analysis::{self, Analysis, FAMILIES, Figure, OPTIONS, Options, Section};
+use calibrant::analysis::{self, Analysis, FAMILIES, Figure, OPTIONS, OptionInfo, Options, Section};
 use calibrant::diagram::NullDistribution;
 use calibrant::plot::Plot;
 use pyo3::exceptions::{PyTypeError, PyValueError};
@@ -21,6 +21,12 @@ use serde::Serialize;
 
 /// A result as JSON and as text, with the JSON of a test's null distribution, or of a picture of subgroups.
 type Outcome = (String, String, Option<String>);
+
+type Names = Vec<&'static str>;
+
+fn is_keyword(info: &OptionInfo) -> bool {
+    !matches!(info.section, Section::Files | Section::Parameters)
+}
 
 fn bad_json(error: serde_json::Error) -> PyErr {
     PyValueError::new_err(format!("this is not what Calibrant stored: {error}"))
@@ -33,10 +39,7 @@ fn outcome(result: &(impl Serialize + Display)) -> PyResult<Outcome> {
 fn parse(options: &BTreeMap<String, String>) -> PyResult<Options> {
     options.iter().try_fold(Options::new(), |options, (name, value)| {
         let dashed = name.replace('_', "-");
-        if !OPTIONS
-            .iter()
-            .any(|info| info.name == dashed && !matches!(info.section, Section::Files | Section::Parameters))
-        {
+        if !OPTIONS.iter().any(|info| info.name == dashed && is_keyword(info)) {
             return Err(PyTypeError::new_err(format!("unexpected keyword argument {name:?}")));
         }
         options.with(&dashed, value).map_err(refusal)
@@ -52,12 +55,16 @@ fn families() -> Vec<(String, &'static str, Vec<&'static str>)> {
     FAMILIES.iter().map(described).collect()
 }
 
-/// Each option that is a keyword: its name, placeholder, choices and help.
+/// Each option's name, the kind of its value, its choices, its help, and the commands that take it. The kind is
+/// empty for one that is about files, and so is no keyword as such.
 #[pyfunction]
-fn options() -> Vec<(&'static str, &'static str, Vec<&'static str>, &'static str)> {
-    let keywords =
-        OPTIONS.iter().filter(|info| !matches!(info.section, Section::Files | Section::Parameters));
-    keywords.map(|info| (info.name, info.placeholder, info.choices.to_vec(), info.help)).collect()
+fn options() -> Vec<(&'static str, String, Names, &'static str, Names)> {
+    let described = |info: &OptionInfo| {
+        let kind = if is_keyword(info) { format!("{:?}", info.kind) } else { String::new() };
+        let commands = info.commands.iter().map(|command| command.name()).collect();
+        (info.name, kind, info.choices.to_vec(), info.help, commands)
+    };
+    OPTIONS.iter().map(described).collect()
 }
 
 /// Runs `report`, `estimate`, `test`, `diagram` or `recalibrate`.

@@ -3,7 +3,8 @@
 \alias{families}
 \title{The Further Arguments, and the Families}
 \description{
-Lists what the compiled library takes.
+Lists what the compiled library takes, and the commands that take each argument. The command apply is
+\code{predict} on a map.
 }
 \usage{
 arguments()

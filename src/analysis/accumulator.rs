@@ -5,15 +5,19 @@ use serde::{Deserialize, Serialize};
 use super::batch::{check_alike, extend_once};
 use super::data::Data;
 use super::estimators::{Recipe, TABLE, needed_scoring};
+use super::label_reading::LabelReading;
 use super::numbered::Numbered;
-use super::{Analysis, Answer, Context, Diagram, Figure, Input, Options, Value, View, bins};
+use super::{Analysis, Answer, Context, Diagram, Figure, Input, Options, Value, View};
 use crate::ability::{Rows, on_classes};
 use crate::base::flag::flag;
 use crate::base::version::FormatVersion;
 use crate::diagram::Reliability;
 use crate::estimator::{BinTotals, BlockTotals, ScoreTotals};
 use crate::hypothesis::TestResult;
-use crate::{Error, Result};
+use crate::options::{
+    BinningName, Command, Config, LengthScale, LensKind, TargetKernelName, TargetScales, choose,
+};
+use crate::{Error, Flag, Result};
 
 /// Takes predictions in batches, merges with others of its kind, and serialises: for training
 /// loops, files larger than memory, and clusters.
@@ -35,7 +39,7 @@ pub struct Accumulator {
     /// The names of the first batch's classes, which later batches must share.
     classes: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    label_reading: Option<String>,
+    label_reading: Option<LabelReading>,
     /// Rows that the options left out, if any.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     left_out: Option<usize>,
@@ -54,7 +58,11 @@ fn not_kept(name: &str) -> Error {
 impl Accumulator {
     /// For these quantities, with options that then stay fixed.
     pub fn new(quantities: &[impl AsRef<str>], options: &Options) -> Result<Self> {
-        let context = Context::new(options, &[], &[])?;
+        options.check(Command::Accumulate).and_then(|()| Self::keeping(quantities, options))
+    }
+
+    fn keeping(quantities: &[impl AsRef<str>], options: &Options) -> Result<Self> {
+        let config = options.parsed()?;
         let (rows, family, classes, bins, scores, blocks, assumptions, warnings) = Default::default();
         let mut this = Self {
             format_version: FormatVersion,
@@ -70,36 +78,30 @@ impl Accumulator {
             assumptions,
             warnings,
         };
-        let fixed =
-            |name: &str, allowed: &[&str]| match options.get(name).filter(|value| !allowed.contains(value)) {
-                Some(value) => {
-                    Err(Error::unsupported(format!("an accumulator cannot take {}", flag(name).set(value))))
-                }
-                None => Ok(()),
-            };
-        if options.get("lens").is_some_and(|lens| {
-            lens.split('|').any(|lens| lens.trim().starts_with("cells") || lens.trim() == "classwise")
-        }) {
-            fixed("lens", &[])?;
+        let refuse = |option: Flag| Err(Error::unsupported(format!("an accumulator cannot take {option}")));
+        if let Some(lens) = config
+            .method
+            .lens
+            .iter()
+            .find(|lens| matches!(lens.kind, LensKind::Cells(_) | LensKind::Classwise))
+        {
+            return refuse(flag("lens").set(&lens.text));
         }
         for name in quantities.iter().map(AsRef::as_ref) {
             match name {
-                "ece" | "mce" | "diagram" => {
-                    this.bins = Some(BinTotals::new(
-                        fixed("binning", &["uniform"]).and(bins::uniform_bins(&context))?,
-                    ))
-                }
-                "skce" => {
-                    this.blocks = Some(BlockTotals::new(
-                        fixed("biased", &[]).and(context.count("block-size"))?.unwrap_or(64),
-                    ))
-                }
+                "ece" | "mce" | "diagram" => match config.bins.binning.get() {
+                    None | Some(BinningName::Uniform) => {
+                        this.bins = Some(BinTotals::new(config.bins.uniform()))
+                    }
+                    Some(other) => return refuse(flag("binning").set(other)),
+                },
+                "skce" => this.blocks = Some(BlockTotals::new(config.kernel.block_size.get().unwrap_or(64))),
                 _ => {
                     let scores =
                         TABLE.iter().filter(|row| matches!(row.1, Recipe::Score(_))).map(|row| row.0);
                     let known: Vec<&str> =
                         ["ece", "mce", "diagram", "skce"].into_iter().chain(scores).collect();
-                    super::catalogue::choose("an accumulator's quantity", name, &known)?;
+                    choose("an accumulator's quantity", name, &known)?;
                     this.scores.insert(name.into(), ScoreTotals::new());
                 }
             }
@@ -110,19 +112,22 @@ impl Accumulator {
     fn empty(&self) -> Result<Self> {
         let kept =
             [self.bins.as_ref().map(|_| "ece"), self.blocks.as_ref().map(|_| "skce")].into_iter().flatten();
-        Self::new(&kept.chain(self.scores.keys().map(String::as_str)).collect::<Vec<_>>(), &self.options)
+        Self::keeping(&kept.chain(self.scores.keys().map(String::as_str)).collect::<Vec<_>>(), &self.options)
     }
 
-    fn check_kernel_is_fixed(&self, data: &Data<'_>) -> Result<()> {
-        let is_fixed = |name: &str| self.options.get(name).is_some_and(|value| !value.contains("median"));
+    fn check_kernel_is_fixed(data: &Data<'_>, options: &Config) -> Result<()> {
+        let kernel = &options.kernel;
         let is_white =
-            self.options.get("target-kernel").map_or(data.classes().is_some(), |kernel| kernel == "white");
-        let needs = [
-            ("length-scale", true),
-            ("target-length-scale", !is_white),
-            ("metric", data.has_adaptive_metric()),
+            kernel.target.peek().map_or(data.classes().is_some(), |name| name == TargetKernelName::White);
+        let parts = [
+            ("length-scale", matches!(kernel.length_scale.peek(), Some(LengthScale::Fixed(_)))),
+            (
+                "target-length-scale",
+                is_white || matches!(kernel.target_scales.peek(), Some(TargetScales::Fixed(_))),
+            ),
+            ("metric", !data.has_adaptive_metric() || kernel.metric.is_given()),
         ];
-        match needs.iter().find(|(name, needed)| *needed && !is_fixed(name)) {
+        match parts.iter().find(|(_, is_fixed)| !is_fixed) {
             Some((name, _)) => {
                 Err(Error::unsupported("an accumulator's kernel cannot be taken from the data")
                     .with_hint(format!("fix it with {}", flag(name))))
@@ -146,35 +151,38 @@ impl Accumulator {
 
     /// Adds a batch. One without rows to score changes no result.
     pub fn update(&mut self, input: &Input<'_>) -> Result<()> {
-        if let Some(given) = input.void(&self.options) {
+        input.check_parts(Command::Accumulate)?;
+        let mut options = self.options.parsed()?;
+        if let Some(given) = input.void(&options) {
             self.leave_out(given);
             return Ok(());
         }
-        let (analysis, mut batch) = (Analysis::new(input, &self.options)?, self.empty()?);
+        let (analysis, mut batch) = (Analysis::read(input, &options)?, self.empty()?);
         // Each batch needs random numbers of its own, whichever accumulator it goes to.
-        let seed = fingerprint(analysis.view.data.rows()) ^ Context::new(&self.options, &[], &[])?.seed;
-        let answer =
-            analysis.answer_for_batch(&self.options.clone().with("seed", seed)?, |view, context| {
-                if view.censoring.is_some() {
-                    view.check_whole("an accumulator")?;
-                }
-                if batch.blocks.is_some() {
-                    self.check_kernel_is_fixed(&view.data)?;
-                    context.accept("block-size");
-                }
-                if let Some(bins) = &mut batch.bins {
-                    ["binning", "bins", "closed", "distance"]
-                        .into_iter()
-                        .for_each(|name| context.accept(name));
-                    let hint = format!("fix the cells, as with {}", flag("lens").set("partition:0,10"));
-                    let classes = view
-                        .data
-                        .as_classes()
-                        .ok_or_else(|| view.refuse("binning in batches").with_hint(hint))?;
-                    on_classes!(&classes, data => bins.update(data)?);
-                }
-                batch.add(view, context)
-            })?;
+        options.method.seed = Some(fingerprint(analysis.view.data.rows()) ^ options.method.seed.unwrap_or(0));
+        let answer = analysis.answer_for_batch(&options, |view, context| {
+            if view.censoring.is_some() {
+                view.check_whole("an accumulator")?;
+            }
+            if batch.blocks.is_some() {
+                Self::check_kernel_is_fixed(&view.data, &options)?;
+                options.kernel.block_size.accept();
+            }
+            if let Some(bins) = &mut batch.bins {
+                // The totals were made by the first three, and the estimates will read the last.
+                options.bins.binning.accept();
+                options.bins.count.accept();
+                options.bins.closed.accept();
+                options.bins.distance.accept();
+                let hint = format!("fix the cells, as with {}", flag("lens").set("partition:0,10"));
+                let classes = view
+                    .data
+                    .as_classes()
+                    .ok_or_else(|| view.refuse("binning in batches").with_hint(hint))?;
+                on_classes!(&classes, data => bins.update(data)?);
+            }
+            batch.add(view, context)
+        })?;
         (batch.rows, batch.classes) = (analysis.view.data.len(), analysis.view.names);
         batch.family.clone_from(&input.family);
         batch.label_reading = analysis.label_reading;
@@ -188,10 +196,10 @@ impl Accumulator {
     }
 
     /// One that was stored without the field has it among its assumptions.
-    fn label_reading(&self) -> Option<&String> {
+    fn label_reading(&self) -> Option<LabelReading> {
         self.label_reading
-            .as_ref()
-            .or_else(|| self.assumptions.iter().find(|text| text.starts_with("labels are")))
+            .clone()
+            .or_else(|| self.assumptions.iter().find_map(|text| LabelReading::of_stored(text)))
     }
 
     /// Adds the rows of another accumulator with the same quantities and options.
@@ -203,7 +211,11 @@ impl Accumulator {
         }
         if self.rows > 0 && other.rows > 0 {
             let readings = [self.label_reading(), other.label_reading()];
-            check_alike([&self.family, &other.family], [&self.classes, &other.classes], readings)?;
+            check_alike(
+                [&self.family, &other.family],
+                [&self.classes, &other.classes],
+                readings.each_ref().map(Option::as_ref),
+            )?;
         }
         self.bins.iter_mut().zip(&other.bins).try_for_each(|(ours, theirs)| ours.merge(theirs))?;
         self.blocks.iter_mut().zip(&other.blocks).try_for_each(|(ours, theirs)| ours.merge(theirs))?;
@@ -244,7 +256,7 @@ impl Accumulator {
 
     /// `ece`, `mce`, `skce` or a score, of all rows so far.
     pub fn estimate(&self, name: &str) -> Result<Answer<Value>> {
-        let divergence = bins::divergence(&Context::new(&self.options, &[], &[])?);
+        let divergence = self.options.parsed()?.bins.divergence();
         let estimate = match name {
             "ece" => self.bins.as_ref().map(|bins| bins.ece(divergence)),
             "mce" => self.bins.as_ref().map(|bins| bins.mce(divergence)),

@@ -3,9 +3,11 @@
 use super::build::build;
 use super::families::{FamilyInfo, Row};
 use super::shapes::{shape, squeezed};
-use super::structure::{Channels, class_axis, transposed};
-use super::{Analysis, Array, Context, Input, Options};
+use super::structure::{class_axis, transposed};
+use super::{Analysis, Array, Context, Input};
 use crate::base::flag::flag;
+use crate::options::Channels;
+use crate::options::Config;
 use crate::{Error, Result};
 
 /// The stand-in outcome of an element that holds no prediction. That of all others is 0, which every family can have.
@@ -15,7 +17,7 @@ pub(crate) struct Bare<'a> {
     given: &'a Input<'a>,
     /// With outcomes that stand in.
     input: Input<'a>,
-    options: Options,
+    options: Config,
     /// The axes of an image or a sequence; none if each row holds one prediction.
     elements: Vec<usize>,
     /// Where their classes are.
@@ -27,7 +29,7 @@ pub(crate) struct Bare<'a> {
 fn of_classes(
     (name, array): &(String, Array<'_>),
     classes: usize,
-    options: &Options,
+    options: &Config,
 ) -> Result<(Vec<usize>, Option<Channels>)> {
     let mut axes = squeezed(&array.axes);
     if axes.len() < 2 || array.width() == classes {
@@ -44,7 +46,7 @@ fn of_classes(
 
 impl<'a> Bare<'a> {
     /// The number of `classes` tells which axis holds them.
-    pub(crate) fn new(given: &'a Input<'a>, classes: usize, options: &Options) -> Result<Self> {
+    pub(crate) fn new(given: &'a Input<'a>, classes: usize, options: &Config) -> Result<Self> {
         let widest = given.parameters.iter().max_by_key(|(_, array)| array.width());
         let (elements, channels) = match (FamilyInfo::of(given)?.row, widest) {
             (Row::Classes, Some(parameter)) => of_classes(parameter, classes, options)?,
@@ -61,15 +63,16 @@ impl<'a> Bare<'a> {
         for (name, array) in &given.parameters {
             input = input.parameter(name, array.slice(0..array.rows()));
         }
-        let mut bare =
-            Self { given, input, options: options.for_predictions(), elements, channels, is_batch: false };
+        // No option may speak of the outcomes that stand in.
+        let mut options = options.clone();
+        options.input.positive = None;
+        options.input.channels = channels;
+        options.files.id = None;
+        let mut bare = Self { given, input, options, elements, channels, is_batch: false };
         let rows = widest.map_or(0, |(_, array)| array.rows());
         let outcomes = bare.stand_ins(rows);
         if outcomes.contains(&PADDING) {
-            bare.options = bare.options.with("ignore-label", PADDING)?;
-        }
-        if let Some(channels) = channels {
-            bare.options = bare.options.with("channels", channels.name())?;
+            bare.options.input.ignore_label = vec![PADDING.to_string()];
         }
         bare.input = bare.input.targets(Array::shaped(outcomes, &bare.elements)?);
         Ok(bare)
@@ -117,7 +120,7 @@ impl<'a> Bare<'a> {
 
     /// With a row for each prediction. It has no design, and what it would say of its outcomes is of no use.
     pub(crate) fn analysis(&self) -> Result<Analysis<'_>> {
-        let context = Context::new(&self.options, &[], &self.given.warnings)?;
+        let context = Context::new(&self.options).after(&[], &self.given.warnings);
         let context = if self.is_batch { context.for_batch() } else { context };
         Analysis::check_options(&self.input, &self.options)?;
         let (view, origin) = build(&self.input, false, &self.options, &context)?;

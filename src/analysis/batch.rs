@@ -6,10 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::counting::Doubt;
 use super::input::{Input, Targets};
+use super::label_reading::LabelReading;
 use super::labels::listed;
-use super::{Analysis, Context, Options, View};
+use super::{Analysis, Context, View};
 use crate::base::check;
 use crate::base::flag::flag;
+use crate::options::Config;
 use crate::{Error, Result};
 
 pub(super) fn extend_once(list: &mut Vec<String>, more: &[String]) {
@@ -25,7 +27,7 @@ pub(super) fn extend_once(list: &mut Vec<String>, more: &[String]) {
 pub(super) fn check_alike(
     families: [&str; 2],
     classes: [&[String]; 2],
-    readings: [Option<&String>; 2],
+    readings: [Option<&LabelReading>; 2],
 ) -> Result<()> {
     if families[0] != families[1] {
         return Err(Error::input(format!(
@@ -64,7 +66,7 @@ pub(crate) struct Notes {
     /// As a [`View`] has them.
     pub(crate) names: Vec<String>,
     pub(crate) aspects: Vec<String>,
-    label_reading: Option<String>,
+    label_reading: Option<LabelReading>,
     /// If the labels of every batch of a file fit both ways.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) doubt: Option<Doubt>,
@@ -87,10 +89,14 @@ impl Notes {
         let [unwanted, weightless, missing, _] = self.fates;
         let rows =
             |from: usize| self.fates[from..].iter().fold(0usize, |sum, &count| sum.saturating_add(count));
-        let filters: Vec<String> = ["where", "ignore-label"]
+        let filters = [
+            ("where", &context.options.files.conditions),
+            ("ignore-label", &context.options.input.ignore_label),
+        ];
+        let filters: Vec<String> = filters
             .into_iter()
-            .filter(|name| context.is_set(name))
-            .map(|name| flag(name).to_string())
+            .filter(|(_, given)| !given.is_empty())
+            .map(|(name, _)| flag(name).to_string())
             .collect();
         if unwanted > 0 && filters.is_empty() {
             context.assume(format!("{unwanted} of {} rows were left out as asked", rows(0)));
@@ -139,7 +145,7 @@ pub(crate) struct Piece<'p> {
 
 impl Input<'_> {
     /// The length of the first axis, once all arrays agree on it.
-    pub(crate) fn entries(&self, options: &Options) -> Result<usize> {
+    pub(crate) fn entries(&self, options: &Config) -> Result<usize> {
         let entries = self.targets.as_ref().ok_or_else(|| Error::input("the outcomes are missing"))?.rows();
         self.parameters.iter().try_for_each(|(_, array)| check::lengths(array.rows(), entries))?;
         self.check_lengths(entries, options).map(|_| entries)
@@ -151,9 +157,9 @@ impl Input<'_> {
     }
 
     /// The number of predictions in one entry of the first axis.
-    pub(crate) fn per_entry(&self, options: &Options) -> Result<usize> {
+    pub(crate) fn per_entry(&self, options: &Config) -> Result<usize> {
         let first = self.slice(0..self.entries(options)?.min(16));
-        Ok(first.flattened(options, &Context::new(&Options::new(), &[], &[])?)?.elements.iter().product())
+        Ok(first.flattened(options, &Context::new(options))?.elements.iter().product())
     }
 
     /// Whether it has nothing but predictions, outcomes, weights and clusters.
@@ -190,14 +196,14 @@ impl Input<'_> {
     pub(crate) fn as_batch(
         &self,
         first: usize,
-        options: &Options,
+        options: &Config,
         work: impl FnOnce(Piece<'_>, &Context<'_>) -> Result<()>,
     ) -> Result<Notes> {
         let fates = self.fates(options);
         if let Some(fates @ [.., 0]) = fates {
             return Ok(Notes { fates, ..Notes::default() });
         }
-        let context = Context::new(options, &[], &[])?.for_batch();
+        let context = Context::new(options).for_batch();
         let analysis = Analysis::within(self, options, &context).map_err(|error| error.shifted(first))?;
         let (origin, locate) = (&analysis.origin, |error| analysis.locate(error).shifted(first));
         let mut view = analysis.view.through_option(&context).map_err(locate)?;

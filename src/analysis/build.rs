@@ -8,6 +8,7 @@ use super::partial::censor;
 use super::{Analysis, Context, Options, View};
 use crate::base::flag::flag;
 use crate::base::number::counted;
+use crate::options::Config;
 use crate::{Error, Result};
 
 impl FamilyInfo {
@@ -53,13 +54,13 @@ impl FamilyInfo {
 pub(super) fn build<'a>(
     given: &'a Input<'a>,
     is_sample: bool,
-    options: &Options,
+    options: &Config,
     context: &Context<'_>,
 ) -> Result<(View<'a>, Origin<'a>)> {
     let family = FamilyInfo::of(given)?;
     let input = &*given.flattened(options, context)?;
     let targets = input.targets.as_ref().ok_or_else(|| Error::input("the outcomes are missing"))?;
-    let (rows, defaults) = (targets.rows(), Options::new());
+    let (rows, defaults) = (targets.rows(), Config::default());
     input.check_sampling(
         given.targets.as_ref().map_or(0, Targets::rows),
         if is_sample { options } else { &defaults },
@@ -89,7 +90,7 @@ pub(super) fn build<'a>(
     let codes = input.events.clone().filter(|_| are_risks).map(Targets::Numbers);
     let times = codes.as_ref().map(|_| builder.times()).transpose()?;
     let builder = Builder { targets: codes.as_ref().unwrap_or(targets), ..builder };
-    if events.is_some() && (input.family == "categorical" || are_risks && options.has("positive")) {
+    if events.is_some() && (input.family == "categorical" || are_risks && options.input.positive.is_some()) {
         let hint = format!(
             "give the risk of the event with {}, and without {}",
             flag("family").set("bernoulli"),
@@ -123,15 +124,22 @@ impl<'a> Analysis<'a> {
     /// Checks the arrays as the options `first-label`, `positive`, `normalise` and
     /// `drop-missing` describe them. Class probabilities are borrowed, not copied.
     pub fn new(input: &'a Input<'a>, options: &Options) -> Result<Self> {
-        Self::within(input, options, &Context::new(&Options::new(), &input.assumptions, &input.warnings)?)
+        Self::read(input, &options.parsed()?)
+    }
+
+    pub(super) fn read(input: &'a Input<'a>, options: &Config) -> Result<Self> {
+        Self::within(input, options, &Context::new(options).after(&input.assumptions, &input.warnings))
     }
 
     /// Fails if the options are meant for another family.
-    pub(super) fn check_options(input: &Input<'_>, options: &Options) -> Result<()> {
-        for (name, family) in
-            [("first-label", "categorical"), ("normalise", "categorical"), ("positive", "bernoulli")]
-        {
-            if options.has(name) && input.family != family {
+    pub(super) fn check_options(input: &Input<'_>, options: &Config) -> Result<()> {
+        let reading = &options.input;
+        for (name, is_given, family) in [
+            ("first-label", reading.first_label.is_some(), "categorical"),
+            ("normalise", reading.normalise, "categorical"),
+            ("positive", reading.positive.is_some(), "bernoulli"),
+        ] {
+            if is_given && input.family != family {
                 return Err(Error::input(format!(
                     "{} is for {}, not {}",
                     flag(name),
@@ -140,7 +148,7 @@ impl<'a> Analysis<'a> {
                 )));
             }
         }
-        if let Some(family) = options.get("family").filter(|&family| family != input.family) {
+        if let Some(family) = options.files.family.as_deref().filter(|&family| family != input.family) {
             return Err(Error::input(format!(
                 "the predictions are {}, but the options say {}",
                 input.family,
@@ -151,11 +159,11 @@ impl<'a> Analysis<'a> {
     }
 
     /// Tells `context` what was assumed.
-    pub(super) fn within(input: &'a Input<'a>, options: &Options, context: &Context<'_>) -> Result<Self> {
+    pub(super) fn within(input: &'a Input<'a>, options: &Config, context: &Context<'_>) -> Result<Self> {
         Self::check_options(input, options)?;
         let (mut view, origin) = build(input, true, options, context)?;
         if let Some(locations) = &input.locations {
-            let built = build(locations, false, options, &Context::new(&Options::new(), &[], &[])?);
+            let built = build(locations, false, options, &context.silent());
             view.locations =
                 Some(built.map_err(|error| Error::input(format!("in the locations: {error}")))?.0.data);
         }

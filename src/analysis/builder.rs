@@ -9,10 +9,11 @@ use super::input::{Input, Targets};
 use super::labels::{self, listed};
 use super::long::Gathered;
 use super::origin::Origin;
-use super::{Array, Context, Options, View, strays};
+use super::{Array, Context, View, strays};
 use crate::base::flag::flag;
 use crate::base::{check, limits, parallel};
 use crate::family::{Bernoulli, Categorical, Ensemble, Mixture, MvNormal, Normal};
+use crate::options::{Config, Tracked};
 use crate::{Dataset, Error, ErrorKind, PredictiveDistribution, Result};
 
 pub(super) struct Builder<'a, 'b> {
@@ -23,7 +24,7 @@ pub(super) struct Builder<'a, 'b> {
     pub(super) targets: &'b Targets<'b>,
     pub(super) origin: &'b Origin<'b>,
     pub(super) n: usize,
-    pub(super) options: &'b Options,
+    pub(super) options: &'b Config,
     pub(super) gathered: Option<&'b Gathered>,
 }
 
@@ -122,9 +123,14 @@ impl<'a, 'b> Builder<'a, 'b> {
     }
 
     /// A parameter that has a column for each of the numbers in the option `grid`, or a row for each.
-    pub(super) fn on_grid(&self, name: &str, grid: &str) -> Result<(Vec<f64>, OnGrid<'b>)> {
+    pub(super) fn on_grid(
+        &self,
+        name: &str,
+        grid: &str,
+        points: &Tracked<Option<Vec<f64>>>,
+    ) -> Result<(Vec<f64>, OnGrid<'b>)> {
         if let Some(gathered) = self.gathered {
-            if self.options.has(grid) {
+            if points.is_given() {
                 return Err(Error::input(format!("give {} or {}, not both", flag(grid), flag("long"))));
             }
             let values = self.shaped(name, &[1])?.values();
@@ -132,7 +138,7 @@ impl<'a, 'b> Builder<'a, 'b> {
         }
         let missing =
             || Error::input(format!("{} must give a number for each column of {}", flag(grid), flag(name)));
-        let points = super::options::parse_numbers(grid, self.options.get(grid).ok_or_else(missing)?)?;
+        let points = points.get().clone().ok_or_else(missing)?;
         let array = self.shaped(name, &[points.len()])?;
         Ok((points, Box::new(move |row, k| array.row(row)[k])))
     }
@@ -157,7 +163,7 @@ impl<'a, 'b> Builder<'a, 'b> {
     }
 
     pub(super) fn categorical(&self, context: &Context<'_>) -> Result<View<'a>> {
-        let (logits, normalise) = (self.input.get("logits"), self.options.has("normalise"));
+        let (logits, normalise) = (self.input.get("logits"), self.options.input.normalise);
         let array = logits.map_or_else(|| self.array("probs"), Ok)?;
         let taken = if array.names.is_empty() {
             format!("{} columns", array.width())
@@ -310,7 +316,7 @@ impl<'a, 'b> Builder<'a, 'b> {
             members.width(),
             members.width().next_multiple_of(d),
         )?;
-        let (cost, skips) = (30 * members.width(), self.options.has("skip-missing-members"));
+        let (cost, skips) = (30 * members.width(), self.options.input.skip_missing_members);
         let present = |row: usize| {
             members.row(row).chunks(d).filter(move |member| !(skips && member.iter().any(|x| x.is_nan())))
         };

@@ -1,12 +1,12 @@
 //! Diagrams by name.
 
-use super::bins::binning;
 use super::data::Data;
 use super::{Context, Diagram, Figure, View};
 use crate::ability::Pits;
 use crate::base::flag::flag;
 use crate::diagram::{Chart, PitDiagram, Reliability, Simplex};
 use crate::family::Bernoulli;
+use crate::options::BinningName;
 use crate::{Dataset, Generator, Result};
 
 impl View<'_> {
@@ -25,7 +25,7 @@ impl View<'_> {
         let diagram = Diagram::Pit(PitDiagram::of(
             pits,
             self.data.design(),
-            context.count("bins")?.unwrap_or(10),
+            context.options.bins.count(),
             context.seed,
         )?);
         let mut view = self.clone();
@@ -49,8 +49,9 @@ impl View<'_> {
                 || super::partial::refuse(&*partial, &format!("the {} diagram", kind.unwrap_or_default()));
             return figures.find(|figure| kind.is_none_or(|kind| kind == name(figure))).ok_or_else(refuse);
         }
-        let reduced_to_three =
-            self.data.classes() == Some(3) && !self.aspects.is_empty() && context.is_set("lens");
+        let reduced_to_three = self.data.classes() == Some(3)
+            && !self.aspects.is_empty()
+            && !context.options.method.lens.is_empty();
         let kind = kind.unwrap_or(match self.data.classes() {
             _ if reduced_to_three => "simplex",
             Some(_) => "reliability",
@@ -103,9 +104,14 @@ impl View<'_> {
                     context.assume(
                         "the bars show a perfect ensemble of this size, which does not follow the diagonal",
                     );
-                    Reliability::against(&able.data, &binning(context)?, &exchanged, context.seed)?
+                    Reliability::against(
+                        &able.data,
+                        &context.options.bins.binning(),
+                        &exchanged,
+                        context.seed,
+                    )?
                 } else {
-                    Reliability::seeded(&able.data, &binning(context)?, context.seed)?
+                    Reliability::seeded(&able.data, &context.options.bins.binning(), context.seed)?
                 };
                 Ok(self.titled("Reliability", Diagram::Reliability(diagram)))
             }
@@ -114,11 +120,12 @@ impl View<'_> {
                 self.pooled(context)?.figure(Some(kind), context)
             }
             ("simplex", Data::Listed(able)) if self.names.len() == 3 => {
-                let mut simplex = if context.text("binning").unwrap_or("uniform") == "uniform" {
-                    Simplex::new(&able.data, context.count("bins")?.unwrap_or(5))?
-                } else {
-                    Simplex::binned(&able.data, binning(context)?)?
-                };
+                let mut simplex =
+                    if matches!(context.options.bins.binning.get(), None | Some(BinningName::Uniform)) {
+                        Simplex::new(&able.data, context.options.bins.count.get().unwrap_or(5))?
+                    } else {
+                        Simplex::binned(&able.data, context.options.bins.binning())?
+                    };
                 simplex.classes.clone_from_slice(&self.names);
                 Ok(self.titled("Three classes", Diagram::Simplex(simplex)))
             }

@@ -1,11 +1,11 @@
 //! The table of estimators. An estimator's name on the command line and in Python follows from its row.
 
-use super::bins::{binning, divergence};
 use super::kernels::{pairs, probe, refuse_hours};
 use super::labels::listed;
 use super::measures::{self, of_event};
 use super::numbered::Numbered;
-use super::options::parse_numbers;
+use crate::options::{BinOptions, choose};
+
 use super::scores::Scoring;
 use super::{Context, View, fair};
 use crate::ability::Loss;
@@ -16,7 +16,7 @@ use crate::estimator::{
 use crate::family::{Bernoulli, Categorical};
 use crate::pair::PairKernel;
 use crate::score::{Brier, Crps, Energy, LogLoss, Pinball, Rps, Spherical};
-use crate::{Dataset, Error, Estimator, PredictiveDistribution, Result};
+use crate::{Dataset, Estimator, PredictiveDistribution, Result};
 
 pub(crate) trait OnClasses: Estimator<Bernoulli> + for<'a> Estimator<Categorical<'a>> {}
 impl<E: Estimator<Bernoulli> + for<'a> Estimator<Categorical<'a>>> OnClasses for E {}
@@ -37,11 +37,11 @@ type FromKernel<D> = for<'k> fn(OnKernel<'k, '_, D>) -> Result<Box<dyn Estimator
 pub(super) enum Recipe {
     /// Outcomes on the line are sorted into cells first. `draws` is the default for that option.
     Binned {
-        make: fn(&Context<'_>) -> Result<Box<dyn OnClasses>>,
+        make: fn(&BinOptions) -> Box<dyn OnClasses>,
         draws: Option<usize>,
     },
     /// An error of one event.
-    Binary(fn(&Context<'_>) -> Result<Box<dyn Estimator<Bernoulli>>>),
+    Binary(fn(&BinOptions) -> Box<dyn Estimator<Bernoulli>>),
     /// A number that is not simply larger for worse calibration.
     Measure(fn(&View<'_>, &Context<'_>) -> Result<Estimate>),
     Score(fn(&View<'_>, &Context<'_>) -> Result<Scoring>),
@@ -61,17 +61,17 @@ const UNBOUNDED: [f64; 3] = [0.0, f64::INFINITY, f64::INFINITY];
 pub(super) const TABLE: &[(&str, Recipe)] = &[
     ("skce", Kernel { make: (|on| Ok(Box::new(skce(on)?)), |on| Ok(Box::new(skce(on)?))), is_located: false }),
     ("ucme", Kernel { make: (ucme, ucme), is_located: true }),
-    ("ece", Binned { make: |c| Ok(Box::new(Ece::new(binning(c)?).divergence(divergence(c)))), draws: None }),
-    ("mce", Binned { make: |c| Ok(Box::new(Mce::new(binning(c)?).divergence(divergence(c)))), draws: None }),
-    ("total-variation", Binned { make: |c| Ok(Box::new(TotalVariationError::new(binning(c)?))), draws: None }),
+    ("ece", Binned { make: |bins| Box::new(Ece::new(bins.binning()).divergence(bins.divergence())), draws: None }),
+    ("mce", Binned { make: |bins| Box::new(Mce::new(bins.binning()).divergence(bins.divergence())), draws: None }),
+    ("total-variation", Binned { make: |bins| Box::new(TotalVariationError::new(bins.binning())), draws: None }),
     // It means nothing without its range; 39 draws are the fewest that give 95%.
-    ("wasserstein", Binned { make: |_| Ok(Box::new(WassersteinError::new())), draws: Some(39) }),
-    ("rms-ece", Binary(|c| Ok(Box::new(RmsEce::new(binning(c)?))))),
-    ("debiased-ece", Binary(|c| Ok(Box::new(RmsEce::new(binning(c)?).debiased())))),
-    ("smooth-ece", Binary(|_| Ok(Box::new(SmoothEce)))),
-    ("ks", Binary(|_| Ok(Box::new(Cumulative::KolmogorovSmirnov)))),
-    ("kuiper", Binary(|_| Ok(Box::new(Cumulative::Kuiper)))),
-    ("ici", Binary(|_| Ok(Box::new(Ici)))),
+    ("wasserstein", Binned { make: |_| Box::new(WassersteinError::new()), draws: Some(39) }),
+    ("rms-ece", Binary(|bins| Box::new(RmsEce::new(bins.binning())))),
+    ("debiased-ece", Binary(|bins| Box::new(RmsEce::new(bins.binning()).debiased()))),
+    ("smooth-ece", Binary(|_| Box::new(SmoothEce))),
+    ("ks", Binary(|_| Box::new(Cumulative::KolmogorovSmirnov))),
+    ("kuiper", Binary(|_| Box::new(Cumulative::Kuiper))),
+    ("ici", Binary(|_| Box::new(Ici))),
     ("brier", Score(brier)),
     ("log-loss", Score(|_, _| Ok(Scoring::of_classes(LogLoss, UNBOUNDED).or(Loss::Logarithmic)))),
     ("spherical", Score(|_, _| Ok(Scoring::of_classes(Spherical, [-1.0, 0.0, 0.0])))),
@@ -120,14 +120,14 @@ fn rps(view: &View<'_>, context: &Context<'_>) -> Result<Scoring> {
 }
 
 fn pinball(_: &View<'_>, context: &Context<'_>) -> Result<Scoring> {
-    let levels = context.text("levels").map(|text| Pinball::new(&parse_numbers("levels", text)?));
+    let levels = context.options.input.levels.get().as_deref().map(Pinball::new);
     Ok(Scoring::on_the_line(levels.transpose()?.unwrap_or_default()))
 }
 
 pub(super) fn skce<'k, D: PredictiveDistribution>(
     on: OnKernel<'k, '_, D>,
 ) -> Result<Skce<Box<dyn PairKernel<D> + 'k>>> {
-    let block_size = on.context.count("block-size")?;
+    let block_size = *on.context.options.kernel.block_size.get();
     let (terms, design) = (on.kernel.terms(&probe(on.data))?, on.data.design());
     // Under a design the pairs are visited once, but one by one.
     let cost = match (design.is_dependent() || !design.is_plain() && on.repeats > 1, terms.is_chain()) {
@@ -138,7 +138,7 @@ pub(super) fn skce<'k, D: PredictiveDistribution>(
     drop(terms);
     refuse_hours(cost * pairs(on.data.len(), block_size), on.context)?;
     let estimator = block_size.into_iter().fold(Skce::new(on.kernel), Skce::block_size);
-    Ok(if on.context.switch("biased") { estimator.biased() } else { estimator })
+    Ok(if *on.context.options.kernel.biased.get() { estimator.biased() } else { estimator })
 }
 
 fn ucme<'k, D: PredictiveDistribution + 'static>(
@@ -148,8 +148,7 @@ fn ucme<'k, D: PredictiveDistribution + 'static>(
 }
 
 pub(super) fn recipe(name: &str) -> Result<&'static Recipe> {
-    super::catalogue::choose("the estimate", name, super::ESTIMATES)?;
-    TABLE.iter().find(|row| row.0 == name).map(|row| &row.1).ok_or_else(|| Error::unsupported(name))
+    Ok(&TABLE[choose("the estimate", name, super::ESTIMATES)?].1)
 }
 
 /// The score of this name, if it is one that is defined for these predictions.

@@ -10,7 +10,7 @@ use crate::{Dataset, Error, Result};
 
 impl View<'_> {
     /// The event of a 1, if `score` needs an event and all members and outcomes are votes of 0 and 1.
-    pub(super) fn of_votes(&self, score: &str, context: &Context<'_>) -> Result<Option<Self>> {
+    pub(crate) fn of_votes(&self, score: &str, context: &Context<'_>) -> Result<Option<Self>> {
         let is_vote = |&value: &f64| value == 0.0 || value == 1.0;
         let are_votes = |data: &Dataset<Ensemble<f64>>| {
             data.iter().all(|(p, y)| is_vote(y) && p.members().iter().all(is_vote))
@@ -30,8 +30,11 @@ fn check(name: &str, mut sizes: impl Iterator<Item = usize>, context: &Context<'
             Error::unsupported(format!("{name} needs at least two members, but there is one")).at_row(row)
         );
     }
-    match ["draws", "estimator"].into_iter().find(|option| context.is_set(option)) {
-        Some(option) => {
+    let options = context.options;
+    let redrawing =
+        [("draws", options.method.draws.is_given()), ("estimator", options.test.estimator.is_given())];
+    match redrawing.into_iter().find(|&(_, is_given)| is_given) {
+        Some((option, _)) => {
             Err(Error::unsupported(format!("{name} has no range under calibration, and no test"))
                 .with_hint(format!("leave out {}", flag(option))))
         }

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Array;
 use super::input::{Input, Targets};
-use super::options::parse;
+use crate::options::{Command, Config};
+
 use super::origin::Origin;
 use super::{Analysis, Answer, Context, Options, View};
 use crate::base::flag::flag;
@@ -87,17 +88,16 @@ impl<'a> Input<'a> {
         &self,
         origin: &Origin<'_>,
         n: usize,
-        options: &Options,
+        options: &Config,
         context: &Context<'_>,
     ) -> Result<Option<(String, Vec<String>)>> {
-        let count = options.get("by-bins").map(|text| {
-            check::count(
-                "the number of ranges",
-                parse("by-bins", text, "a whole number")?,
-                2,
-                limits::SUBGROUPS,
-            )
-        });
+        if options.input.by_bins.is_some() && self.groups.is_empty() {
+            return Err(Error::input(format!("{} needs {}", flag("by-bins"), flag("by"))));
+        }
+        let count = options
+            .input
+            .by_bins
+            .map(|count| check::count("the number of ranges", count, 2, limits::SUBGROUPS));
         let (count, mut all) = (count.transpose()?, None::<(String, Vec<String>)>);
         for (name, labels) in &self.groups {
             check::size(
@@ -188,14 +188,15 @@ impl<'a> Analysis<'a> {
     /// As `answer`, for all rows and then for each subgroup.
     pub(super) fn answer_by<T>(
         &self,
+        command: Command,
         options: &Options,
         work: impl Fn(&View<'a>, &Context<'_>) -> Result<T>,
     ) -> Result<Answer<T>> {
         let mut groups = Vec::new();
-        let answer = self.answer(options, |view, context| {
+        let answer = self.answer(command, options, |view, context| {
             let whole = work(view, context)?;
             let Some((_, labels)) = &self.groups else { return Ok(whole) };
-            context.accept("by");
+
             for (name, rows) in members(labels)? {
                 let part = view.select(&rows)?;
                 match part.data.design().check_units().and_then(|()| work(&part, &context.silent())) {

@@ -5,6 +5,7 @@ use super::{Array, Options};
 use crate::Result;
 use crate::base::lines::Lines;
 use crate::base::text::normal;
+use crate::options::{Command, ROWS};
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Targets<'a> {
@@ -135,6 +136,20 @@ impl<'a> Input<'a> {
     #[must_use]
     pub fn locations(self, locations: Self) -> Self {
         Self { locations: Some(Box::new(locations)), ..self }
+    }
+
+    /// Fails if it holds what an option would name that the command does not take.
+    pub(crate) fn check_parts(&self, command: Command) -> Result<()> {
+        let own = [
+            ("by", !self.groups.is_empty()),
+            ("features", !self.features.is_empty()),
+            ("event", self.events.is_some()),
+            ("locations", self.locations.is_some()),
+        ];
+        let mut given = own.into_iter().chain(self.sampling.parts()).filter(|part| part.1);
+        given.try_for_each(|(name, _)| {
+            ROWS.iter().filter(|row| row.name == name).try_for_each(|row| row.check(command))
+        })
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<&Array<'a>> {

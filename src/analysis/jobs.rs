@@ -1,6 +1,5 @@
 //! Runs a row of the table of estimators on a view, alone or beside its redraws.
 
-use super::bins::binning;
 use super::data::Data;
 use super::estimators::{OnClasses, OnKernel, Recipe, needed_scoring, recipe};
 use super::kernels::{self, Request};
@@ -14,6 +13,7 @@ use crate::base::{check, limits, parallel};
 use crate::estimator::{Classwise, Estimate, MeanScore};
 use crate::family::Bernoulli;
 use crate::hypothesis::{ConsistencyTest, TestResult};
+use crate::options::{IntegrationName, ScoreName};
 use crate::score::{Brier, Decomposition, LogLoss, Spherical};
 use crate::{Dataset, Estimator, Generator, PredictiveDistribution, Result};
 
@@ -69,7 +69,7 @@ pub(crate) fn binned<'a>(view: &View<'a>, estimator: Box<dyn OnClasses>) -> Resu
 
 /// With test locations: the given ones, or else `count` sampled ones.
 pub(super) fn located<'a>(view: &View<'a>, count: usize, context: &Context<'_>) -> Result<View<'a>> {
-    context.accept("locations");
+    context.options.files.locations.accept();
     if view.locations.is_some() {
         return Ok(view.clone());
     }
@@ -77,7 +77,7 @@ pub(super) fn located<'a>(view: &View<'a>, count: usize, context: &Context<'_>) 
     context.assume(format!("the locations are sampled from the predictions, with seed {seed}"));
     let count = check::count(
         "the number of locations",
-        context.count("location-count")?.unwrap_or(count.min(n)),
+        context.options.kernel.location_count.get().unwrap_or(count.min(n)),
         1,
         limits::LOCATIONS,
     )?;
@@ -104,9 +104,9 @@ fn mixed(classes: &Classes<'_>) -> Result<Dataset<Bernoulli>> {
 fn job<'a>(view: &View<'a>, name: &str, repeats: usize, context: &Context<'_>) -> Result<AnyJob<'a>> {
     let all = || Numbered::all(&view.data);
     match *recipe(name)? {
-        Recipe::Binned { make, .. } => binned(view, make(context)?),
-        Recipe::Binary(make) if view.classwise => classwise(view, make(context)?),
-        Recipe::Binary(make) => Ok(Box::new(Pair(view.binary(name, context)?, make(context)?))),
+        Recipe::Binned { make, .. } => binned(view, make(&context.options.bins)),
+        Recipe::Binary(make) if view.classwise => classwise(view, make(&context.options.bins)),
+        Recipe::Binary(make) => Ok(Box::new(Pair(view.binary(name, context)?, make(&context.options.bins)))),
         Recipe::Score(_) => {
             let mut scoring = needed_scoring(view, name, context)?;
             match scoring.classes.take_if(|_| view.data.classes().is_some()) {
@@ -130,8 +130,12 @@ fn job<'a>(view: &View<'a>, name: &str, repeats: usize, context: &Context<'_>) -
                 Some(Data::Binary(able)) => able.data,
                 _ => data.clone(),
             };
-            let request =
-                Request { context, refuse: &|what| single.refuse(what), integration: "auto", basis: None };
+            let request = Request {
+                context,
+                refuse: &|what| single.refuse(what),
+                integration: IntegrationName::Auto,
+                basis: None,
+            };
             let kernel = Box::new(kernels::choose(&Able::new(data.clone()), &request)?);
             classwise(
                 view,
@@ -168,13 +172,13 @@ pub(crate) fn tested<'a>(
     context: &Context<'_>,
 ) -> Result<TestResult> {
     let (job, draws, seed, options) =
-        (make(view, context)?, check::draws(draws)?, context.seed, context.options());
+        (make(view, context)?, check::draws(draws)?, context.seed, context.options);
     if !view.is_finite() || resample {
         return job.test(draws, seed, resample);
     }
     let null = parallel::map(draws, (500 * draws * view.data.len()) as f64, &|draw| {
         let redrawn = view.redrawn(&mut Generator::keyed(seed, Purpose::Consistency, draw as u64))?;
-        make(&redrawn, &Context::new(options, &[], &[])?)?.value()
+        make(&redrawn, &Context::new(options))?.value()
     })?;
     TestResult::consistency("exchanging outcomes with members", job.summary()?, null, view.data.len(), seed)
 }
@@ -224,15 +228,15 @@ pub(super) fn consistency(
 
 pub(crate) fn decomposition(
     view: &View<'_>,
-    score: Option<&str>,
+    score: Option<ScoreName>,
     context: &Context<'_>,
 ) -> Result<Decomposition> {
-    let (bins, what) = (binning(context)?, "the decomposition");
+    let (bins, what) = (context.options.bins.binning(), "the decomposition");
     on_classes!(&classes(view, what)?, data => match score {
         _ if view.classwise => Err(view.refuse(what)),
-        Some("log") => Decomposition::new(data, LogLoss, bins),
-        Some("spherical") => Decomposition::new(data, Spherical, bins),
-        _ => Decomposition::new(data, Brier, bins),
+        Some(ScoreName::Log) => Decomposition::new(data, LogLoss, bins),
+        Some(ScoreName::Spherical) => Decomposition::new(data, Spherical, bins),
+        Some(ScoreName::Brier) | None => Decomposition::new(data, Brier, bins),
     })
 }
 
@@ -294,12 +298,12 @@ pub(super) fn estimate(view: &View<'_>, name: &str, context: &Context<'_>) -> Re
         return named(view, name, context).map(Value::Estimate);
     }
     if let Recipe::Decomposition = recipe {
-        let mut parts = decomposition(view, context.text("score"), context)?;
+        let mut parts = decomposition(view, *context.options.estimate.score.get(), context)?;
         warn_of_bins(parts.value, &mut parts.note, context);
         return Ok(Value::Decomposition(parts));
     }
     let usual = if let Recipe::Binned { draws, .. } = recipe { *draws } else { None };
-    let mut estimate = match context.count("draws")?.or(usual) {
+    let mut estimate = match context.options.method.draws.get().or(usual) {
         Some(draws) => ranged(view, &|view, context| job(view, name, draws, context), draws, context)?,
         None if matches!(recipe, Recipe::Score(_)) && !view.classwise => score(view, name, context)?,
         None => job(view, name, 1, context)?.summary()?,

@@ -5,16 +5,17 @@ use std::collections::HashMap;
 use super::Array;
 use super::input::Targets;
 use super::labels::{canonical, listed};
-use super::{Context, Input, Options};
+use super::{Context, Input};
 use crate::base::check;
 use crate::base::flag::flag;
+use crate::options::Config;
 use crate::{Error, Result};
 
 /// Marks the rows that are ignored, and says how many were not left out already.
 fn mark(
     rows: usize,
     mut is_ignored: impl FnMut(usize) -> bool,
-    options: &Options,
+    ignored: &[String],
     left_out: &mut Vec<bool>,
 ) -> String {
     left_out.resize(rows, false);
@@ -23,41 +24,41 @@ fn mark(
         *out = is_ignored(row);
         (count, rows) = (count + usize::from(*out), rows + 1);
     }
-    ignored(count, rows, options)
+    note_of_ignored(count, rows, ignored)
 }
 
-pub(crate) fn ignored(count: usize, rows: usize, options: &Options) -> String {
-    let labels: Vec<&str> = options.each("ignore-label").collect();
-    format!("{} left out {count} of {rows} rows", flag("ignore-label").set(listed(&labels)))
+pub(crate) fn note_of_ignored(count: usize, rows: usize, ignored: &[String]) -> String {
+    format!("{} left out {count} of {rows} rows", flag("ignore-label").set(listed(ignored)))
 }
 
 /// Marks the rows whose label `ignore-label` names.
-pub(crate) fn ignore(labels: &[String], options: &Options, left_out: &mut Vec<bool>) -> String {
+pub(crate) fn ignore(labels: &[String], ignored: &[String], left_out: &mut Vec<bool>) -> String {
     let (forms, mut known): (Vec<String>, _) =
-        (options.each("ignore-label").map(canonical).collect(), HashMap::new());
+        (ignored.iter().map(|label| canonical(label)).collect(), HashMap::new());
     let is_ignored =
         |row: usize| *known.entry(&labels[row]).or_insert_with(|| forms.contains(&canonical(&labels[row])));
-    mark(labels.len(), is_ignored, options, left_out)
+    mark(labels.len(), is_ignored, ignored, left_out)
 }
 
 /// As `ignore`, without spelling out each pixel.
-fn ignore_numbers(values: &[f64], options: &Options, left_out: &mut Vec<bool>) -> String {
+fn ignore_numbers(values: &[f64], ignored: &[String], left_out: &mut Vec<bool>) -> String {
     let number = |form: String| form.parse().ok().filter(|code: &f64| canonical(&code.to_string()) == form);
-    let codes: Vec<f64> = options.each("ignore-label").map(canonical).filter_map(number).collect();
+    let codes: Vec<f64> = ignored.iter().map(|label| canonical(label)).filter_map(number).collect();
     let is_ignored =
         |row: usize| codes.iter().any(|&code| code == values[row] || code.is_nan() && values[row].is_nan());
-    mark(values.len(), is_ignored, options, left_out)
+    mark(values.len(), is_ignored, ignored, left_out)
 }
 
 impl Input<'_> {
     /// The rows that a filter or an ignored label leaves out, with a note if that is news.
-    fn unwanted(&self, options: &Options) -> Result<(Vec<bool>, Option<String>)> {
+    fn unwanted(&self, options: &Config) -> Result<(Vec<bool>, Option<String>)> {
         let mut left_out = self.left_out.clone();
+        let ignored = &options.input.ignore_label;
         let note = match &self.targets {
-            _ if !options.has("ignore-label") || self.has_ignored => None,
-            Some(Targets::Labels(labels, _)) => Some(ignore(labels, options, &mut left_out)),
+            _ if ignored.is_empty() || self.has_ignored => None,
+            Some(Targets::Labels(labels, _)) => Some(ignore(labels, ignored, &mut left_out)),
             Some(Targets::Numbers(array)) if array.width() == 1 => {
-                Some(ignore_numbers(array.values(), options, &mut left_out))
+                Some(ignore_numbers(array.values(), ignored, &mut left_out))
             }
             _ => return Err(Error::input(format!("{} needs outcomes in one column", flag("ignore-label")))),
         };
@@ -75,11 +76,11 @@ impl Input<'_> {
     }
 
     /// Names the first column that is missing in this row, and for that reason fails it.
-    fn missing(&self, row: usize, options: &Options) -> Option<String> {
+    fn missing(&self, row: usize, options: &Config) -> Option<String> {
         let in_parameter = |(name, array): &(String, Array<'_>)| {
             let column = array.missing(row, name)?;
             let is_excused =
-                name == "members" && options.has("skip-missing-members") && self.members(array, row).0 > 0;
+                name == "members" && options.input.skip_missing_members && self.members(array, row).0 > 0;
             (!is_excused).then_some(column)
         };
         let in_outcomes = || match self.targets.as_ref()? {
@@ -122,7 +123,7 @@ impl Input<'_> {
     pub(super) fn kept(
         &self,
         rows: usize,
-        options: &Options,
+        options: &Config,
         context: &Context<'_>,
     ) -> Result<Option<Vec<usize>>> {
         self.check_shapes()?;
@@ -131,13 +132,13 @@ impl Input<'_> {
         note.into_iter().for_each(|note| context.assume(note));
         let has_weightless = self.weights().is_some_and(|weights| weights.values().contains(&0.0));
         let mut kept: Option<Vec<usize>> =
-            (options.has("drop-missing") || left_out.contains(&true) || has_weightless)
+            (options.input.drop_missing || left_out.contains(&true) || has_weightless)
                 .then(|| (0..rows).filter(|&row| left_out.get(row) != Some(&true)).collect());
         if let Some(kept) = &mut kept {
             // These come first, since such a row may hold anything.
             self.drop_weightless(kept, context)?;
             let wanted = kept.len();
-            if options.has("drop-missing") {
+            if options.input.drop_missing {
                 kept.retain(|&row| self.missing(row, options).is_none());
             }
             if kept.len() < wanted {
@@ -151,19 +152,19 @@ impl Input<'_> {
         }
         let n = kept.as_ref().map_or(rows, Vec::len);
         check::rows(if n < rows { "what is left after dropping" } else { "a data set" }, n, 1)?;
-        if options.has("skip-missing-members") {
+        if options.input.skip_missing_members {
             self.tell_of_members((0..n).map(|row| kept.as_ref().map_or(row, |kept| kept[row])), context)?;
         }
         Ok(kept)
     }
 
     /// How many of a batch's rows are unwanted, weightless, missing a value, and scored. Each counts once.
-    pub(super) fn fates(&self, options: &Options) -> Option<[usize; 4]> {
+    pub(super) fn fates(&self, options: &Config) -> Option<[usize; 4]> {
         let entries = self.targets.as_ref()?.rows();
-        let flat = self.flattened(options, &Context::new(options, &[], &[]).ok()?).ok()?;
+        let flat = self.flattened(options, &Context::new(options)).ok()?;
         let (left_out, _) =
             flat.check_sampling(entries, options).and_then(|()| flat.unwanted(options)).ok()?;
-        let (rows, drops, mut counts) = (flat.targets.as_ref()?.rows(), options.has("drop-missing"), [0; 4]);
+        let (rows, drops, mut counts) = (flat.targets.as_ref()?.rows(), options.input.drop_missing, [0; 4]);
         if !drops && left_out.is_empty() && flat.weights().is_none() {
             return Some([0, 0, 0, rows]);
         }
@@ -179,13 +180,13 @@ impl Input<'_> {
     }
 
     /// The number of a batch's rows, if none of them is to be scored.
-    pub(super) fn void(&self, options: &Options) -> Option<usize> {
+    pub(super) fn void(&self, options: &Config) -> Option<usize> {
         self.fates(options).filter(|fates| fates[3] == 0).map(|fates| fates.iter().sum())
     }
 
     /// The error for a row, if it lacks a value.
-    pub(super) fn refuse_missing(&self, row: usize, options: &Options) -> Option<Error> {
-        let code = options.each("missing").map(|code| format!(", {code}")).collect::<String>();
+    pub(super) fn refuse_missing(&self, row: usize, options: &Config) -> Option<Error> {
+        let code = options.files.missing.iter().map(|code| format!(", {code}")).collect::<String>();
         let error = Error::input(format!(
             "a value is missing (empty{code} or NaN) in {}",
             self.missing(row, options)?
@@ -193,7 +194,7 @@ impl Input<'_> {
         let drop = format!("leave such rows out with {}", flag("drop-missing"));
         let is_short = self.get("members").is_some_and(|members| {
             let (present, room) = self.members(members, row);
-            (1..room).contains(&present) && !options.has("skip-missing-members")
+            (1..room).contains(&present) && !options.input.skip_missing_members
         });
         Some(error.with_hint(if is_short {
             format!(

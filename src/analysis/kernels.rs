@@ -3,7 +3,8 @@
 use std::marker::PhantomData;
 
 use super::Context;
-use super::options::{parse, parse_numbers};
+use crate::options::{IntegrationName, KernelName, LengthScale, MetricName, TargetKernelName, TargetScales};
+
 use crate::ability::{Able, Integration, TargetKernel};
 use crate::base::check;
 use crate::base::flag::flag;
@@ -23,13 +24,13 @@ pub(crate) struct Request<'r> {
     pub(crate) context: &'r Context<'r>,
     pub(crate) refuse: &'r dyn Fn(&str) -> Error,
     /// The default for the option of that name.
-    pub(crate) integration: &'r str,
+    pub(crate) integration: IntegrationName,
     /// The rows that default scales are taken from, if not all.
     pub(crate) basis: Option<&'r [usize]>,
 }
 
 impl Request<'_> {
-    fn refuse_option(&self, name: &str, value: &str) -> Error {
+    fn refuse_option(&self, name: &str, value: impl std::fmt::Display) -> Error {
         (self.refuse)(&flag(name).set(value).to_string())
     }
 
@@ -39,9 +40,9 @@ impl Request<'_> {
         median: &dyn Fn() -> Result<f64>,
         exact: &dyn Fn() -> Result<f64>,
     ) -> Result<(f64, &'static str)> {
-        Ok(match self.context.text("length-scale").unwrap_or("median") {
-            "median" => (median()?, " (median)"),
-            "exact-median" => match exact()? {
+        Ok(match self.context.options.kernel.length_scale.get().unwrap_or(LengthScale::Median) {
+            LengthScale::Median => (median()?, " (median)"),
+            LengthScale::ExactMedian => match exact()? {
                 0.0 => {
                     let error =
                         Error::degenerate("the median distance is 0, since most predictions are equal");
@@ -49,20 +50,21 @@ impl Request<'_> {
                 }
                 median => (median, " (exact median)"),
             },
-            text => (parse("length-scale", text, "a number, median or exact-median")?, ""),
+            LengthScale::Fixed(scale) => (scale, ""),
         })
     }
 
     /// The name of the kernel on predictions, and its exponent. It tells the user all of it.
-    fn on_predictions(&self, metric: &str, (scale, source): (f64, &str)) -> Result<(&str, Option<f64>)> {
-        let name = self.context.text("kernel").unwrap_or("exponential");
-        let exponent = if name == "exponential" { self.context.text("exponent") } else { None };
+    fn on_predictions(&self, metric: &str, (scale, source): (f64, &str)) -> (KernelName, Option<f64>) {
+        let name = self.context.options.kernel.name.get().unwrap_or(KernelName::Exponential);
+        let exponent =
+            if name == KernelName::Exponential { *self.context.options.kernel.exponent.get() } else { None };
         let power = exponent.map_or(String::new(), |exponent| format!(" with exponent {exponent}"));
         let scale = Short::new(scale);
         self.context.assume(format!(
             "kernel on predictions: {name}{power} on {metric}, length scale {scale}{source}"
         ));
-        Ok((name, exponent.map(|text| parse("exponent", text, "a number")).transpose()?))
+        (name, exponent)
     }
 
     /// The length scale on outcomes, the metric that it is for, and both in words.
@@ -71,9 +73,9 @@ impl Request<'_> {
         dimension: usize,
         median: &dyn Fn() -> Result<Vec<f64>>,
     ) -> Result<(f64, Euclidean, String)> {
-        let (scales, source) = match self.context.text("target-length-scale").unwrap_or("median") {
-            "median" => (median()?, " (median)"),
-            text => (parse_numbers("target-length-scale", text)?, ""),
+        let (scales, source) = match self.context.options.kernel.target_scales.get() {
+            None | Some(TargetScales::Median) => (median()?, " (median)"),
+            Some(TargetScales::Fixed(scales)) => (scales.clone(), ""),
         };
         let short: Vec<String> = scales.iter().map(|&scale| Short::new(scale).to_string()).collect();
         let words = format!("length scale {}{source}", super::labels::listed(&short));
@@ -86,23 +88,23 @@ impl Request<'_> {
 
     fn sampling(&self, rows: usize) -> Result<MonteCarlo> {
         let sampling = MonteCarlo::new().seed(self.context.seed);
-        let Some(samples) = self.context.count("samples")? else { return Ok(sampling) };
+        let Some(samples) = *self.context.options.kernel.samples.get() else { return Ok(sampling) };
         sampling.samples(samples).check_draws(rows)?;
         Ok(sampling.samples(samples))
     }
 }
 
 fn radial<'a, X: Send + Sync + 'a>(
-    name: &str,
+    name: KernelName,
     length_scale: f64,
     metric: Box<dyn Metric<X> + 'a>,
 ) -> Result<Box<dyn Kernel<X> + 'a>> {
     Ok(match name {
-        "gaussian" => Box::new(Gaussian::new(length_scale)?.on(metric)),
-        "matern-1.5" => Box::new(Matern::new(length_scale, 1.5)?.on(metric)),
-        "matern-2.5" => Box::new(Matern::new(length_scale, 2.5)?.on(metric)),
-        "inverse-multiquadric" => Box::new(InverseMultiquadric::new(length_scale)?.on(metric)),
-        _ => Box::new(Exponential::new(length_scale)?.on(metric)),
+        KernelName::Gaussian => Box::new(Gaussian::new(length_scale)?.on(metric)),
+        KernelName::Matern15 => Box::new(Matern::new(length_scale, 1.5)?.on(metric)),
+        KernelName::Matern25 => Box::new(Matern::new(length_scale, 2.5)?.on(metric)),
+        KernelName::InverseMultiquadric => Box::new(InverseMultiquadric::new(length_scale)?.on(metric)),
+        KernelName::Exponential => Box::new(Exponential::new(length_scale)?.on(metric)),
     })
 }
 
@@ -111,15 +113,17 @@ fn on_predictions<'a, D: Testable + 'a>(
     basis: &[D],
     request: &Request<'_>,
 ) -> Result<Box<dyn Kernel<D> + 'a>> {
-    let (kernels, data, wanted) = (able.abilities.kernels, &able.data, request.context.text("metric"));
-    let (words, make) = match wanted {
-        None => kernels.default.map_or(("parameters", None), |(words, make, _)| (words, Some(make))),
-        Some(name @ ("euclidean" | "parameters")) => (name, None),
-        Some(name) => {
-            let make = if name == "wasserstein" { kernels.wasserstein } else { kernels.total_variation };
-            (name, Some(make.ok_or_else(|| request.refuse_option("metric", name))?))
-        }
+    let (kernels, data) = (able.abilities.kernels, &able.data);
+    let wanted = *request.context.options.kernel.metric.get();
+    let needed = |make: Option<_>, name| make.map(Some).ok_or_else(|| request.refuse_option("metric", name));
+    let make = match wanted {
+        None => kernels.default.map(|(_, make, _)| make),
+        Some(MetricName::Euclidean | MetricName::Parameters) => None,
+        Some(name @ MetricName::Wasserstein) => needed(kernels.wasserstein, name)?,
+        Some(name @ MetricName::TotalVariation) => needed(kernels.total_variation, name)?,
     };
+    let usual = kernels.default.map_or("parameters", |(words, ..)| words);
+    let words = &wanted.map_or(usual.into(), |name| name.to_string());
     let metric: Box<dyn Metric<D> + 'a> = match make {
         Some(make) => make(basis, PhantomData)?,
         None => Box::new(Euclidean::new()),
@@ -130,7 +134,7 @@ fn on_predictions<'a, D: Testable + 'a>(
         median_distance(&metric, data.predictions())
     };
     let scale = request.length_scale(&|| median_heuristic(&metric, basis), &exact)?;
-    match request.on_predictions(words, scale)? {
+    match request.on_predictions(words, scale) {
         (_, Some(exponent)) => Ok(Box::new(PowerExponential::new(scale.0, exponent)?.on(metric))),
         (name, None) => radial(name, scale.0, metric),
     }
@@ -142,28 +146,31 @@ fn on_targets<'a, D: Testable + 'a>(
     basis: &[D],
     request: &Request<'_>,
 ) -> Result<(TargetKernel<'a, D>, String)> {
+    use TargetKernelName::{Radial, White};
+
     let (kernels, dimension) = (able.abilities.kernels, able.data.targets()[0].coordinates().len());
     let default: TargetKernel<'a, D> = match kernels.default {
         Some((.., make)) => make(basis, PhantomData)?,
         None => Box::new(gaussian(basis)?),
     };
     let (usual, scales) = match default.standard() {
-        Some(Standard::Gaussian(kernel)) => {
-            (Some("gaussian"), Some((0..dimension).map(|k| kernel.length_scale_along(k)).collect::<Vec<_>>()))
-        }
+        Some(Standard::Gaussian(kernel)) => (
+            Some(Radial(KernelName::Gaussian)),
+            Some((0..dimension).map(|k| kernel.length_scale_along(k)).collect::<Vec<_>>()),
+        ),
         Some(Standard::Exponential(kernel)) => {
-            (Some("exponential"), Some(vec![kernel.length_scale_along(0)]))
+            (Some(Radial(KernelName::Exponential)), Some(vec![kernel.length_scale_along(0)]))
         }
-        other => (other.map(|_| "white"), None),
+        other => (other.map(|_| White), None),
     };
-    match request.context.text("target-kernel").or(usual) {
+    match request.context.options.kernel.target.get().or(usual) {
         None => Ok((default, "the family's own".into())),
-        Some("white") if usual == Some("white") => Ok((default, "white".into())),
-        Some("white") => {
+        Some(White) if usual == Some(White) => Ok((default, "white".into())),
+        Some(White) => {
             let white = kernels.white.ok_or_else(|| request.refuse_option("target-kernel", "white"))?;
             Ok((white(basis, PhantomData)?, "white".into()))
         }
-        Some(name) => {
+        Some(Radial(name)) => {
             let (scale, metric, words) =
                 request.on_targets(dimension, &|| scales.clone().map_or_else(|| target_scales(basis), Ok))?;
             Ok((radial(name, scale, Box::new(metric))?, format!("{name}, {words}")))
@@ -180,17 +187,18 @@ pub(super) fn choose<'a, D: Testable + 'a>(able: &Able<D>, request: &Request<'_>
     let best = Integration::Best(kernels, MonteCarlo::new());
     let (is_sampled, is_closed) =
         best.residuals(&second, &one).map(|each| (each.is_sampled(), each.is_closed_form()))?;
-    let rule = match context.text("integration").unwrap_or(request.integration) {
-        "monte-carlo" => Integration::Sampled(request.sampling(able.data.len())?),
-        "auto" if is_sampled => Integration::Sampled(request.sampling(able.data.len())?),
-        "closed-form" if !is_closed => {
+    let by_rule = |rule: Option<_>, name| {
+        rule.map(Integration::Rule).ok_or_else(|| request.refuse_option("integration", name))
+    };
+    let rule = match context.options.kernel.integration.get().unwrap_or(request.integration) {
+        IntegrationName::MonteCarlo => Integration::Sampled(request.sampling(able.data.len())?),
+        IntegrationName::Auto if is_sampled => Integration::Sampled(request.sampling(able.data.len())?),
+        IntegrationName::ClosedForm if !is_closed => {
             return Err((request.refuse)(&format!("a closed form for the target kernel ({described})")));
         }
-        "auto" | "closed-form" => best,
-        name => {
-            let rule = if name == "summation" { kernels.summation } else { kernels.quadrature };
-            Integration::Rule(rule.ok_or_else(|| request.refuse_option("integration", name))?)
-        }
+        IntegrationName::Auto | IntegrationName::ClosedForm => best,
+        name @ IntegrationName::Summation => by_rule(kernels.summation, name)?,
+        name @ IntegrationName::Quadrature => by_rule(kernels.quadrature, name)?,
     };
     let kernel = TensorProduct::new(first, second).integrate(rule);
     context.assume(format!("kernel on outcomes: {described}; by {}", kernel.residuals(&one)?.method()));
@@ -214,7 +222,7 @@ pub(super) fn pairs(n: usize, block_size: Option<usize>) -> f64 {
 
 pub(super) fn refuse_hours(nanoseconds: f64, context: &Context<'_>) -> Result<()> {
     let hours = nanoseconds / 3.6e12 / rayon::current_num_threads() as f64;
-    if hours < 1.0 || context.switch("allow-slow") {
+    if hours < 1.0 || context.options.kernel.allow_slow {
         return Ok(());
     }
     let error = Error::unsupported(format!(

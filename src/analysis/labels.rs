@@ -3,12 +3,13 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Array;
+use super::Context;
 use super::counting::{self, Doubt};
 use super::input::{Input, Targets};
-use super::options::parse;
-use super::{Context, Options};
+use super::label_reading::LabelReading;
 use crate::base::flag::flag;
 use crate::base::text::{normal, one_line};
+use crate::options::Config;
 use crate::{Error, Result};
 
 /// A few of many names, for a message.
@@ -191,7 +192,7 @@ pub(super) fn classes(
     rows: &mut dyn Iterator<Item = usize>,
     probabilities: &Array<'_>,
     input: &Input<'_>,
-    options: &Options,
+    options: &Config,
     context: &Context<'_>,
 ) -> Result<(Vec<usize>, Vec<String>)> {
     let rows: Vec<usize> = rows.collect();
@@ -210,7 +211,7 @@ fn read_classes(
     rows: &[usize],
     probabilities: &Array<'_>,
     input: &Input<'_>,
-    options: &Options,
+    options: &Config,
     context: &Context<'_>,
 ) -> Result<(Vec<usize>, Vec<String>)> {
     let (names, count) = (&probabilities.names, probabilities.width());
@@ -240,11 +241,11 @@ fn read_classes(
         let positions = all(&attempt).ok_or_else(|| {
             refuse(&attempt, &format!("is not a position among {count} columns counted from {first}"))
         })?;
-        context.read_labels(format!("labels are column positions, counted from {first}"));
+        context.read_labels(LabelReading::Positions(first));
         Ok((distinct.spread(&positions), named_or(first)))
     };
-    if let Some(text) = options.get("first-label") {
-        return counted(parse("first-label", text, "a whole number")?);
+    if let Some(first) = options.input.first_label {
+        return counted(first);
     }
     // The first label to count from in place of these positions, if any.
     let overrule = |positions: &[usize], reading: &str| {
@@ -278,7 +279,7 @@ fn read_classes(
             if let Some(first) = overrule(&positions, "matched by name")? {
                 return counted(first);
             }
-            context.read_labels(format!("labels are matched by name with the classes {}", listed(&spelling)));
+            context.read_labels(LabelReading::Names(one_line(&listed(&spelling))));
             return Ok((distinct.spread(&positions), spelling));
         }
         attempts.push(attempt);
@@ -288,7 +289,7 @@ fn read_classes(
         if let Some(first) = overrule(&positions, "read as positions from 0")? {
             return counted(first);
         }
-        context.read_labels("labels are column positions, counted from 0");
+        context.read_labels(LabelReading::Positions(0));
         return Ok((distinct.spread(&positions), named_or(0)));
     }
     attempts.push(from_zero);
@@ -355,23 +356,23 @@ fn one_hot(
 pub(super) fn events(
     targets: &Targets<'_>,
     rows: &mut dyn Iterator<Item = usize>,
-    options: &Options,
+    options: &Config,
     context: &Context<'_>,
 ) -> Result<(Vec<bool>, Vec<String>)> {
     if let Targets::Numbers(array) = targets {
         crate::base::check::size("the number of columns of outcomes", array.width(), 1)?;
-        if !options.has("positive") && array.values().iter().all(|&y| y == 0.0 || y == 1.0) {
+        if options.input.positive.is_none() && array.values().iter().all(|&y| y == 0.0 || y == 1.0) {
             return Ok((rows.map(|row| array.values()[row] == 1.0).collect(), vec!["0".into(), "1".into()]));
         }
     }
     let distinct = Distinct::new(targets, rows)?;
     let forms: Vec<String> = distinct.labels.iter().map(|label| canonical(label)).collect();
-    let positive = options.get("positive").unwrap_or("1");
+    let positive = options.input.positive.as_deref().unwrap_or("1");
     let is_positive: Vec<bool> = forms.iter().map(|form| *form == canonical(positive)).collect();
     let others: HashSet<&String> =
         forms.iter().zip(&is_positive).filter(|pair| !pair.1).map(|pair| pair.0).collect();
     let seen = listed(&distinct.labels);
-    if !options.has("positive") {
+    if options.input.positive.is_none() {
         if let Some(place) = forms.iter().position(|form| form != "0" && form != "1") {
             let error =
                 Error::input(format!("the outcome {:?} is not 0, 1, true or false", distinct.labels[place]));

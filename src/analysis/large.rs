@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use super::{Context, View, bins};
+use super::{Context, View};
 use crate::Result;
 use crate::base::parallel::{self, split};
 use crate::hypothesis::TestResult;
@@ -70,11 +70,11 @@ impl View<'_> {
     /// Whether it is large, and is to be summed.
     pub(crate) fn is_summed(&self, context: &Context<'_>) -> bool {
         let is_large = is_large(self.data.len(), self.data.rows().prediction(0).len());
-        !context.switch("redraw-all")
+        !context.options.method.redraw_all.get()
             && is_large
             && self.can_be_summed()
             && self.data.design().has_usual_scale()
-            && bins::can_be_summed(context.options())
+            && context.options.bins.can_be_summed()
     }
 
     /// Sums the rows piece by piece. `add` takes one, with the numbers of its rows.
@@ -93,7 +93,7 @@ impl View<'_> {
     }
 
     pub(super) fn summed_test(&self, settings: Settings<'_>, context: &Context<'_>) -> Result<TestResult> {
-        let bins = bins::uniform_bins(&context.silent())?;
+        let bins = context.options.bins.uniform();
         let add = |view: &View<'_>, rows: Vec<usize>, lane: &mut Option<Summed>| {
             let batch = Batch::new(view.data.rows(), rows)?;
             lane.get_or_insert_with(|| Summed::new(&batch, bins)).add(&batch)

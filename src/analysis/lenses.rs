@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::data::Data;
 use super::finite::Counts;
 use super::labels::{listed, positions_by_name};
-use super::options::{parse, parse_numbers};
+use crate::options::{LensKind, NamedLens};
+
 use super::{Context, View};
 use crate::ability::on_classes;
 use crate::base::number::Short;
@@ -75,16 +76,21 @@ impl View<'_> {
     pub(crate) fn through_option(&self, context: &Context<'_>) -> Result<Self> {
         if let Some(partial) = self.partial() {
             // The grid was read with the predictions.
-            context.accept(if self.censoring.is_some() { "times" } else { "levels" });
-            return if context.is_set("lens") {
+            let reading = &context.options.input;
+            if self.censoring.is_some() { &reading.times } else { &reading.levels }.accept();
+            return if !context.options.method.lens.is_empty() {
                 Err(super::partial::refuse(&*partial, "a lens"))
             } else {
                 Ok(self.clone())
             };
         }
         let start = self.data.converted()?.map_or_else(|| self.clone(), Self::new);
-        let mut specs = context.text("lens").into_iter().flat_map(|specs| specs.split('|'));
-        let view = specs.try_fold(start, |view, spec| view.through(spec.trim(), context.seed))?;
+        let view = context
+            .options
+            .method
+            .lens
+            .iter()
+            .try_fold(start, |view, lens| view.through_named(lens, context.seed))?;
         if !view.aspects.is_empty() {
             context.assume(format!("lens: {}", view.aspects.join(", then ")));
         }
@@ -94,102 +100,85 @@ impl View<'_> {
     fn class(&self, name: &str) -> Result<usize> {
         let position = || name.trim().parse().ok().filter(|&position| position < self.names.len());
         let found = positions_by_name(&[name.trim().into()], &self.names)[0].or_else(position);
-        // A cell also goes by its upper edge alone.
-        let by_edge = |cell: &String| name.trim().starts_with("up to ") && cell.ends_with(name.trim());
-        let found = found.or_else(|| self.names.iter().position(by_edge));
         found.ok_or_else(|| {
             Error::input(format!("there is no class {name:?}; the classes are {}", listed(&self.names)))
         })
     }
 
-    fn groups(&self, text: &str) -> Result<(Lens, Vec<String>)> {
-        if let Ok(count) = text.parse::<usize>() {
-            let lens = Lens::Groups(Groups::consecutive(self.names.len(), count)?);
-            return Ok((lens, (1..=count).map(|group| format!("group {group}")).collect()));
-        }
-        let members = |group: &str| group.split('+').map(|name| self.class(name)).collect::<Result<Vec<_>>>();
-        let groups = text.split(',').map(members).collect::<Result<Vec<_>>>()?;
-        Ok((Lens::Groups(Groups::new(&groups)?), text.split(',').map(str::to_owned).collect()))
+    /// Applies one lens, written as the option `lens` takes it.
+    pub(crate) fn through(&self, text: &str, seed: u64) -> Result<Self> {
+        self.through_named(&NamedLens::parse(text)?, seed)
     }
 
-    /// Applies one lens, written as the option `lens` takes it.
-    pub(crate) fn through(&self, spec: &str, seed: u64) -> Result<Self> {
+    fn through_named(&self, NamedLens { kind, text, argument }: &NamedLens, seed: u64) -> Result<Self> {
         self.check_whole("a lens")?;
-        let top = spec.strip_prefix("top-k:").or_else(|| spec.strip_prefix("top-")).map(|k| ("top", k));
-        let (name, argument) = top.or_else(|| spec.split_once(':')).unwrap_or((spec, ""));
-        let option = format!("lens {name}");
-        let (count, number) = (
-            || parse::<usize>(&option, argument, "a whole number"),
-            || parse::<f64>(&option, argument, "a number after a colon"),
+        let refuse = || self.refuse(&format!("the lens {}", text.trim()));
+        let needs_classes = matches!(
+            kind,
+            LensKind::Class | LensKind::Classwise | LensKind::Consecutive(_) | LensKind::Groups(_)
         );
-        let refuse = || self.refuse(&format!("the lens {spec}"));
-        if self.classwise
-            || (["class", "classwise", "groups"].contains(&name) && self.data.classes().is_none())
-        {
+        if self.classwise || needs_classes && self.data.classes().is_none() {
             return Err(refuse());
         }
         let event = |lens: Lens, event: String| (lens, vec![format!("not {event}"), event.clone()], event);
-        let (lens, names, aspect) = match name {
-            "classwise" => {
+        let groups =
+            |lens: Groups, names: Vec<String>| (Lens::Groups(lens), names, "groups of classes".into());
+        let projection = |lens: Projection, aspect: String| (Lens::Projection(lens), Vec::new(), aspect);
+        let (lens, names, aspect) = match *kind {
+            LensKind::Classwise => {
                 return Ok(Self {
                     classwise: true,
                     aspects: [&self.aspects[..], &["each class against the rest".into()]].concat(),
                     ..self.clone()
                 });
             }
-            "confidence" if argument.is_empty() => {
+            LensKind::Confidence => {
                 (Lens::Confidence, vec!["other".into(), "likeliest".into()], "the likeliest class".into())
             }
-            "top" => {
-                let k = crate::base::check::at_most("k", count()?, self.data.classes().ok_or_else(refuse)?)?;
+            LensKind::Top(k) => {
+                let k = crate::base::check::at_most("k", k, self.data.classes().ok_or_else(refuse)?)?;
                 (
                     Lens::TopK(k),
                     (1..=k).map(|rank| format!("rank {rank}")).chain(["the rest".into()]).collect(),
                     format!("the {k} likeliest classes"),
                 )
             }
-            "class" => return self.of_class(self.class(argument)?),
-            "groups" => {
-                let (lens, names) = self.groups(argument)?;
-                (lens, names, "groups of classes".into())
+            LensKind::Class => return self.of_class(self.class(argument)?),
+            LensKind::Consecutive(count) => groups(
+                Groups::consecutive(self.names.len(), count)?,
+                (1..=count).map(|group| format!("group {group}")).collect(),
+            ),
+            LensKind::Groups(ref all) => {
+                let members = |group: &Vec<String>| {
+                    group.iter().map(|name| self.class(name)).collect::<Result<Vec<_>>>()
+                };
+                let lens = Groups::new(&all.iter().map(members).collect::<Result<Vec<_>>>()?)?;
+                groups(lens, all.iter().map(|group| group.join("+")).collect())
             }
-            "threshold" => {
-                event(Lens::Interval(Interval::at_most(number()?)?), format!("outcome ≤ {argument}"))
+            LensKind::Threshold(high) => {
+                event(Lens::Interval(Interval::at_most(high)?), format!("outcome ≤ {argument}"))
             }
-            "interval" => match parse_numbers(&option, argument)?[..] {
-                [low, high] => {
-                    event(Lens::Interval(Interval::new(low, high)?), format!("{low} < outcome ≤ {high}"))
-                }
-                _ => return Err(Error::input("the interval lens takes two numbers, as in interval:0,10")),
-            },
-            "quantile" => {
-                event(Lens::Quantile(Quantile::new(number()?)?), format!("outcome ≤ its {argument} quantile"))
+            LensKind::Interval(low, high) => {
+                event(Lens::Interval(Interval::new(low, high)?), format!("{low} < outcome ≤ {high}"))
             }
-            "pit" if argument.is_empty() => (
+            LensKind::Quantile(level) => {
+                event(Lens::Quantile(Quantile::new(level)?), format!("outcome ≤ its {argument} quantile"))
+            }
+            LensKind::Pit => (
                 Lens::Pit,
                 Vec::new(),
                 if self.data.rows().is_ensemble() { "rank among the members" } else { "PIT" }.into(),
             ),
-            "cells" => cells(Partition::equally_likely(
+            LensKind::Cells(count) => cells(Partition::equally_likely(
                 self.data.rows().on_the_line().ok_or_else(refuse)?.predictions(),
-                count()?,
+                count,
             )?),
-            "partition" => cells(Partition::new(parse_numbers(&option, argument)?)?),
-            "coordinate" => (
-                Lens::Projection(Projection::coordinate(count()?)),
-                Vec::new(),
-                format!("coordinate {argument}"),
-            ),
-            "projection" => (
-                Lens::Projection(Projection::new(parse_numbers(&option, argument)?)?),
-                Vec::new(),
-                format!("projection on ({argument})"),
-            ),
-            _ => {
-                let known =
-                    super::OPTIONS.iter().find(|info| info.name == "lens").map_or("", |info| info.help);
-                return Err(Error::unsupported(format!("there is no lens {spec:?}"))
-                    .with_hint(format!("choose from {known}")));
+            LensKind::Partition(ref edges) => cells(Partition::new(edges.clone())?),
+            LensKind::Coordinate(k) => {
+                projection(Projection::coordinate(k), format!("coordinate {argument}"))
+            }
+            LensKind::Projection(ref direction) => {
+                projection(Projection::new(direction.clone())?, format!("projection on ({argument})"))
             }
         };
         self.apply(&lens, names, aspect, seed)?.ok_or_else(refuse)

@@ -1,6 +1,5 @@
 //! The table of tests.
 
-use super::bins::binning_or;
 use super::dependence::warn_of_dependence;
 use super::estimators::{OnKernel, skce};
 use super::jobs::{consistency, located, locations};
@@ -16,6 +15,7 @@ use crate::hypothesis::{
     BlockTest, BlockVariance, BootstrapTest, BoundTest, CmeTest, CumulativeTest, HosmerLemeshowTest,
     KccsdTest, SpiegelhalterTest, TestResult,
 };
+use crate::options::{BinningName, VarianceName};
 use crate::{Dataset, Error, ErrorKind, Result};
 
 const DRAWS: usize = 999;
@@ -34,7 +34,7 @@ pub(super) const TABLE: &[(&str, Test)] = &[
     ("kuiper", |view, c| CumulativeTest::new(Cumulative::Kuiper).run(&event(view, c)?)),
     ("spiegelhalter", |view, c| SpiegelhalterTest.run(&event(view, c)?)),
     ("hosmer-lemeshow", |view, c| {
-        HosmerLemeshowTest::new(binning_or("equal-mass", c)?).run(&event(view, c)?)
+        HosmerLemeshowTest::new(c.options.bins.binning_or(BinningName::EqualMass)).run(&event(view, c)?)
     }),
     ("d-calibration", |view, _| {
         Err(view
@@ -44,7 +44,7 @@ pub(super) const TABLE: &[(&str, Test)] = &[
 ];
 
 pub(crate) fn draws(context: &Context<'_>) -> Result<usize> {
-    check::draws(context.count("draws")?.unwrap_or(DRAWS))
+    check::draws(context.options.method.draws.get().unwrap_or(DRAWS))
 }
 
 pub(crate) fn exact(view: &View<'_>, draws: usize, level: f64, context: &Context<'_>) -> Result<TestResult> {
@@ -68,10 +68,13 @@ pub(crate) fn exact(view: &View<'_>, draws: usize, level: f64, context: &Context
 }
 
 fn by_estimator(view: &View<'_>, context: &Context<'_>) -> Result<TestResult> {
-    let name =
-        context.text("estimator").unwrap_or(if view.data.classes().is_some() { "ece" } else { "skce" });
+    let name = context.options.test.estimator.get().as_deref().unwrap_or(if view.data.classes().is_some() {
+        "ece"
+    } else {
+        "skce"
+    });
     view.data.design().refuse_test("the consistency test")?;
-    let resample = context.switch("resample-predictions");
+    let resample = *context.options.test.resample_predictions.get();
     if resample {
         view.warn_if_finite(context);
     }
@@ -108,17 +111,16 @@ fn bootstrap(view: &View<'_>, context: &Context<'_>) -> Result<TestResult> {
 fn block(view: &View<'_>, context: &Context<'_>) -> Result<TestResult> {
     let (view, data) = for_kernels(view, "block", context)?;
     let kernel = view.kernel(context)?;
-    if context.switch("biased") {
+    if *context.options.kernel.biased.get() {
         let error =
             Error::unsupported("the block test needs unbiased blocks, or it would reject calibrated models");
         return Err(error.with_hint(format!("leave out {}", flag("biased"))));
     }
-    let size = context.count("block-size")?.unwrap_or(data.len().isqrt().max(2));
+    let size = context.options.kernel.block_size.get().unwrap_or(data.len().isqrt().max(2));
     refuse_hours(kernel.terms(&probe(&data))?.cost() * pairs(data.len(), Some(size)), context)?;
-    let variance = if context.text("block-variance") == Some("pairs") {
-        BlockVariance::Pairs
-    } else {
-        BlockVariance::Blocks
+    let variance = match context.options.test.block_variance.get() {
+        Some(VarianceName::Pairs) => BlockVariance::Pairs,
+        Some(VarianceName::Blocks) | None => BlockVariance::Blocks,
     };
     BlockTest::new(kernel, size).variance(variance).run(&data)
 }
@@ -132,7 +134,7 @@ fn bound(view: &View<'_>, context: &Context<'_>) -> Result<TestResult> {
 
 fn cme(view: &View<'_>, context: &Context<'_>) -> Result<TestResult> {
     let (view, data) = for_kernels(view, "cme", context)?;
-    let is_free = view.locations.is_none() && !context.is_set("location-count");
+    let is_free = view.locations.is_none() && !context.options.kernel.location_count.is_given();
     let mut count = (data.len() / 4).clamp(1, 10);
     loop {
         let view = located(&view, count, context)?;

@@ -20,7 +20,7 @@ mod answer;
 mod array;
 pub(crate) mod bare;
 mod batch;
-pub(crate) mod bins;
+
 mod build;
 mod builder;
 mod catalogue;
@@ -39,6 +39,7 @@ mod input;
 pub(crate) mod jobs;
 pub(crate) mod kept;
 pub(crate) mod kernels;
+mod label_reading;
 pub(crate) mod labels;
 pub(crate) mod large;
 mod lenses;
@@ -62,7 +63,7 @@ pub use accumulator::Accumulator;
 pub use answer::{Answer, Diagram, Figure, Value};
 pub use array::Array;
 pub(crate) use batch::{Notes, Piece};
-pub use catalogue::{ESTIMATES, OPTIONS, OptionInfo, Section, TESTS};
+pub use catalogue::{ESTIMATES, OPTIONS, TESTS};
 pub(crate) use context::Context;
 use data::Data;
 pub use families::{FAMILIES, FamilyInfo, ParameterInfo};
@@ -72,7 +73,7 @@ pub use input::Input;
 #[cfg(feature = "io")]
 pub(crate) use input::Targets;
 pub use options::Options;
-pub(crate) use options::parse_numbers;
+
 #[cfg(feature = "io")]
 pub(crate) use sampling::unknown_event;
 pub(crate) use scores::Scoring;
@@ -81,6 +82,8 @@ pub(crate) use view::{AllRows, View};
 use crate::Result;
 use crate::base::monitor::interruptible;
 use crate::hypothesis::TestResult;
+pub use crate::options::{Command, OptionInfo, Section, ValueKind};
+use crate::options::{Config, choose};
 
 /// Checked predictions and outcomes, ready for any method.
 ///
@@ -93,7 +96,7 @@ pub struct Analysis<'a> {
     /// What it was built from, unless that was a data set.
     pub(crate) input: Option<&'a Input<'a>>,
     origin: origin::Origin<'a>,
-    label_reading: Option<String>,
+    label_reading: Option<label_reading::LabelReading>,
     assumptions: Vec<String>,
     warnings: Vec<String>,
 }
@@ -116,41 +119,51 @@ impl<'a> Analysis<'a> {
         &self.warnings
     }
 
+    /// Fails unless the command takes these options, and all that the input holds.
+    pub(crate) fn options_for(&self, command: Command, options: &Options) -> Result<Config> {
+        self.input.iter().try_for_each(|input| input.check_parts(command))?;
+        options.parsed_for(command)
+    }
+
     /// Runs `work` on the data as seen through the lens that the options name.
     pub(crate) fn answer<T>(
         &self,
+        command: Command,
         options: &Options,
         work: impl FnOnce(&View<'a>, &Context<'_>) -> Result<T>,
     ) -> Result<Answer<T>> {
+        let options = self.options_for(command, options)?;
         self.view.data.design().check_units()?;
-        self.answer_for_batch(options, work)
+        self.answer_for_batch(&options, work)
     }
 
     /// As `answer`, for rows that need not be enough on their own.
     pub(crate) fn answer_for_batch<T>(
         &self,
-        options: &Options,
+        options: &Config,
         work: impl FnOnce(&View<'a>, &Context<'_>) -> Result<T>,
     ) -> Result<Answer<T>> {
-        let context = Context::new(options, &self.assumptions, &self.warnings)?;
+        let context = Context::new(options).after(&self.assumptions, &self.warnings);
         let result = interruptible(|| work(&self.view.through_option(&context)?, &context));
         Ok(context.finish(result.map_err(|error| self.origin.locate(error))?))
     }
 
     /// One of the [`ESTIMATES`].
     pub fn estimate(&self, name: &str, options: &Options) -> Result<Answer<Value>> {
-        catalogue::choose("the estimate", name, ESTIMATES)?;
-        self.answer_by(options, |view, context| jobs::estimate(view, name, context))
+        choose("the estimate", name, ESTIMATES)?;
+        self.answer_by(Command::Estimate, options, |view, context| jobs::estimate(view, name, context))
     }
 
     /// One of the [`TESTS`].
     pub fn test(&self, name: &str, options: &Options) -> Result<Answer<TestResult>> {
-        catalogue::choose("the test", name, TESTS)?;
-        self.answer(options, |view, context| methods::test(view, name, context))
+        choose("the test", name, TESTS)?;
+        self.answer(Command::Test, options, |view, context| methods::test(view, name, context))
     }
 
     /// The diagram that the option `kind` names, or else the one that suits the family.
     pub fn diagram(&self, options: &Options) -> Result<Answer<Figure>> {
-        self.answer_by(options, |view, context| view.figure(context.text("kind"), context))
+        self.answer_by(Command::Diagram, options, |view, context| {
+            view.figure(context.options.diagram.kind.as_deref(), context)
+        })
     }
 }

@@ -1,15 +1,17 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
-use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::catalogue::{OPTIONS, Section, choose};
+use super::catalogue::OPTIONS;
 use super::families::FAMILIES;
 use crate::base::flag::flag;
+use crate::options::{Command, Config, Section, ValueKind, choose};
 use crate::{Error, Result};
 
 /// Settings by name, as text. [`OPTIONS`] lists them; any that is not set has its default.
+///
+/// Each [`Command`] refuses those that it does not take.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "BTreeMap<String, String>")]
 pub struct Options(BTreeMap<String, String>);
@@ -28,13 +30,14 @@ impl Options {
         Self::default()
     }
 
-    /// Sets an option. An unknown name or choice is an error; numbers are checked when used.
+    /// Sets an option. An unknown name or choice is an error; numbers are checked by the command.
     ///
     /// `where`, `missing` and `ignore-label` take several values, one on each line.
     pub fn with(mut self, name: &str, value: impl Display) -> Result<Self> {
         let info = OPTIONS.iter().find(|info| info.name == name);
         let info = info.ok_or_else(|| Error::unsupported(format!("there is no option {}", flag(name))))?;
-        let (value, is_switch) = (value.to_string(), info.placeholder.is_empty());
+        let value = value.to_string();
+        let is_switch = info.kind == ValueKind::Switch;
         if is_switch || !info.choices.is_empty() {
             choose(
                 &flag(name).to_string(),
@@ -75,40 +78,24 @@ impl Options {
         Ok(all)
     }
 
-    /// Only those that say how arrays become predictions.
-    pub(crate) fn for_predictions(&self) -> Self {
-        let names =
-            ["family", "normalise", "drop-missing", "missing", "skip-missing-members", "levels", "times"];
-        Self(self.0.clone().into_iter().filter(|(name, _)| names.contains(&name.as_str())).collect())
+    /// Fails unless the command takes each of them, and each is well formed. Every command begins so; a front end
+    /// can do it before it reads any data.
+    pub fn check(&self, command: Command) -> Result<()> {
+        self.parsed_for(command).map(drop)
     }
 
-    /// The values of an option that can be repeated.
-    pub(crate) fn each(&self, name: &str) -> impl Iterator<Item = &str> {
-        self.get(name).into_iter().flat_map(|values| values.split('\n'))
+    pub(crate) fn parsed_for(&self, command: Command) -> Result<Config> {
+        OPTIONS
+            .iter()
+            .filter(|info| self.0.contains_key(info.name))
+            .try_for_each(|info| info.check(command))?;
+        self.parsed()
     }
 
-    pub(crate) fn has(&self, name: &str) -> bool {
-        self.0.contains_key(name)
+    /// For a step that all commands share, and for options that were checked before they were stored.
+    pub(crate) fn parsed(&self) -> Result<Config> {
+        let mut config = Config::default();
+        self.0.iter().try_for_each(|(name, text)| config.set(name, text))?;
+        Ok(config)
     }
-
-    /// The names and patterns by which columns are chosen.
-    #[cfg(feature = "io")]
-    pub(crate) fn columns(&self) -> impl Iterator<Item = &str> {
-        let lists = OPTIONS.iter().filter(|info| info.placeholder.starts_with("COL"));
-        lists.filter_map(|info| self.get(info.name)).flat_map(|list| list.split(',')).map(str::trim)
-    }
-
-    #[cfg(feature = "io")]
-    pub(crate) fn family(&self) -> &str {
-        self.get("family").unwrap_or("categorical")
-    }
-}
-
-/// Reads an option's value, which `expected` describes.
-pub(super) fn parse<T: FromStr>(name: &str, text: &str, expected: &str) -> Result<T> {
-    text.trim().parse().map_err(|_| Error::input(format!("{} takes {expected}, not {text:?}", flag(name))))
-}
-
-pub(crate) fn parse_numbers(name: &str, text: &str) -> Result<Vec<f64>> {
-    text.split(',').map(|part| parse(name, part, "numbers")).collect()
 }

@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use super::Array;
 use super::input::Input;
-use super::options::parse;
+use crate::options::Config;
+
+use super::Context;
 use super::origin::Origin;
 use super::shapes::{shape, squeezed};
-use super::{Context, Options};
 use crate::base::check;
 use crate::base::flag::flag;
 use crate::base::moment::Moment;
@@ -42,6 +43,16 @@ impl Sampling<'_> {
 
     pub(super) fn is_series(&self) -> bool {
         self.times.is_some() || self.steps.is_some()
+    }
+
+    /// The option that stands for each part, and whether that is there.
+    pub(super) fn parts(&self) -> [(&'static str, bool); 4] {
+        [
+            ("sample-weights", self.weights.is_some()),
+            ("cluster", self.clusters.is_some()),
+            ("time", self.times.is_some()),
+            ("steps-ahead", self.steps.is_some()),
+        ]
     }
 
     /// The first part in which two rows differ.
@@ -128,7 +139,7 @@ impl<'a> Input<'a> {
     pub(super) fn check_lengths(
         &self,
         entries: usize,
-        options: &Options,
+        options: &Config,
     ) -> Result<Vec<(&'static str, &Array<'a>)>> {
         let Sampling { weights, clusters, times, .. } = &self.sampling;
         let (numbers, texts) = match times {
@@ -136,18 +147,19 @@ impl<'a> Input<'a> {
             Some(Times::Texts(texts)) => (None, Some(texts)),
             None => (None, None),
         };
+        let files = &options.files;
         let parts = [
-            ("sample-weights", "sample weights", weights.as_ref(), None),
-            ("cluster", "clusters", None, clusters.as_ref()),
-            ("time", "times", numbers, texts),
-            ("event", "events", self.events.as_ref(), None),
-            ("long", "levels", self.long.as_ref().map(|long| &long.levels), None),
-            ("id", "identifiers", None, self.ids.as_ref()),
+            ("sample-weights", &files.sample_weights, "sample weights", weights.as_ref(), None),
+            ("cluster", &files.cluster, "clusters", None, clusters.as_ref()),
+            ("time", &files.time, "times", numbers, texts),
+            ("event", &files.event, "events", self.events.as_ref(), None),
+            ("long", &files.long, "levels", self.long.as_ref().map(|long| &long.levels), None),
+            ("id", &files.id, "identifiers", None, self.ids.as_ref()),
         ];
-        for (option, name, array, texts) in parts {
+        for (option, column, name, array, texts) in parts {
             match array.map(Array::rows).or(texts.map(Vec::len)) {
                 Some(rows) => check::size(&format!("the number of rows of {name}"), rows, entries)?,
-                None if options.has(option) => {
+                None if column.is_some() => {
                     return Err(Error::input(format!(
                         "{} is set, but the input has no {name}",
                         flag(option)
@@ -156,11 +168,11 @@ impl<'a> Input<'a> {
                 None => {}
             }
         }
-        Ok(parts.into_iter().filter_map(|(_, name, array, _)| Some((name, array?))).collect())
+        Ok(parts.into_iter().filter_map(|(_, _, name, array, _)| Some((name, array?))).collect())
     }
 
     /// As `check_lengths`, and the arrays must have one value for each row or for each outcome.
-    pub(super) fn check_sampling(&self, entries: usize, options: &Options) -> Result<()> {
+    pub(super) fn check_sampling(&self, entries: usize, options: &Config) -> Result<()> {
         for (name, array) in self.check_lengths(entries, options)? {
             if array.width() > 1 && squeezed(&array.axes) != self.elements {
                 let error =
@@ -215,7 +227,7 @@ impl<'a> Input<'a> {
         &self,
         origin: &Origin<'_>,
         n: usize,
-        options: &Options,
+        options: &Config,
     ) -> Option<Result<Vec<bool>>> {
         let Some(events) = &self.events else {
             return (self.family == "survival-curve").then(|| Ok(vec![true; n]));
@@ -256,7 +268,7 @@ impl<'a> Input<'a> {
         &self,
         origin: &Origin<'_>,
         n: usize,
-        options: &Options,
+        options: &Config,
         context: &Context<'_>,
     ) -> Result<Design> {
         let Sampling { weights, clusters, times, steps } = &self.sampling;
@@ -278,9 +290,7 @@ impl<'a> Input<'a> {
             context.assume("each entry of the first axis is a cluster");
             design = design.counted_clusters(entries.clone());
         }
-        let given =
-            options.get("steps-ahead").map(|text| parse("steps-ahead", text, "a whole number, 1 or more"));
-        let steps = steps.map(Ok).or(given).transpose()?;
+        let steps = steps.or(options.input.steps_ahead);
         if let Some(times) = times {
             design = design.times(self.read_times(times, origin, n)?);
         } else if has_structure && steps.is_some() {

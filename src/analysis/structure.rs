@@ -4,30 +4,21 @@
 use std::borrow::Cow;
 
 use super::Array;
+use super::Context;
 use super::families::{FAMILIES, Row};
 use super::input::{Input, Targets};
 use super::shapes::{check_order, shape, squeezed};
-use super::{Context, Options};
 use crate::base::flag::flag;
 use crate::base::{check, limits};
 use crate::family::Categorical;
+use crate::options::Channels;
+use crate::options::Config;
 use crate::{Error, Result};
 
 /// Elements that are looked at to tell which axis sums to 1.
 const SAMPLE: usize = 4096;
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Channels {
-    First,
-    Last,
-}
-
 impl Channels {
-    /// As the option takes it.
-    pub(super) fn name(self) -> &'static str {
-        if self == Self::First { "first" } else { "last" }
-    }
-
     /// The position of the classes among the axes of an entry.
     pub(super) fn place(self, axes: &[usize]) -> usize {
         if self == Self::First { 0 } else { axes.len() - 1 }
@@ -58,11 +49,10 @@ pub(super) fn class_axis(
     name: &str,
     array: &Array<'_>,
     fits: &dyn Fn(Channels) -> bool,
-    options: &Options,
+    options: &Config,
 ) -> Result<Option<Channels>> {
     let both = [Channels::First, Channels::Last];
-    let is_allowed =
-        |channels: Channels| options.get("channels").is_none_or(|place| place == channels.name());
+    let is_allowed = |channels: Channels| options.input.channels.is_none_or(|place| place == channels);
     let mut fitting: Vec<Channels> =
         both.into_iter().filter(|&each| is_allowed(each) && fits(each)).collect();
     if fitting.is_empty() {
@@ -74,7 +64,7 @@ pub(super) fn class_axis(
     if let [channels] = fitting[..] {
         return Ok(Some(channels));
     }
-    let [first, last] = both.map(|place| flag("channels").set(place.name()));
+    let [first, last] = both.map(|place| flag("channels").set(place));
     Err(Error::input(format!(
         "{} has the shape {}, which leaves open which axis holds the classes",
         flag(name),
@@ -84,9 +74,9 @@ pub(super) fn class_axis(
 }
 
 /// The error for an array of classes that has not the outcomes' axes and one more.
-fn misfit(name: &str, array: &Array<'_>, outcome: &[usize], options: &Options) -> Error {
-    let wanted = match options.get("channels") {
-        Some("first") => "rows × classes × an outcome's shape",
+fn misfit(name: &str, array: &Array<'_>, outcome: &[usize], options: &Config) -> Error {
+    let wanted = match options.input.channels {
+        Some(Channels::First) => "rows × classes × an outcome's shape",
         Some(_) => "rows × an outcome's shape × classes",
         None => "rows × an outcome's shape × classes, or have the classes after the rows",
     };
@@ -118,7 +108,7 @@ struct Flat<'b> {
 fn of_classes<'b>(
     (name, array): &'b (String, Array<'_>),
     outcomes: &'b Array<'_>,
-    options: &Options,
+    options: &Config,
 ) -> Result<Option<Flat<'b>>> {
     let (axes, mut elements) = (squeezed(&array.axes), squeezed(&outcomes.axes));
     let is_one_hot = axes == elements;
@@ -126,7 +116,7 @@ fn of_classes<'b>(
         return Ok(None);
     }
     let channels = if is_one_hot {
-        let is_first = options.get("channels") == Some("first");
+        let is_first = options.input.channels == Some(Channels::First);
         elements.remove(if is_first { 0 } else { axes.len() - 1 });
         if is_first { Channels::First } else { Channels::Last }
     } else {
@@ -175,7 +165,7 @@ fn of_numbers<'b>(given: &'b [(String, Array<'_>)], outcomes: &'b Array<'_>) -> 
 }
 
 impl Input<'_> {
-    fn flat(&self, options: &Options) -> Result<Option<Flat<'_>>> {
+    fn flat(&self, options: &Config) -> Result<Option<Flat<'_>>> {
         let Some(Targets::Numbers(outcomes)) = &self.targets else { return Ok(None) };
         let row = FAMILIES.iter().find(|family| family.name == self.family).map(|family| family.row);
         match (row, &self.parameters[..]) {
@@ -191,12 +181,12 @@ impl Input<'_> {
     }
 
     /// The input with one prediction in each row, once its lengths are checked.
-    pub(super) fn flattened(&self, options: &Options, context: &Context<'_>) -> Result<Cow<'_, Input<'_>>> {
+    pub(super) fn flattened(&self, options: &Config, context: &Context<'_>) -> Result<Cow<'_, Input<'_>>> {
         let entries = self.targets.as_ref().ok_or_else(|| Error::input("the outcomes are missing"))?.rows();
         check::at_most("the number of rows", entries, limits::ROWS)?;
         self.parameters.iter().try_for_each(|(_, array)| check::lengths(array.rows(), entries))?;
         let flat = self.flat(options)?;
-        if options.has("channels") && flat.as_ref().is_none_or(|flat| flat.channels.is_none()) {
+        if options.input.channels.is_some() && flat.as_ref().is_none_or(|flat| flat.channels.is_none()) {
             context.warn(format!("{} has no effect here", flag("channels")));
         }
         let Some(Flat { parameters, outcomes, elements, channels }) = flat else {

@@ -14,6 +14,7 @@ use crate::ability::Pits;
 use crate::base::flag::flag;
 use crate::family::Bernoulli;
 use crate::hypothesis::exact::reference_draws;
+use crate::options::IntegrationName;
 use crate::{Dataset, Error, Generator, Result};
 
 const POOLED: &str = "tests, findings, the simplex and a report's SKCE count each outcome as one more member, so \
@@ -147,7 +148,7 @@ impl<'a> View<'a> {
     /// The kernel that the options name. `integration` and `basis` are as in [`Request`].
     pub(crate) fn kernel_with(
         &self,
-        integration: &str,
+        integration: IntegrationName,
         basis: Option<&[usize]>,
         context: &Context<'_>,
     ) -> Result<AnyKernel<'a>> {
@@ -159,7 +160,7 @@ impl<'a> View<'a> {
     }
 
     pub(super) fn kernel(&self, context: &Context<'_>) -> Result<AnyKernel<'a>> {
-        self.kernel_with("auto", None, context)
+        self.kernel_with(IntegrationName::Auto, None, context)
     }
 
     /// One coordinate as a view of its own, if the family has such a lens; else this view.

@@ -6,9 +6,9 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::fault::quoted;
 use crate::Error;
-use crate::analysis::Options;
 use crate::analysis::labels::canonical;
 use crate::base::flag::flag;
+use crate::options::Config;
 
 /// The decimal mark of a file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -193,9 +193,9 @@ pub(super) struct Codes {
 }
 
 impl Codes {
-    pub(super) fn new(options: &Options) -> Self {
-        let numbers = options.each("missing").filter_map(|code| code.trim().parse().ok()).collect();
-        Self { forms: options.each("missing").map(canonical).collect(), numbers }
+    pub(super) fn new(options: &Config) -> Self {
+        let numbers = options.files.missing.iter().filter_map(|code| code.trim().parse().ok()).collect();
+        Self { forms: options.files.missing.iter().map(|code| canonical(code)).collect(), numbers }
     }
 
     pub(super) fn is_empty(&self) -> bool {

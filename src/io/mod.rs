@@ -41,11 +41,13 @@ use crate::analysis::{Input, Options};
 /// Reads the columns that the options name from a file, from a folder of files, or from
 /// standard input if the path is `-`. The options `targets-file` and `locations` name further files.
 pub fn read(path: impl AsRef<Path>, options: &Options) -> Result<Input<'static>> {
+    let options = &options.parsed()?;
     Reading::new(Table::open(path.as_ref(), Role::Predictions, options)?, Purpose::Sample, options)?.whole()
 }
 
 /// As [`read`], from a file's content.
 pub fn read_bytes(bytes: &[u8], options: &Options) -> Result<Input<'static>> {
+    let options = &options.parsed()?;
     Reading::new(Table::of_store(Store::held(bytes)?, Role::Predictions, options)?, Purpose::Sample, options)?
         .whole()
 }

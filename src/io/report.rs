@@ -7,16 +7,22 @@ use super::reading::{Pass, Purpose, Reading, Rows};
 use super::table::Table;
 use crate::analysis::{Input, Options};
 use crate::base::flag::flag;
+use crate::options::{Command, Config};
 use crate::report::{ReportTotals, Stream};
 use crate::{ErrorKind, Report, Result};
 
+type Opener<'o> = &'o dyn Fn(&Config) -> Result<Table>;
+
 /// Sums the rows that are `held`, and all that the pass has yet to give.
 fn summed(reading: &Reading<'_>, mut pass: Pass<'_>, held: Rows, options: &Options) -> Result<ReportTotals> {
-    let mut stream = Stream::new(options, 0);
+    let mut stream = Stream::new(options, 0)?;
     let mut inputs = vec![reading.input(held)?];
     while !inputs.is_empty() {
         stream.add(
-            &inputs.iter().filter(|input| input.entries(options) != Ok(0)).collect::<Vec<&Input<'_>>>(),
+            &inputs
+                .iter()
+                .filter(|input| input.entries(reading.options) != Ok(0))
+                .collect::<Vec<&Input<'_>>>(),
         )?;
         inputs.clear();
         inputs = pass.round(&|_, rows| reading.input(rows))?;
@@ -27,7 +33,7 @@ fn summed(reading: &Reading<'_>, mut pass: Pass<'_>, held: Rows, options: &Optio
 }
 
 /// Holds the rows until they are so many that they are better summed.
-fn of_reading(reading: &Reading<'_>, table: &dyn Fn() -> Result<Table>, options: &Options) -> Result<Report> {
+fn of_reading(reading: &Reading<'_>, table: Opener<'_>, options: &Options) -> Result<Report> {
     let mut pass = reading.pass(&[]);
     let mut held = Rows::default();
     let mut first = None;
@@ -56,9 +62,10 @@ fn of_reading(reading: &Reading<'_>, table: &dyn Fn() -> Result<Table>, options:
 }
 
 /// The table is opened again if its labels have to be counted from another number.
-pub(super) fn of_table(table: &dyn Fn() -> Result<Table>, options: &Options) -> Result<Report> {
-    let mut reading = Reading::new(table()?, Purpose::Sample, options)?;
-    let Some(option) = ReportTotals::obstacle(options) else {
+pub(super) fn of_table(table: Opener<'_>, options: &Options) -> Result<Report> {
+    let config = &options.parsed_for(Command::Report)?;
+    let mut reading = Reading::new(table(config)?, Purpose::Sample, config)?;
+    let Some(option) = ReportTotals::obstacle(config) else {
         reading.keeps_singles = true;
         return of_reading(&reading, table, options);
     };
@@ -77,7 +84,7 @@ pub fn report(path: impl AsRef<Path>, options: &Options) -> Result<Report> {
     let path = path.as_ref();
     // A pipe gives its bytes only once.
     let store = (!path.is_dir()).then(|| super::format::Store::new(path)).transpose()?;
-    let table = || match &store {
+    let table = |options: &Config| match &store {
         Some(store) => Table::of_store(store.clone(), Role::Predictions, options),
         None => Table::open(path, Role::Predictions, options),
     };

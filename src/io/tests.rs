@@ -135,13 +135,14 @@ fn options(pairs: &[(&str, &str)]) -> Options {
 }
 
 fn table(path: &Path, size: usize, options: &Options) -> Table {
-    let mut table = Table::open(path, Role::Predictions, options).unwrap();
+    let mut table = Table::open(path, Role::Predictions, &options.parsed().unwrap()).unwrap();
     table.size = size;
     table
 }
 
 fn read(path: &Path, size: usize, options: &Options) -> Input<'static> {
-    let input = Reading::new(table(path, size, options), Purpose::Sample, options)
+    let config = options.parsed().unwrap();
+    let input = Reading::new(table(path, size, options), Purpose::Sample, &config)
         .and_then(|reading| reading.whole());
     input.unwrap_or_else(|error| panic!("{}, in batches of {size}: {error}", path.display()))
 }
@@ -197,7 +198,7 @@ proptest! {
         for path in saved(&rows, folder.path()) {
             for format in [Format::Csv, Format::Tsv, Format::JsonLines, Format::Json, Format::Npz, Format::Parquet, Format::Arrow] {
                 let mut bytes = Vec::new();
-                let answer = apply::of_table(table(&path, size, &options), &map, format, &options, &mut bytes).unwrap();
+                let answer = apply::of_table(table(&path, size, &options), &map, format, &options.parsed().unwrap(), &mut bytes).unwrap();
                 prop_assert_eq!(answer.result.n, kept().count());
                 std::fs::write(&new, bytes).unwrap();
                 for (column, name) in NAMES.into_iter().enumerate().filter(|(_, name)| *name != "p") {

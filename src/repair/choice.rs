@@ -3,7 +3,7 @@
 use super::methods::{self, Job, Jobs};
 use super::{Candidate, Difference, Map, Proof, Repair, Standing};
 use crate::analysis::data::Data;
-use crate::analysis::{Analysis, Answer, Context, Options, View, estimators, jobs};
+use crate::analysis::{Analysis, Answer, Command, Context, Options, View, estimators, jobs};
 use crate::base::flag::flag;
 use crate::family::Quantiles;
 use crate::recalibration::Fit;
@@ -176,23 +176,12 @@ fn repair(analysis: &Analysis<'_>, view: &View<'_>, context: &Context<'_>) -> Re
     if view.censoring.is_some() {
         view.check_whole("recalibration")?;
     }
-    if context.is_set("lens") {
-        return Err(Error::unsupported(format!(
-            "a map repairs whole predictions, so it takes no {}",
-            flag("lens")
-        )));
+    if !view.data.design().covariates().is_empty() {
+        let error = Error::unsupported("a map is the same for all rows, so it takes no covariates");
+        return Err(error.with_hint("fit one to each subgroup's rows"));
     }
-    for (name, is_given) in
-        [("by", analysis.groups.is_some()), ("features", !view.data.design().covariates().is_empty())]
-    {
-        if is_given {
-            let error =
-                Error::unsupported(format!("a map is the same for all rows, so it takes no {}", flag(name)));
-            return Err(error.with_hint("fit one to each subgroup's rows"));
-        }
-    }
-    let levels = methods::levels(view, context)?;
-    let (jobs, asked) = (methods::jobs(view, &levels)?, context.text("method"));
+    let levels = methods::levels(view, context);
+    let (jobs, asked) = (methods::jobs(view, &levels)?, context.options.recalibrate.method.as_deref());
     if jobs.is_empty() {
         return Err(Error::unsupported(format!(
             "no method repairs these {} predictions",
@@ -201,7 +190,7 @@ fn repair(analysis: &Analysis<'_>, view: &View<'_>, context: &Context<'_>) -> Re
     }
     let (method, pair, candidates) = match asked {
         Some("none") => ("none", None, Vec::new()),
-        Some(name) if context.switch("fit-only") => {
+        Some(name) if *context.options.recalibrate.fit_only.get() => {
             context.assume("the map was not checked on held-out rows");
             (name, None, Vec::new())
         }
@@ -265,6 +254,6 @@ impl Analysis<'_> {
     /// Fits the map that the option `method` names. Without it, cross-validation chooses the simplest
     /// that is within one standard error of the best, or `none` unless that gains two.
     pub fn recalibrate(&self, options: &Options) -> Result<Answer<Repair>> {
-        self.answer(options, |view, context| repair(self, view, context))
+        self.answer(Command::Recalibrate, options, |view, context| repair(self, view, context))
     }
 }

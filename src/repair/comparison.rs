@@ -8,7 +8,7 @@ use super::{Difference, methods};
 use crate::analysis::data::Data;
 use crate::analysis::dependence::warn_of_dependence;
 use crate::analysis::labels::{listed, shared_columns};
-use crate::analysis::{Analysis, Answer, Context, Figure, Options, View, jobs};
+use crate::analysis::{Analysis, Answer, Command, Context, Figure, Options, View, jobs};
 use crate::estimator::{Estimate, Span};
 use crate::family::{Categorical, Quantiles};
 use crate::{Dataset, Error, Result, report};
@@ -126,7 +126,8 @@ fn reordered<'a>(view: &View<'a>, order: &[usize]) -> Result<View<'a>> {
 
 /// The losses after a map of a few parameters, which is fitted to these rows.
 fn recalibrated(view: &View<'_>, score: &str, context: &Context<'_>) -> Result<Option<(String, Vec<f64>)>> {
-    if view.censoring.is_some() || view.is_pit {
+    // A fair score needs the members, which a repaired probability no longer has.
+    if view.censoring.is_some() || view.is_pit || score == "fair-brier" {
         return Ok(None);
     }
     let (quiet, mut best) = (context.silent(), None::<(f64, String, Vec<f64>)>);
@@ -136,7 +137,7 @@ fn recalibrated(view: &View<'_>, score: &str, context: &Context<'_>) -> Result<O
         0 => &["shift-scale", "relative-shift-scale", "factor"],
         _ => &["temperature"],
     };
-    let levels = if wanted == ["pit"] { methods::levels(view, &quiet)? } else { vec![0.25, 0.75] };
+    let levels = if wanted == ["pit"] { methods::levels(view, &quiet) } else { vec![0.25, 0.75] };
     for (name, job) in
         methods::jobs(view, &levels).unwrap_or_default().iter().filter(|job| wanted.contains(&job.0))
     {
@@ -160,6 +161,8 @@ fn compare(
     score: &str,
     context: &Context<'_>,
 ) -> Result<Comparison> {
+    let first = &first.of_votes(score, context)?.unwrap_or_else(|| first.clone());
+    let second = &second.of_votes(score, context)?.unwrap_or_else(|| second.clone());
     check_alike(first, second, score)?;
     let quiet = context.silent();
     let (n, design) = (first.data.len(), first.data.design());
@@ -216,7 +219,7 @@ impl Analysis<'_> {
         score: &str,
         options: &Options,
     ) -> Result<Answer<Comparison>> {
-        self.answer(options, |first, context| {
+        self.answer(Command::Compare, options, |first, context| {
             second
                 .warnings()
                 .iter()
@@ -229,7 +232,7 @@ impl Analysis<'_> {
                 .for_each(|text| context.assume(format!("for the second model, {text}")));
             let order = class_order(self, second, score)?;
             // A lens may take classes by their positions, which are the first model's.
-            let turned = order.as_ref().filter(|_| context.is_set("lens"));
+            let turned = order.as_ref().filter(|_| !context.options.method.lens.is_empty());
             let turned = turned.map(|order| reordered(&second.view, order)).transpose()?;
             let other = match turned {
                 Some(turned) => turned.named(self.view.names.clone()),

@@ -8,6 +8,7 @@ use crate::analysis::labels::{canonical, listed, order_by_name};
 use crate::analysis::{Answer, Array, Input, Options, View};
 use crate::base::version::FormatVersion;
 use crate::family::{Ensemble, Quantiles};
+use crate::options::{Command, Config};
 use crate::recalibration::{Fit, Parameter};
 use crate::{Error, Result};
 
@@ -66,7 +67,7 @@ impl Map {
         self.parameters[..count].iter().map(|level| level.value).collect()
     }
 
-    fn check(&self, view: &View<'_>, input: &Input<'_>, options: &Options) -> Result<()> {
+    fn check(&self, view: &View<'_>, input: &Input<'_>, options: &Config) -> Result<()> {
         self.validate()?;
         let refuse = |ours: String, theirs: String| {
             Err(Error::input(format!("the map is for {ours}, but these predictions {theirs}")))
@@ -92,7 +93,9 @@ impl Map {
             );
         }
         if let Some(label) = options
-            .get("positive")
+            .input
+            .positive
+            .as_deref()
             .filter(|label| self.classes.last().is_some_and(|own| canonical(own) != canonical(label)))
         {
             return refuse(
@@ -117,12 +120,14 @@ impl Map {
     /// Repairs the predictions of an input, which needs no outcomes. In images and sequences, an element whose
     /// values are all missing, or whose probabilities are all 0, is padding and stays as it is.
     pub fn apply(&self, input: &Input<'_>, options: &Options) -> Result<Answer<Repaired>> {
+        input.check_parts(Command::Apply)?;
+        let options = &options.parsed_for(Command::Apply)?;
         self.apply_to_bare(&Bare::new(input, self.classes.len(), options)?, input, options)
     }
 
     /// As [`apply`](Self::apply), without the notes that would differ from batch to batch.
     #[cfg(feature = "io")]
-    pub(crate) fn apply_to_batch(&self, input: &Input<'_>, options: &Options) -> Result<Answer<Repaired>> {
+    pub(crate) fn apply_to_batch(&self, input: &Input<'_>, options: &Config) -> Result<Answer<Repaired>> {
         self.apply_to_bare(&Bare::new(input, self.classes.len(), options)?.for_batch(), input, options)
     }
 
@@ -130,10 +135,10 @@ impl Map {
         &self,
         bare: &Bare<'_>,
         input: &Input<'_>,
-        options: &Options,
+        options: &Config,
     ) -> Result<Answer<Repaired>> {
         let analysis = bare.analysis()?;
-        analysis.answer(&Options::new(), |view, _| {
+        analysis.answer_for_batch(options, |view, _| {
             self.check(view, input, options)?;
             let rows: Vec<usize> = (0..view.data.len()).map(|row| analysis.source(row)).collect();
             let mut levels = view

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::ability::Classes;
 use crate::analysis::data::Data;
-use crate::analysis::{Context, View, parse_numbers};
+use crate::analysis::{Context, View};
 use crate::family::{
     Bernoulli, Classifier, Ensemble, Laplace, Logistic, Mixture, NegativeBinomial, Normal, Poisson,
     Quantiles, StudentT, Univariate,
@@ -92,12 +92,12 @@ where
 }
 
 /// The levels at which `pit` gives its quantiles.
-pub(super) fn levels(view: &View<'_>, context: &Context<'_>) -> Result<Vec<f64>> {
-    Ok(match (view.data.typed::<Quantiles>(), context.text("levels")) {
+pub(super) fn levels(view: &View<'_>, context: &Context<'_>) -> Vec<f64> {
+    match (view.data.typed::<Quantiles>(), context.options.input.levels.get()) {
         (Some(data), _) => data.predictions()[0].levels.to_vec(),
-        (_, Some(text)) => parse_numbers("levels", text)?,
+        (_, Some(levels)) => levels.clone(),
         _ => PitMap::default().levels().to_vec(),
-    })
+    }
 }
 
 /// From the simplest.

@@ -5,7 +5,7 @@ use super::{
     LEVEL, Level, Report, advice, contents, features, groups, measures, partial, tolerance, verdict, worst,
 };
 use crate::analysis::dependence::warn_of_dependence;
-use crate::analysis::{Analysis, Context, Options, View, methods};
+use crate::analysis::{Analysis, Command, Context, Options, View, methods};
 use crate::base::version::FormatVersion;
 use crate::estimator::Estimate;
 use crate::hypothesis::TestResult;
@@ -14,7 +14,7 @@ use crate::{Design, Error, Result};
 impl Analysis<'_> {
     /// The report, with any of the options for lens, seed, draws, bins and kernel.
     pub fn report(&self, options: &Options) -> Result<Report> {
-        let answer = self.answer(options, |view, context| build(self, view, context))?;
+        let answer = self.answer(Command::Report, options, |view, context| build(self, view, context))?;
         Ok(Report { assumptions: answer.assumptions, warnings: answer.warnings, ..answer.result })
     }
 }
@@ -116,7 +116,6 @@ fn build(analysis: &Analysis<'_>, view: &View<'_>, context: &Context<'_>) -> Res
         Report::of_test(test, if is_exact { Level::Exact } else { Level::Approximate }, words, view, context);
     let mut report = Report { by: by.map(|(name, _)| name.clone()), groups, figures: profiles, ..report };
     if analysis.has_ids() && view.data.vector_dimension().is_none() && view.censoring.is_none() {
-        context.accept("id");
         report.worst_rows = worst::rows(analysis, view)?;
     }
     if let Some((sums, sample)) = summed {

@@ -5,13 +5,14 @@ use super::measures::if_possible;
 use super::{Coverage, Report, kernel_error};
 use crate::ability::{Band, Pits};
 use crate::analysis::data::Data;
-use crate::analysis::{Context, Diagram, Options, Scoring, View, estimators, jobs};
+use crate::analysis::{Context, Diagram, Scoring, View, estimators, jobs};
 use crate::base::number::counted;
 use crate::base::parallel;
 use crate::diagram::Reliability;
 use crate::estimator::Estimate;
 use crate::family::Univariate;
 use crate::hypothesis::Finding;
+use crate::options::Config;
 use crate::{Error, ErrorKind, Result};
 
 /// Coordinates of a vector outcome that get an error and a diagram of their own.
@@ -111,7 +112,7 @@ pub(super) fn for_classes(
         report.figures.push(view.figure(Some("decision"), &quiet)?);
     }
     if view.names.len() > 2 {
-        report.figures.push(view.figure(Some("simplex"), &Context::new(&Options::new(), &[], &[])?)?);
+        report.figures.push(view.figure(Some("simplex"), &Context::new(&Config::default()))?);
     }
     let mut named: Vec<usize> = Vec::new();
     for class in findings.iter().filter_map(|finding| finding.index) {

@@ -2,17 +2,18 @@
 
 use crate::ability::{Pits, histogram};
 use crate::analysis::data::Data;
-use crate::analysis::{Context, View, bins, jobs};
+use crate::analysis::{Context, View, jobs};
 use crate::binning::{Binning, Divergence, EqualEvents, EqualMass, MedianVariance, SquaredEuclidean};
 use crate::diagram::is_rare;
 use crate::estimator::{Aggregate, Ece, Estimate, Span};
 use crate::family::{Bernoulli, Univariate};
 use crate::hypothesis::Finding;
 use crate::numeric::summary::{Moments, quantile, sorted};
+use crate::options::BinOptions;
 use crate::score::Decomposition;
 use crate::{Dataset, Result};
 
-type Bins<'b> = &'b (dyn Fn(&Context<'_>) -> Result<Box<dyn Binning>> + Sync);
+type Bins<'b> = &'b (dyn Fn(&BinOptions) -> Box<dyn Binning> + Sync);
 
 impl Estimate {
     /// How far it lies above what calibration allows; not positive if it is within.
@@ -27,12 +28,15 @@ impl Estimate {
 fn with_range(
     view: &View<'_>,
     bins: Bins<'_>,
-    divergence: fn(&Context<'_>) -> Box<dyn Divergence>,
+    divergence: fn(&BinOptions) -> Box<dyn Divergence>,
     context: &Context<'_>,
 ) -> Result<Estimate> {
     let draws = if view.data.len() * view.names.len() > 400_000 { 39 } else { 199 };
     let make: jobs::Make<'_, '_> = &|view, context| {
-        jobs::binned(view, Box::new(Ece::new(bins(context)?).divergence(divergence(context))))
+        jobs::binned(
+            view,
+            Box::new(Ece::new(bins(&context.options.bins)).divergence(divergence(&context.options.bins))),
+        )
     };
     let estimate = jobs::ranged(view, make, draws, context)?;
     let unrounded = |end: f64| if end < 1e-15 { 0.0 } else { end };
@@ -51,8 +55,12 @@ fn ece(
     bins: Bins<'_>,
     context: &Context<'_>,
 ) -> Result<Estimate> {
-    let conventions = format!("{cells}{}, {}", bins(context)?.name(), bins::divergence(context).name());
-    Ok(with_range(view, bins, bins::divergence, context)?.called(key, label, &conventions))
+    let conventions = format!(
+        "{cells}{}, {}",
+        bins(&context.options.bins).name(),
+        context.options.bins.divergence().name()
+    );
+    Ok(with_range(view, bins, BinOptions::divergence, context)?.called(key, label, &conventions))
 }
 
 /// On four cells of the line, in bins few enough that chance does not swamp the error.
@@ -62,7 +70,7 @@ pub(super) fn of_cells(view: &View<'_>, context: &Context<'_>) -> Result<Estimat
     // Weights can make one row count as many toward a bin's size.
     let most = if view.data.design().all_weights().is_some() { (n / 25).clamp(1, 16) } else { usize::MAX };
     let bins = MedianVariance::new((n / 16).max(25).min(n)).max_bins(most);
-    ece(&cells, ["ece", "ECE", &words], &|_| Ok(Box::new(bins)), context)
+    ece(&cells, ["ece", "ECE", &words], &|_| Box::new(bins), context)
 }
 
 /// The Brier score in its parts, as the estimate of that name gives it.
@@ -71,12 +79,15 @@ pub(super) fn decomposition(view: &View<'_>, context: &Context<'_>) -> Result<De
     let most = if view.all_rows.is_some() { 1_000_000 } else { 10_000_000 };
     // Under a design the bins of many classes are too sparse to follow, and an ensemble's are those of its pools.
     let is_beyond = !view.data.design().is_plain()
-        && (view.names.len() > 4 || view.is_finite() || context.is_set("bins"));
-    if is_beyond || bins::binning(context)?.uses_outcomes() || view.data.len() * view.names.len() > most {
+        && (view.names.len() > 4 || view.is_finite() || context.options.bins.count.is_given());
+    if is_beyond
+        || context.options.bins.binning().uses_outcomes()
+        || view.data.len() * view.names.len() > most
+    {
         return Ok(parts);
     }
     // The calibration term is the ECE by this divergence.
-    let term = with_range(view, &bins::binning, |_| Box::new(SquaredEuclidean), context)?;
+    let term = with_range(view, &BinOptions::binning, |_| Box::new(SquaredEuclidean), context)?;
     Ok(Decomposition { calibrated_range: term.calibrated_range, ..parts })
 }
 
@@ -89,7 +100,7 @@ fn unevenness(
     context: &Context<'_>,
 ) -> Result<Estimate> {
     let (n, flat, divergence) =
-        (pits.observed().len(), vec![1.0 / cells as f64; cells], bins::divergence(context));
+        (pits.observed().len(), vec![1.0 / cells as f64; cells], context.options.bins.divergence());
     let gaps = pits.gaps(view.data.design(), Some(sets), cells, false)?;
     let bounds = Aggregate::Mean.bounds(&gaps, &divergence)?;
     if !view.data.design().is_plain() {
@@ -168,7 +179,7 @@ impl Margin {
             "PIT error"
         };
         let name = self.k.map_or(name.into(), |k| format!("{name} of coordinate {k}"));
-        let divergence = bins::divergence(context).name();
+        let divergence = context.options.bins.divergence().name();
         if !is_local {
             let all = [(0..view.data.len()).collect()];
             return Ok(unevenness(view, &self.pits, &all, 10, context)?.called(
@@ -197,8 +208,7 @@ pub(super) fn bins_for_rare(
     view: &View<'_>,
     context: &Context<'_>,
 ) -> Option<(Dataset<Bernoulli>, EqualEvents)> {
-    let data = rare_event(view, context)
-        .filter(|_| !["binning", "bins", "closed"].iter().any(|name| context.is_set(name)))?;
+    let data = rare_event(view, context).filter(|_| !context.options.bins.has_edges())?;
     let events: f64 =
         data.predictions().iter().zip(0..).map(|(p, row)| p.p() * data.design().copies(row) as f64).sum();
     Some((data, EqualEvents::new(((events / 5.0) as usize).clamp(3, 10))))
@@ -208,13 +218,12 @@ fn usual(view: &View<'_>, margins: &[Margin], context: &Context<'_>) -> Result<V
     match view.data {
         Data::Binary(_) => {
             let rare = bins_for_rare(view, context).map(|rare| rare.1);
-            let bins: Bins<'_> =
-                &|context| rare.map_or_else(|| bins::binning(context), |bins| Ok(Box::new(bins)));
+            let bins: Bins<'_> = &|options| rare.map_or_else(|| options.binning(), |bins| Box::new(bins));
             return Ok(vec![ece(view, ["ece", "ECE", ""], bins, context)?]);
         }
         Data::Listed(_) => {
             let names = ["confidence-ece", "confidence ECE", ""];
-            return Ok(vec![ece(&view.through("confidence", 0)?, names, &bins::binning, context)?]);
+            return Ok(vec![ece(&view.through("confidence", 0)?, names, &BinOptions::binning, context)?]);
         }
         Data::Other(_) => {}
     }
@@ -229,7 +238,7 @@ fn usual(view: &View<'_>, margins: &[Margin], context: &Context<'_>) -> Result<V
 /// An error that is aimed at the first finding.
 fn aimed(view: &View<'_>, margins: &[Margin], finding: &Finding, context: &Context<'_>) -> Result<Estimate> {
     let count = if view.all_rows.is_some() { 10 } else { (view.data.len() / 100).clamp(2, 10) };
-    let bins: Bins<'_> = &|_| Ok(Box::new(EqualMass::new(count)));
+    let bins: Bins<'_> = &|_| Box::new(EqualMass::new(count));
     match (margins.first(), finding.index, &view.data) {
         (Some(margin), ..) => margin.error(view, true, context),
         (_, _, Data::Binary(_)) => ece(view, ["equal-mass-ece", "equal-mass ECE", ""], bins, context),

@@ -72,7 +72,6 @@ pub(super) fn add(
     level: f64,
     context: &Context<'_>,
 ) -> Result<Vec<Figure>> {
-    context.accept("features");
     let (design, residuals) = (view.data.design(), residuals(view, context)?);
     // Enough draws for the adjusted p-value to reach well below the level.
     let draws = test.draws.unwrap_or(999).max(200 * residuals.len() - 1);

@@ -12,7 +12,6 @@ pub(super) fn judge(
     draws: usize,
     context: &Context<'_>,
 ) -> Result<Vec<Subgroup>> {
-    context.accept("by");
     let members = members(groups)?;
     let share = 0.5 / members.len() as f64;
     // Enough draws for an adjusted p-value to reach half the level.

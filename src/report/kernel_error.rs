@@ -9,6 +9,8 @@ use crate::estimator::{Estimate, Skce, Span};
 use crate::family::Univariate;
 use crate::hypothesis::ConsistencyTest;
 use crate::numeric::summary::Moments;
+use crate::options::IntegrationName::{self, Auto, ClosedForm, MonteCarlo};
+use crate::options::Tracked;
 use crate::{Dataset, Estimator, Generator, Result};
 
 /// Nanoseconds of one core that the SKCE may take, and its range. They are fixed, so that the
@@ -22,20 +24,22 @@ const CLASSES: usize = 4000;
 /// The kernel by another way of integration, whatever the options say.
 fn by<'a>(
     view: &View<'a>,
-    integration: &str,
+    integration: IntegrationName,
     basis: &[usize],
     context: &Context<'_>,
 ) -> Result<AnyKernel<'a>> {
     let samples = if view.data.len() <= 1_000_000 { 32 } else { 8 };
-    let options = context.options().clone().with("integration", integration)?.with("samples", samples)?;
-    view.kernel_with("auto", Some(basis), &Context::new(&options, &[], &[])?)
+    let mut options = context.options.clone();
+    options.kernel.integration = Tracked::new(Some(integration));
+    options.kernel.samples = Tracked::new(Some(samples));
+    view.kernel_with(Auto, Some(basis), &Context::new(&options))
 }
 
 fn needs_quadrature(view: &View<'_>, basis: &[usize], context: &Context<'_>) -> bool {
     let rows = view.data.rows();
     rows.line(0).is_some()
         && rows.support(0, 0.1).is_none()
-        && by(view, "closed-form", &basis[..2], context).is_err()
+        && by(view, ClosedForm, &basis[..2], context).is_err()
 }
 
 /// Whether listing every row's outcomes would take too long.
@@ -72,7 +76,7 @@ pub(super) fn skce(view: &View<'_>, context: &Context<'_>) -> Result<Estimate> {
     // Monte Carlo takes over where setting up the exact rule for every row would take too long.
     let has_nodes = needs_quadrature(&view, &basis, context);
     let is_slow = has_nodes && n > 2000 || is_too_wide(&view, &basis);
-    let kernel = view.kernel_with(if is_slow { "monte-carlo" } else { "auto" }, Some(&basis), context)?;
+    let kernel = view.kernel_with(if is_slow { MonteCarlo } else { Auto }, Some(&basis), context)?;
     // Under a design the pairs are visited one by one.
     let is_plain = all.design().is_plain();
     // Each redraw would copy all probabilities, so the range then comes from the pairs' own scatter.
@@ -92,7 +96,7 @@ pub(super) fn skce(view: &View<'_>, context: &Context<'_>) -> Result<Estimate> {
     let affordable = if is_chain { n } else { (2.0 * BUDGET / (cost * n as f64)) as usize };
     // A power of two keeps blocks on whole vectors, and 32 blocks give a usable standard error.
     let automatic = (affordable < n).then(|| 1 << affordable.min(n / 32).max(2).ilog2());
-    let block_size = context.count("block-size")?.or(automatic);
+    let block_size = context.options.kernel.block_size.get().or(automatic);
     let (estimate, conventions) = match block_size {
         None => (summary(Skce::new(&kernel), &all)?, "unbiased".into()),
         Some(size) => {
@@ -109,8 +113,8 @@ pub(super) fn skce(view: &View<'_>, context: &Context<'_>) -> Result<Estimate> {
         return Ok(estimate.called("skce", "SKCE", &conventions));
     }
     // Each redraw would set up the nodes again. Many draws for each row come close to them.
-    let is_sampled = context.options().get("integration").map_or(is_slow, |name| name == "monte-carlo");
-    let kernel = if has_nodes && !is_sampled { by(&view, "monte-carlo", &basis, context)? } else { kernel };
+    let is_sampled = context.options.kernel.integration.get().map_or(is_slow, |name| name == MonteCarlo);
+    let kernel = if has_nodes && !is_sampled { by(&view, MonteCarlo, &basis, context)? } else { kernel };
     let (cost, _) = costs(&kernel)?;
     let within = |budget: f64| (2.0 * budget / (DRAWS as f64 * cost)).sqrt() as usize;
     let count = if is_chain { 4000 } else { within(RANGE_BUDGET).clamp(48, 1000).min(within(BUDGET)) };

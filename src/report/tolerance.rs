@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Report;
-use crate::analysis::{Context, View, bins};
+use crate::analysis::{Context, View};
 use crate::base::flag::flag;
 use crate::base::number::Short;
 use crate::estimator::{Estimate, Span};
@@ -39,7 +39,7 @@ pub struct Tolerance {
 }
 
 pub(crate) fn asked(context: &Context<'_>) -> Result<Option<f64>> {
-    match context.number("tolerance")? {
+    match context.options.method.tolerance {
         Some(value) if !(value > 0.0 && value < 1.0) => Err(Error::invalid(
             flag("tolerance").to_string(),
             value,
@@ -50,10 +50,10 @@ pub(crate) fn asked(context: &Context<'_>) -> Result<Option<f64>> {
 }
 
 fn meaning(error: &Estimate, view: &View<'_>, context: &Context<'_>) -> String {
-    if context.is_set("distance") {
+    if context.options.bins.distance.is_given() {
         return format!(
             "It is the mean {} between predicted and observed frequencies in the bins.",
-            bins::divergence(context).name()
+            context.options.bins.divergence().name()
         );
     }
     match (error.key.as_deref(), view.data.classes()) {

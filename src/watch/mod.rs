@@ -30,7 +30,7 @@ use settings::Settings;
 pub use status::{Alarm, Status};
 
 use crate::analysis::dependence::warn_of_dependence;
-use crate::analysis::{Analysis, Answer, Context, Options, View};
+use crate::analysis::{Analysis, Answer, Command, Context, Options, View};
 use crate::base::flag::flag;
 use crate::base::version::FormatVersion;
 use crate::base::{check, limits, parallel};
@@ -74,7 +74,7 @@ impl Watch {
         if let Some(times) = times {
             order.sort_by(|&a, &b| times[a].total_cmp(&times[b]));
         }
-        if context.switch("id") && !batch.has_ids() {
+        if context.options.files.id.is_some() && !batch.has_ids() {
             return Err(Error::input(format!("{} is set, but the input has no identifiers", flag("id"))));
         }
         if batch.has_ids() {
@@ -182,9 +182,10 @@ impl Watch {
     /// Takes the next batch, with the options `lens` and `tolerance`. If that fails, the watch stays as it was.
     pub fn update(&mut self, batch: &Analysis<'_>, options: &Options) -> Result<Answer<Status>> {
         let mut next = self.clone();
-        let answer = batch.answer_for_batch(options, |view, context| {
-            next.feed(batch, view, context).map(|()| next.status())
-        })?;
+        let answer = batch
+            .answer_for_batch(&batch.options_for(Command::Monitor, options)?, |view, context| {
+                next.feed(batch, view, context).map(|()| next.status())
+            })?;
         *self = next;
         Ok(answer)
     }

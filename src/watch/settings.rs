@@ -34,7 +34,13 @@ fn summary(names: &[String]) -> String {
 /// The columns of a parameter, if they have names. A constant has none.
 fn source(name: &str, array: &Array<'_>, context: &Context<'_>) -> Option<String> {
     if array.names.is_empty() {
-        return context.options().get(name).filter(|text| text.parse::<f64>().is_err()).map(normal);
+        return context
+            .options
+            .parameters
+            .get(name)
+            .map(|columns| columns.0.as_str())
+            .filter(|text| text.parse::<f64>().is_err())
+            .map(normal);
     }
     if name == "members" {
         // An ensemble stays the same model when its members are reordered, or joined by more.
@@ -68,7 +74,16 @@ impl Settings {
         let always = [
             ("family", Some(view.data.family().into())),
             ("outcome", Some(outcome)),
-            ("lens", context.text("lens").map(Into::into)),
+            (
+                "lens",
+                context
+                    .options
+                    .method
+                    .lens
+                    .iter()
+                    .map(|lens| lens.text.clone())
+                    .reduce(|a, b| format!("{a}|{b}")),
+            ),
             ("tolerance", tolerance.map(|value| value.to_string())),
             ("levels", levels.map(|levels| format!("{} levels", levels.len()))),
             ("steps-ahead", Some(design.steps().to_string())),

@@ -87,6 +87,31 @@ fn votes_need_no_lens() -> calibrant::Result<()> {
 }
 
 #[test]
+fn votes_are_compared_as_events() -> calibrant::Result<()> {
+    use calibrant::analysis::Analysis;
+
+    let row = |k: usize| {
+        [2, 3, 5, 7, 2].map(|step| u8::from(k.is_multiple_of(step) || k % 11 < 3).to_string()).join(",")
+    };
+    let file = format!("a,b,c,d,y\n{}", (0..90).map(row).collect::<Vec<_>>().join("\n"));
+    let words = ["a,b,c", "b,c,d"].map(|members| format!("family=ensemble members={members} target=y"));
+    let options = words.each_ref().map(|words| crate::options(words));
+    let [first, second] =
+        options.each_ref().map(|options| calibrant::io::read_bytes(file.as_bytes(), options));
+    let (first, second) = (first?, second?);
+    for score in ["brier", "fair-brier"] {
+        let found = Analysis::new(&first, &options[0])?.compare(
+            &Analysis::new(&second, &options[1])?,
+            score,
+            &options[0],
+        )?;
+        let expected = crate::estimate(score, &file, &words[0])? - crate::estimate(score, &file, &words[1])?;
+        assert!(expected < -0.05 && (found.result.paired.difference - expected).abs() < 1e-12, "{score}");
+    }
+    Ok(())
+}
+
+#[test]
 fn members_may_follow_an_axis_of_one_component() -> calibrant::Result<()> {
     use calibrant::analysis::{Analysis, Array, Input, Options};
 

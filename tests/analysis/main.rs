@@ -2,6 +2,7 @@
 
 mod accumulator;
 mod classes;
+mod commands;
 mod damage;
 mod designs;
 mod fair;

@@ -106,9 +106,9 @@ fn methods_for_whole_predictions_refuse() -> Result<()> {
         (Kind::Risks, &["brier", "oe-ratio", "exact"]),
     ] {
         let sample = World::new(kind, Rows::Independent, 100).sample(&mut Generator::new(0))?;
-        let (analysis, options) =
-            (sample.analysis()?, sample.options.clone().with("interval", 0.8)?.with("horizon", 0.5)?);
-        let estimates = ESTIMATES.iter().filter(|name| analysis.estimate(name, &options).is_ok());
+        let (analysis, options) = (sample.analysis()?, sample.options.clone().with("horizon", 0.5)?);
+        let with_interval = options.clone().with("interval", 0.8)?;
+        let estimates = ESTIMATES.iter().filter(|name| analysis.estimate(name, &with_interval).is_ok());
         assert_eq!(
             estimates
                 .chain(TESTS.iter().filter(|name| analysis.test(name, &options).is_ok()))

@@ -82,6 +82,19 @@ fn warnings_go_to_standard_error() {
 }
 
 #[test]
+fn a_command_lists_and_takes_only_its_own_options() {
+    let folder = workspace();
+    let help = printed(&folder, "apply --help");
+    assert!(help.contains("--probs") && help.contains("--drop-missing"), "{help}");
+    for option in ["--bins", "--lens", "--seed", "--cluster", "--kernel"] {
+        assert!(!help.contains(option), "{option}");
+    }
+    // No file is opened for it.
+    let error = refusal(&folder, "apply absent.json absent.csv --out new.csv --tolerance 0.1");
+    assert!(error.contains("apply takes no --tolerance") && error.contains("report, monitor"), "{error}");
+}
+
+#[test]
 fn a_closed_pipe_is_no_failure() {
     let (folder, (reader, writer)) = (workspace(), std::io::pipe().unwrap());
     drop(reader);

@@ -60,7 +60,7 @@ pub(in crate::analysis) fn survival_curves<'a>(
     builder: &Builder<'a, '_>,
     context: &Context<'_>,
 ) -> Result<View<'a>> {
-    let (times, values) = builder.on_grid("survival", "times")?;
+    let (times, values) = builder.on_grid("survival", "times", &builder.options.input.times)?;
     times.iter().try_for_each(|&time| check::non_negative("a time of the grid", time).map(drop))?;
     if let Some(pair) = times.windows(2).find(|pair| pair[1] <= pair[0]) {
         let [first, second] = [pair[0], pair[1]].map(Short::precise);
@@ -158,7 +158,7 @@ impl<'v> Censored<'v, '_> {
 
     /// Risks always have one.
     fn horizon(&self, context: &Context<'_>) -> Result<Option<AtHorizon<'v>>> {
-        let Some(horizon) = context.number("horizon")? else {
+        let Some(horizon) = *context.options.method.horizon.get() else {
             let error = Error::input(format!(
                 "risks of a censored event need the time that they are for, in {}",
                 flag("horizon")
@@ -266,7 +266,7 @@ impl Partial for Censored<'_, '_> {
             return Ok(None);
         }
         self.seen().design.refuse_test("D-calibration")?;
-        let bins = check::count("the number of bins", context.count("bins")?.unwrap_or(10), 2, limits::BINS)?;
+        let bins = check::count("the number of bins", context.options.bins.count(), 2, limits::BINS)?;
         Ok(Some(TestResult::d_calibration(&self.hazards(context)?, bins, self.view.data.len())))
     }
 

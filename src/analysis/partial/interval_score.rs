@@ -3,7 +3,8 @@
 use fearless_simd::{Simd, dispatch, f64x4, prelude::*};
 
 use super::super::input::Targets;
-use super::super::options::parse_numbers;
+use crate::options::Command;
+
 use super::super::{Analysis, Answer, Input, Options, Value};
 use crate::base::parallel;
 use crate::base::text::one_line;
@@ -61,17 +62,17 @@ fn sums(runs: &[Run], values: &[f64], outcomes: &[f64]) -> Option<(Moments, Vec<
 impl Input<'_> {
     /// Nothing, unless the rows are plain and sound, and their levels rise.
     fn interval_score(&self, options: &Options) -> Result<Option<Answer<Value>>> {
-        let levels =
-            options.get("levels").and_then(|text| parse_numbers("levels", text).ok()).unwrap_or_default();
+        let config = options.parsed_for(Command::Estimate)?;
+        let levels = config.input.levels.get().as_deref().unwrap_or_default();
         let (Some(values), Some(Targets::Numbers(outcomes)), Ok(n @ 2..)) =
-            (self.get("quantiles"), &self.targets, self.entries(options))
+            (self.get("quantiles"), &self.targets, self.entries(&config))
         else {
             return Ok(None);
         };
         let is_plain = self.is_basic()
             && self.sampling == Default::default()
             && self.left_out.is_empty()
-            && !options.has("ignore-label");
+            && config.input.ignore_label.is_empty();
         if !is_plain || levels.len() < 5 || !levels.is_sorted() {
             return Ok(None);
         }

@@ -28,7 +28,7 @@ pub(in crate::analysis) fn quantiles<'a>(
     builder: &Builder<'a, '_>,
     context: &Context<'_>,
 ) -> Result<View<'a>> {
-    let (given, values) = builder.on_grid("quantiles", "levels")?;
+    let (given, values) = builder.on_grid("quantiles", "levels", &builder.options.input.levels)?;
     check::at_most("the number of levels", given.len(), limits::LEVELS)?;
     for &level in &given {
         check::level("a level", level)
@@ -52,7 +52,7 @@ pub(in crate::analysis) fn quantiles<'a>(
 
 /// The share of outcomes in the central intervals that the option names, both ends included.
 pub(in crate::analysis) fn coverage(view: &View<'_>, context: &Context<'_>) -> Result<Estimate> {
-    let given = context.number("interval")?;
+    let given = *context.options.estimate.interval.get();
     let level = given.ok_or_else(|| {
         Error::input(format!("the coverage needs a level, as with {}", flag("interval").set("0.8")))
     })?;

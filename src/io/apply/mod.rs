@@ -19,6 +19,7 @@ use crate::analysis::{Answer, Array, Options};
 use crate::base::flag::flag;
 use crate::base::number::counted;
 use crate::base::parallel;
+use crate::options::{Command, Config};
 use crate::repair::{Map, Repaired};
 use crate::{Error, ErrorKind, Result};
 
@@ -92,7 +93,7 @@ fn part(whole: &Repaired, batch: &Batch) -> Result<Option<Repaired>> {
 struct Mender<'m> {
     reading: &'m Reading<'m>,
     map: &'m Map,
-    options: &'m Options,
+    options: &'m Config,
     /// In the long layout the rows of a forecast can be anywhere, so all are repaired at once.
     whole: Option<Answer<Repaired>>,
 }
@@ -121,7 +122,7 @@ fn reading_back(
     repaired: &Repaired,
     columns: &Columns,
     format: Format,
-    options: &Options,
+    options: &Config,
 ) -> Vec<(String, String)> {
     let mut all = vec![("family".to_owned(), repaired.family.clone())];
     all.extend(
@@ -131,19 +132,19 @@ fn reading_back(
             .enumerate()
             .map(|(position, (name, _))| (name.clone(), columns.names(position).join(","))),
     );
-    if !repaired.levels.is_empty() && !options.has("long") {
+    if !repaired.levels.is_empty() && options.files.long.is_none() {
         all.push(("levels".into(), repaired.levels.iter().map(f64::to_string).collect::<Vec<_>>().join(",")));
     }
-    let stays = |name: &&str| match *name {
-        "encoding" => format.is_delimited(),
-        "separator" => {
-            format == Format::Csv
-                && options.get(name).is_some_and(|sign| sign.len() == 1 && sign.trim() == sign)
-        }
-        _ => true,
-    };
-    let names = ["long", "key", "channels", "encoding", "separator"].into_iter().filter(stays);
-    all.extend(names.filter_map(|name| Some((name.into(), options.get(name)?.into()))));
+    let files = &options.files;
+    let sign = files.separator.filter(|sign| format == Format::Csv && !sign.0.is_ascii_whitespace());
+    let kept = [
+        ("long", files.long.as_deref().map(Into::into)),
+        ("key", files.key.as_deref().map(Into::into)),
+        ("channels", options.input.channels.map(|channels| channels.to_string())),
+        ("encoding", files.encoding.clone().filter(|_| format.is_delimited())),
+        ("separator", sign.map(|sign| char::from(sign.0).into())),
+    ];
+    all.extend(kept.into_iter().filter_map(|(name, value)| Some((name.into(), value?))));
     all
 }
 
@@ -151,15 +152,20 @@ pub(super) fn of_table(
     table: Table,
     map: &Map,
     format: Format,
-    options: &Options,
+    options: &Config,
     to: &mut (dyn Write + Send),
 ) -> Result<Answer<Written>> {
     let mut reading = Reading::new(table, Purpose::Repair, options)?;
     reading.tables.main.size = reading.tables.main.size.div_ceil(SMALLER);
     let mut told = Told::default();
-    let others =
-        Others::new(&reading, format, options.has("where") || options.has("drop-missing"), &mut told)?;
-    let whole = options.has("long").then(|| map.apply_to_batch(&reading.whole()?, options)).transpose()?;
+    let others = Others::new(
+        &reading,
+        format,
+        !options.files.conditions.is_empty() || options.input.drop_missing,
+        &mut told,
+    )?;
+    let whole =
+        options.files.long.is_some().then(|| map.apply_to_batch(&reading.whole()?, options)).transpose()?;
     let mender = Mender { reading: &reading, map, options, whole };
     let mut pass = reading.pass(&others.columns());
     let mut next = || pass.round(&|batch, rows| mender.mend(batch, rows));
@@ -220,6 +226,7 @@ pub fn apply_to(
     options: &Options,
     mut to: impl Write + Send,
 ) -> Result<Answer<Written>> {
+    let options = &options.parsed_for(Command::Apply)?;
     of_table(Table::open(path.as_ref(), Role::Predictions, options)?, map, format, options, &mut to)
 }
 

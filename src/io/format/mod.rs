@@ -16,7 +16,7 @@ use arrow_array::{ArrayRef, RecordBatch};
 use arrow_schema::{DataType, Field, Schema, SchemaRef};
 pub(super) use store::Store;
 
-use crate::analysis::Options;
+use crate::options::Config;
 use crate::{Error, Result};
 
 /// How a format stores its cells.
@@ -171,7 +171,7 @@ fn opener(signature: &[u8]) -> Option<Opener> {
 
 impl Source {
     /// The format is told from the content.
-    pub(super) fn open(store: Store, role: Role, options: &Options) -> Result<(Self, Layout)> {
+    pub(super) fn open(store: Store, role: Role, options: &Config) -> Result<(Self, Layout)> {
         if let Some(open) = opener(&store.signature()?) {
             return open(store);
         }

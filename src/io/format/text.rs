@@ -9,9 +9,9 @@ use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::Store;
-use crate::analysis::Options;
 use crate::base::flag::flag;
 use crate::io::fault::broken;
+use crate::options::Config;
 use crate::{Error, Result, limits};
 
 pub(super) struct Text {
@@ -83,8 +83,8 @@ impl Runs {
 }
 
 impl Text {
-    pub(super) fn new(store: Store, options: &Options) -> Result<Self> {
-        let label = options.get("encoding").unwrap_or("UTF-8");
+    pub(super) fn new(store: Store, options: &Config) -> Result<Self> {
+        let label = options.files.encoding.as_deref().unwrap_or("UTF-8");
         let named = Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
             Error::input(format!("{} cannot be {label:?}", flag("encoding"))).with_hint(
                 "give a name such as utf-8, windows-1252, latin1, utf-16le, macintosh or shift_jis",

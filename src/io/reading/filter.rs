@@ -6,7 +6,6 @@ use arrow_schema::DataType;
 use jiff::SignedDuration;
 
 use super::{Tables, select};
-use crate::analysis::Options;
 use crate::analysis::labels::listed;
 use crate::base::flag::flag;
 use crate::base::moment::Moment;
@@ -14,6 +13,7 @@ use crate::base::text::normal;
 use crate::io::cells::{self, Codes, Mark, Problem, is_missing, is_number};
 use crate::io::format::Role;
 use crate::io::table::{Column, Style, Told};
+use crate::options::Config;
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -143,7 +143,7 @@ fn split(text: &str, is_name: impl Fn(&str) -> bool) -> Result<(&str, Test, &str
 
 impl Condition {
     /// On whichever table has its column.
-    pub(super) fn new(text: &str, tables: &Tables, options: &Options) -> Result<Self> {
+    pub(super) fn new(text: &str, tables: &Tables, options: &Config) -> Result<Self> {
         let is_name = |name: &str| tables.each().any(|(_, table)| table.names.iter().any(|own| own == name));
         let (name, test, value) = split(text, is_name)?;
         let role = tables.holder(|table| select::one(table, "where", name).is_ok());

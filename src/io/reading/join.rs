@@ -5,12 +5,12 @@ use std::collections::HashMap;
 use super::plan::Plan;
 use super::slot::{Form, Part, Slot};
 use super::{Tables, select, within};
-use crate::analysis::Options;
 use crate::base::flag::flag;
 use crate::io::cells::Codes;
 use crate::io::fault::quoted;
 use crate::io::format::Role;
 use crate::io::table::{Batch, Blanks, Leniency, Style, Table, Told, key};
+use crate::options::Config;
 use crate::{Error, Result};
 
 /// The row that has a key.
@@ -36,7 +36,7 @@ pub(super) struct Matches {
     found: Vec<Option<Found>>,
 }
 
-fn keys(slot: &Slot, batch: &Batch, table: &Table, options: &Options) -> Result<Vec<String>> {
+fn keys(slot: &Slot, batch: &Batch, table: &Table, options: &Config) -> Result<Vec<String>> {
     Ok(slot.read(batch, &table.names, &Leniency::new(&[], options), false)?.labels())
 }
 
@@ -45,7 +45,7 @@ fn index(
     slot: &Slot,
     targets: &Table,
     plan: &Plan,
-    options: &Options,
+    options: &Config,
 ) -> Result<HashMap<String, Found>> {
     let mut unwanted = vec![false; held.rows];
     for condition in plan.conditions.iter().filter(|condition| condition.role == Role::Outcomes) {
@@ -77,7 +77,7 @@ impl Join {
         tables: &Tables,
         plan: &Plan,
         told: &mut Told,
-        options: &Options,
+        options: &Config,
     ) -> Result<Self> {
         let lacking = || {
             Error::input(format!("{} needs {}, the file to pair with", flag("join"), flag("targets-file")))
@@ -109,7 +109,7 @@ impl Join {
     }
 
     /// A prediction without an outcome gets nulls.
-    pub(super) fn take(&self, batch: &Batch, main: &Table, options: &Options) -> Result<(Batch, Matches)> {
+    pub(super) fn take(&self, batch: &Batch, main: &Table, options: &Config) -> Result<(Batch, Matches)> {
         let keys = keys(&self.keys, batch, main, options)?;
         let found: Vec<Option<Found>> = keys.iter().map(|key| self.found.get(key).copied()).collect();
         Ok((self.held.take(found.iter().map(|found| found.map(|found| found.row)))?, Matches { keys, found }))
@@ -126,8 +126,8 @@ impl Join {
 
 impl Matches {
     /// Fails at the first prediction that counts, and has no outcome or two.
-    pub(super) fn check(&self, left_out: &[bool], options: &Options) -> Result<()> {
-        let drops = options.has("drop-missing");
+    pub(super) fn check(&self, left_out: &[bool], options: &Config) -> Result<()> {
+        let drops = options.input.drop_missing;
         for (row, found) in self.found.iter().enumerate().filter(|(row, _)| left_out.get(*row) != Some(&true))
         {
             let key = || quoted(&self.keys[row]);

@@ -24,8 +24,9 @@ pub(super) use slot::{Part, Slot};
 use super::fault;
 use super::format::{Role, Spelling};
 use super::table::{Blanks, Leniency, Ragged, Table};
-use crate::analysis::{Input, Options};
+use crate::analysis::Input;
 use crate::base::check;
+use crate::options::Config;
 use crate::{Error, Result, limits};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -75,7 +76,7 @@ fn prefix(role: Role) -> &'static str {
 }
 
 pub(super) struct Reading<'o> {
-    options: &'o Options,
+    pub(super) options: &'o Config,
     purpose: Purpose,
     pub(super) tables: Tables,
     pub(super) plan: Plan,
@@ -87,12 +88,11 @@ pub(super) struct Reading<'o> {
 }
 
 impl<'o> Reading<'o> {
-    pub(super) fn new(main: Table, purpose: Purpose, options: &'o Options) -> Result<Self> {
+    pub(super) fn new(main: Table, purpose: Purpose, options: &'o Config) -> Result<Self> {
         let is_sample = purpose == Purpose::Sample;
-        let open = |path: &str| {
-            Table::open(Path::new(path), Role::Outcomes, options).map_err(within(Role::Outcomes))
-        };
-        let mut targets = options.get("targets-file").filter(|_| is_sample).map(open).transpose()?;
+        let open = |path: &Path| Table::open(path, Role::Outcomes, options).map_err(within(Role::Outcomes));
+        let mut targets =
+            options.files.targets_file.as_deref().filter(|_| is_sample).map(open).transpose()?;
         targets.iter_mut().for_each(|targets| targets.size = main.size);
         let mut tables = Tables { main, targets };
         let mut plan = Plan::new(&tables, purpose, options)?;
@@ -102,14 +102,23 @@ impl<'o> Reading<'o> {
         }
         let mut told = std::mem::take(&mut plan.told);
         let join = options
-            .get("join")
+            .files
+            .join
+            .as_deref()
             .filter(|_| is_sample)
             .map(|list| Join::new(list, &tables, &plan, &mut told, options));
         let join = join.transpose()?;
         plan.told = told;
         let blanks = if join.is_some() { Blanks::Inner } else { pairing::settle(&mut tables, &plan)? };
-        let mut reading =
-            Self { options, purpose, tables, plan, blanks, join, keeps_singles: options.has("logits") };
+        let mut reading = Self {
+            options,
+            purpose,
+            tables,
+            plan,
+            blanks,
+            join,
+            keeps_singles: options.parameters.contains_key("logits"),
+        };
         reading.settle_axes()?;
         Ok(reading)
     }
@@ -117,7 +126,7 @@ impl<'o> Reading<'o> {
     /// A list whose type leaves its length open has that of the first row that is kept. Where rows may lack members, it
     /// has that of the longest.
     fn settle_axes(&mut self) -> Result<()> {
-        let takes_longest = self.options.has("skip-missing-members");
+        let takes_longest = self.options.input.skip_missing_members;
         let mut slots = self.plan.slots.clone();
         let is_open =
             |slots: &[Slot]| slots.iter().flat_map(|slot| &slot.fields).any(|field| field.axes.is_none());
@@ -171,7 +180,7 @@ impl<'o> Reading<'o> {
             }
             round.into_iter().try_for_each(|rows| held.append(rows))?;
         }
-        if !self.options.has("logits") {
+        if !self.options.parameters.contains_key("logits") {
             held.widen();
         }
         let mut told = pass.finish(true)?;
@@ -183,10 +192,12 @@ impl<'o> Reading<'o> {
     pub(super) fn whole(&self) -> Result<Input<'static>> {
         self.check_size()?;
         let input = self.rest(self.pass(&[]), Rows::default())?;
-        let Some(path) = self.options.get("locations").filter(|_| self.purpose == Purpose::Sample) else {
+        let Some(path) =
+            self.options.files.locations.peek().as_deref().filter(|_| self.purpose == Purpose::Sample)
+        else {
             return Ok(input);
         };
-        let table = Table::open(Path::new(path), Role::Predictions, self.options);
+        let table = Table::open(path, Role::Predictions, self.options);
         let locations =
             table.and_then(|table| Reading::new(table, Purpose::Locations, self.options)?.whole());
         Ok(input.locations(locations.map_err(fault::within("locations"))?))

@@ -96,7 +96,7 @@ impl Reading<'_> {
         let is_single = |slot: &&Slot| {
             slot.part == Part::Outcomes && matches!(&slot.fields[..], [field] if field.width() == 1)
         };
-        self.plan.slots.iter().find(is_single).filter(|_| self.options.has("ignore-label"))
+        self.plan.slots.iter().find(is_single).filter(|_| !self.options.input.ignore_label.is_empty())
     }
 
     /// Finds the pair's outcomes, and which rows fail a condition. Those may hold anything.
@@ -133,7 +133,7 @@ impl Reading<'_> {
         };
         let count = |left_out: &[bool]| left_out.iter().filter(|&&out| out).count();
         let before = count(left_out);
-        kept::ignore(&labels, self.options, left_out);
+        kept::ignore(&labels, &self.options.input.ignore_label, left_out);
         Ok(Tally { failed: count(left_out) - before, rows: labels.len() - before, seen: Vec::new() })
     }
 
@@ -154,7 +154,8 @@ impl Reading<'_> {
                 self.keeps_singles,
             );
             values.map_err(|mut error| {
-                if slot.part == Part::Outcomes && slot.fields.len() > 1 && !self.options.has("target") {
+                if slot.part == Part::Outcomes && slot.fields.len() > 1 && self.options.files.target.is_none()
+                {
                     error = error.with_hint(format!(
                         "all {} columns were taken as outcomes: choose with {}",
                         slot.fields.len(),
@@ -240,10 +241,12 @@ impl Pass<'_> {
         for (condition, tally) in plan.conditions.iter().zip(&mut tallies) {
             counts.push(condition.conclude(tally, &mut told)?);
         }
-        counts.extend(tallies.map(|tally| kept::ignored(tally.failed, tally.rows, options)));
+        counts.extend(
+            tallies.map(|tally| kept::note_of_ignored(tally.failed, tally.rows, &options.input.ignore_label)),
+        );
         told.assumptions.extend(counts.into_iter().filter(|_| with_counts));
         told.assumptions
-            .extend(options.each("missing").map(|code| format!("{code} is read as a missing value")));
+            .extend(options.files.missing.iter().map(|code| format!("{code} is read as a missing value")));
         self.totals.check(&tables.main, self.reading.blanks)?;
         Ok(told)
     }

@@ -1,5 +1,7 @@
 //! From the options to the columns that give each part of an input.
 
+use std::ops::Deref;
+
 use arrow_schema::DataType;
 
 use super::filter::Condition;
@@ -7,25 +9,29 @@ use super::select::{self, check_distinct, describe, existing, find};
 use super::slot::{Form, NAMES, Part, Slot};
 use super::{Purpose, Tables};
 use crate::analysis::labels::listed;
-use crate::analysis::{OPTIONS, Options, Section};
+use crate::analysis::{OPTIONS, Section};
 use crate::base::flag::flag;
 use crate::io::cells::Codes;
 use crate::io::format::Role;
 use crate::io::table::{Kind, Table, Told};
+use crate::options::{Columns, Config};
 use crate::{Error, Result};
 
 /// Parameters that one number cannot stand for. `--members 50` would be meant as a count.
 const NEVER_CONSTANT: [&str; 3] = ["members", "weights", "cov"];
 
 /// The options that say how the rows were sampled or are told apart, and what their columns hold.
-const SAMPLING: [(&str, Part, &str); 6] = [
-    ("event", Part::Events, "events"),
-    ("long", Part::Levels, "levels"),
-    ("sample-weights", Part::Weights, "sample weights"),
-    ("cluster", Part::Clusters, "clusters"),
-    ("time", Part::Times, "times"),
-    ("id", Part::Ids, "identifiers"),
-];
+fn sampling(options: &Config) -> [(&'static str, &Option<Columns>, Part, &'static str); 6] {
+    let files = &options.files;
+    [
+        ("event", &files.event, Part::Events, "events"),
+        ("long", &files.long, Part::Levels, "levels"),
+        ("sample-weights", &files.sample_weights, Part::Weights, "sample weights"),
+        ("cluster", &files.cluster, Part::Clusters, "clusters"),
+        ("time", &files.time, Part::Times, "times"),
+        ("id", &files.id, Part::Ids, "identifiers"),
+    ]
+}
 
 #[derive(Default)]
 pub(in crate::io) struct Plan {
@@ -40,14 +46,15 @@ pub(in crate::io) struct Plan {
 
 struct Planner<'p> {
     tables: &'p Tables,
-    options: &'p Options,
+    options: &'p Config,
     plan: Plan,
 }
 
 /// The columns that hold no predictions or outcomes unless they are named, since other options name them.
-fn claimed(table: &Table, options: &Options) -> Vec<usize> {
-    let names = SAMPLING.iter().map(|(option, ..)| *option).chain(["join"]);
-    names.filter_map(|option| find(table, option, options.get(option)?, &[]).ok()).flatten().collect()
+fn claimed(table: &Table, options: &Config) -> Vec<usize> {
+    let lists = sampling(options).map(|(option, list, ..)| (option, list));
+    let lists = lists.into_iter().chain([("join", &options.files.join)]);
+    lists.filter_map(|(option, list)| find(table, option, list.as_deref()?, &[]).ok()).flatten().collect()
 }
 
 /// The number that stands for a parameter in every row, where no column has that name.
@@ -79,7 +86,7 @@ impl Planner<'_> {
         let options = self.options;
         let role = self.tables.holder_of_outcomes();
         let table = self.tables.of(role);
-        let columns = match options.get("target").or((role == Role::Outcomes).then_some("*")) {
+        let columns = match options.files.target.as_deref().or((role == Role::Outcomes).then_some("*")) {
             Some(list) => {
                 find(table, "target", list, &claimed(table, options)).map_err(super::within(role))?
             }
@@ -96,7 +103,7 @@ impl Planner<'_> {
                 return Err(Error::input(message).with_hint(existing(table)));
             }
         };
-        let form = match (&columns[..], options.family(), options.has("event")) {
+        let form = match (&columns[..], options.family(), options.files.event.is_some()) {
             (&[own], "categorical", false) => {
                 let others =
                     (0..table.names.len()).filter(|&other| other != own).map(|other| &table.names[other]);
@@ -104,7 +111,7 @@ impl Planner<'_> {
                 Form::Classes(others.chain(of_predictions).cloned().collect())
             }
             ([_], "bernoulli", false) => {
-                Form::Classes(options.get("positive").map(Into::into).into_iter().collect())
+                Form::Classes(options.input.positive.as_deref().map(Into::into).into_iter().collect())
             }
             _ => Form::Numbers,
         };
@@ -115,7 +122,7 @@ impl Planner<'_> {
     }
 
     fn conditions(&mut self) -> Result<()> {
-        for text in self.options.each("where") {
+        for text in self.options.files.conditions.iter() {
             let condition = Condition::new(text, self.tables, self.options)?;
             let mut outcomes = self
                 .plan
@@ -137,7 +144,7 @@ impl Planner<'_> {
     /// Each part comes from whichever table has its column.
     fn sampling(&mut self, is_wanted: impl Fn(Part) -> bool) -> Result<()> {
         let options = self.options;
-        match (options.has("long"), options.has("key")) {
+        match (options.files.long.is_some(), options.files.key.is_some()) {
             (false, true) => {
                 return Err(Error::input(format!(
                     "{} needs {}, the column of the levels",
@@ -154,8 +161,8 @@ impl Planner<'_> {
             }
             _ => {}
         }
-        for (option, part, what) in SAMPLING.into_iter().filter(|(_, part, _)| is_wanted(*part)) {
-            let Some(list) = options.get(option) else { continue };
+        for (option, list, part, what) in sampling(options) {
+            let Some(list) = list.as_deref().filter(|_| is_wanted(part)) else { continue };
             let role = self.tables.holder(|table| find(table, option, list, &[]).is_ok());
             let table = self.tables.of(role);
             let columns = if part == Part::Ids {
@@ -176,7 +183,7 @@ impl Planner<'_> {
             self.add(part, role, &columns, form)?;
             self.assume(role, what, &columns);
         }
-        let Some(list) = options.get("key") else { return Ok(()) };
+        let Some(list) = options.files.key.as_deref() else { return Ok(()) };
         let role = self.tables.holder(|table| find(table, "key", list, &[]).is_ok());
         self.add(Part::Keys, role, &find(self.tables.of(role), "key", list, &[])?, Form::Keys)
     }
@@ -206,7 +213,7 @@ impl Planner<'_> {
     }
 
     fn subgroups(&mut self) -> Result<()> {
-        let Some(list) = self.options.get("by") else { return Ok(()) };
+        let Some(list) = self.options.files.by.as_deref() else { return Ok(()) };
         let (role, columns, outcome) =
             self.beside_outcomes("by", list, &self.taken(|part| part == Part::Outcomes))?;
         if outcome.is_some() {
@@ -245,7 +252,13 @@ impl Planner<'_> {
         let used = [&self.taken(|part| matches!(part, Part::Parameter(_))), outcomes].concat();
         for slot in self.plan.slots.iter().rev() {
             let Part::Parameter(name) = slot.part else { continue };
-            let Some(text) = self.options.get(name).filter(|text| text.parse::<i64>().is_ok()) else {
+            let Some(text) = self
+                .options
+                .parameters
+                .get(name)
+                .map(Deref::deref)
+                .filter(|text| text.parse::<i64>().is_ok())
+            else {
                 continue;
             };
             if used.iter().filter(|&&column| column == slot.fields[0].column).count() > 1 {
@@ -264,7 +277,7 @@ impl Planner<'_> {
     fn parameters(&mut self, outcomes: &[usize], taken: &[usize]) -> Result<()> {
         let table = &self.tables.main;
         for name in OPTIONS.iter().filter(|info| info.section == Section::Parameters).map(|info| info.name) {
-            let Some(list) = self.options.get(name) else { continue };
+            let Some(list) = self.options.parameters.get(name).map(Deref::deref) else { continue };
             match (self.parameter(name, list, taken), constant(table, name, list)) {
                 (Err(_), Some(value)) => self.plan.constants.push((name, value)),
                 (Err(error), None) if list.parse::<usize>().is_ok() && !NEVER_CONSTANT.contains(&name) => {
@@ -288,7 +301,7 @@ impl Planner<'_> {
 
     /// A column of numbers with a few words among them holds codes. Among many different numbers, a word is a fault.
     fn features(&mut self) -> Result<()> {
-        let Some(list) = self.options.get("features") else { return Ok(()) };
+        let Some(list) = self.options.files.features.as_deref() else { return Ok(()) };
         let used = self.taken(|part| matches!(part, Part::Outcomes | Part::Parameter(_)));
         let (role, columns, outcome) = self.beside_outcomes(
             "features",
@@ -359,12 +372,14 @@ impl Planner<'_> {
 }
 
 impl Plan {
-    pub(super) fn new(tables: &Tables, purpose: Purpose, options: &Options) -> Result<Self> {
+    pub(super) fn new(tables: &Tables, purpose: Purpose, options: &Config) -> Result<Self> {
         let mut planner = Planner { tables, options, plan: Self::default() };
         let outcomes = if purpose == Purpose::Repair {
             // New predictions may well lack the outcomes that the map was fitted on.
             options
-                .get("target")
+                .files
+                .target
+                .as_deref()
                 .and_then(|list| find(&tables.main, "target", list, &[]).ok())
                 .unwrap_or_default()
         } else {

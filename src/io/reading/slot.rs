@@ -4,12 +4,13 @@ use std::collections::HashMap;
 
 use arrow_array::cast::AsArray;
 
-use crate::analysis::{Array, Options, Targets, unknown_event};
+use crate::analysis::{Array, Targets, unknown_event};
 use crate::base::check;
 use crate::io::cells::Codes;
 use crate::io::fault::out_of_memory;
 use crate::io::format::{Role, Spelling};
 use crate::io::table::{Batch, Column, EXACT, Kind, Leniency, Table, fixed_axes, key};
+use crate::options::Config;
 use crate::{Error, Result, limits};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -160,7 +161,7 @@ impl Slot {
         table: &Table,
         columns: &[usize],
         form: Form,
-        options: &Options,
+        options: &Config,
     ) -> Result<Self> {
         let has_words = matches!(form, Form::Keys | Form::Labels(_));
         let kinds =

@@ -6,9 +6,9 @@ use arrow_array::cast::AsArray;
 
 use super::{Batches, Blanks, Table};
 use crate::Result;
-use crate::analysis::Options;
 use crate::io::cells::{self, Decimals, Mark, is_number};
 use crate::io::format::{Source, Spelling, csv};
+use crate::options::{Config, DecimalMark};
 
 /// What speaks for a file's decimal mark.
 #[derive(Clone, Copy, PartialEq)]
@@ -56,9 +56,11 @@ impl Table {
     }
 
     /// Settles the decimal mark of each delimited file from these columns, which are read as numbers.
-    pub(in crate::io) fn settle_marks(&mut self, columns: &[usize], options: &Options) -> Result<()> {
-        let given =
-            options.get("decimal").map(|mark| if mark == "comma" { Mark::Comma } else { Mark::Point });
+    pub(in crate::io) fn settle_marks(&mut self, columns: &[usize], options: &Config) -> Result<()> {
+        let given = options
+            .files
+            .decimal
+            .map(|mark| if mark == DecimalMark::Comma { Mark::Comma } else { Mark::Point });
         let mut marks = Vec::new();
         for (k, member) in self.members.iter().enumerate() {
             let Source::Csv(file) = &member.source else { continue };

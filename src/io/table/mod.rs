@@ -32,8 +32,8 @@ pub(super) use texts::{Style, counts, key};
 
 use super::fault::cannot_read;
 use super::format::{Role, Source, Store, pandas};
-use crate::analysis::Options;
 use crate::base::check;
+use crate::options::Config;
 use crate::{Result, limits};
 
 /// About so many numbers make a batch.
@@ -80,14 +80,14 @@ fn is_index(name: &str) -> bool {
         || name.starts_with("__index_level_")
 }
 
-fn member(store: Store, file: Option<&Path>, role: Role, options: &Options) -> Result<Member> {
+fn member(store: Store, file: Option<&Path>, role: Role, options: &Config) -> Result<Member> {
     let (source, layout) = Source::open(store, role, options)?;
     let file = file.map(|path| path.to_string_lossy().into());
     Ok(Member { file, source, layout, places: Vec::new(), decimals: None })
 }
 
 /// Nothing, for an empty part.
-fn member_of_folder(path: &Path, role: Role, options: &Options) -> Result<Option<Member>> {
+fn member_of_folder(path: &Path, role: Role, options: &Config) -> Result<Option<Member>> {
     if !path.is_file() {
         return Err(cannot_read(path, "a folder must hold only files and folders"));
     }
@@ -116,7 +116,7 @@ fn identities(member: &Member) -> Vec<(&str, usize)> {
 
 impl Table {
     /// A file, a folder, or standard input for `-`.
-    pub(super) fn open(path: &Path, role: Role, options: &Options) -> Result<Self> {
+    pub(super) fn open(path: &Path, role: Role, options: &Config) -> Result<Self> {
         if !path.is_dir() {
             return Self::of_store(Store::new(path)?, role, options);
         }
@@ -133,7 +133,7 @@ impl Table {
         Ok(table)
     }
 
-    pub(super) fn of_store(store: Store, role: Role, options: &Options) -> Result<Self> {
+    pub(super) fn of_store(store: Store, role: Role, options: &Config) -> Result<Self> {
         Self::new(vec![(member(store, None, role, options)?, Keys::new())])
     }
 

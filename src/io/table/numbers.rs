@@ -8,11 +8,11 @@ use num_traits::AsPrimitive;
 
 use super::texts::{Style, scalar};
 use super::{Column, Ragged};
-use crate::analysis::Options;
 use crate::base::flag::flag;
 use crate::io::cells::{self, Codes, Decimals, Mark, Problem};
 use crate::io::fault::unreadable;
 use crate::io::format::{Spelling, csv};
+use crate::options::Config;
 use crate::{Error, Result};
 
 /// From here on, doubles skip whole numbers.
@@ -30,10 +30,10 @@ pub(in crate::io) struct Leniency<'l> {
 }
 
 impl<'l> Leniency<'l> {
-    pub(in crate::io) fn new(left_out: &'l [bool], options: &Options) -> Self {
-        let pads_lists = options.has("skip-missing-members");
+    pub(in crate::io) fn new(left_out: &'l [bool], options: &Config) -> Self {
+        let pads_lists = options.input.skip_missing_members;
         let advice = || format!("let each row have its own size with {}", flag("skip-missing-members"));
-        let for_short_lists = (options.has("members") && !pads_lists).then(advice);
+        let for_short_lists = (options.parameters.contains_key("members") && !pads_lists).then(advice);
         Self { left_out, codes: Codes::new(options), pads_lists, for_short_lists }
     }
 

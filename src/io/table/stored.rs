@@ -10,9 +10,9 @@ use super::numbers::undictionaried;
 use super::ragged::elements;
 use super::{Cell, Column, Leniency, Ragged, Style};
 use crate::Result;
-use crate::analysis::Options;
 use crate::io::fault::unwritable;
 use crate::io::format::Spelling;
+use crate::options::Config;
 
 /// The elements of lists that are all there and all of one shape, with the axes of a row. Single values have none.
 pub(in crate::io) fn rectangular(array: &ArrayRef) -> Option<(ArrayRef, Vec<usize>)> {
@@ -60,7 +60,7 @@ impl Column {
                 let depth = std::iter::successors(Some(lists), |outer| {
                     if let DataType::List(inner) = outer { Some(inner.data_type()) } else { None }
                 });
-                Ragged::new(self, Some(depth.count() - 1), &Leniency::new(&[], &Options::new()))?
+                Ragged::new(self, Some(depth.count() - 1), &Leniency::new(&[], &Config::default()))?
                     .into_lists(&|row| matches!(cell(row), Cell::List(_)))
             }
         };

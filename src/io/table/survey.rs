@@ -12,9 +12,9 @@ use super::ragged::depth;
 use super::texts::from_json;
 use super::{Blanks, Column, EXACT, Style, Table};
 use crate::Result;
-use crate::analysis::Options;
 use crate::io::cells::{self, Codes, Mark, is_missing, is_number};
 use crate::io::format::{Spelling, csv};
+use crate::options::Config;
 
 /// The cells from which a column's kind is judged.
 const SAMPLE: usize = 60;
@@ -262,7 +262,7 @@ impl Table {
         Some(kind_of(field.data_type())).filter(|&kind| kind != Kind::Numbers || !field.is_nullable())
     }
 
-    pub(in crate::io) fn kinds(&self, columns: &[usize], options: &Options) -> Result<Vec<Kind>> {
+    pub(in crate::io) fn kinds(&self, columns: &[usize], options: &Config) -> Result<Vec<Kind>> {
         let codes = Codes::new(options);
         let mut kinds: Vec<Option<Kind>> = columns.iter().map(|&column| self.kind_by_type(column)).collect();
         // The first batch settles most columns, and only the others are followed further.
@@ -290,7 +290,7 @@ impl Table {
         Ok(kinds.into_iter().flatten().collect())
     }
 
-    pub(in crate::io) fn kind(&self, column: usize, options: &Options) -> Result<Kind> {
+    pub(in crate::io) fn kind(&self, column: usize, options: &Config) -> Result<Kind> {
         Ok(self.kinds(&[column], options)?[0])
     }
 

@@ -3,14 +3,14 @@
 use super::super::measures::if_possible;
 use super::super::{Report, contents, errors};
 use super::{Sums, from_sample};
-use crate::analysis::{Context, Diagram, View, bins, jobs};
+use crate::analysis::{Context, Diagram, View, jobs};
 use crate::binning::Gaps;
 use crate::estimator::{Aggregate, Estimate};
 use crate::hypothesis::exact::summed::LineSums;
 use crate::{Error, Result};
 
 fn error(gaps: &Gaps, [key, label, cells]: [&str; 3], n: usize, context: &Context<'_>) -> Result<Estimate> {
-    let divergence = bins::divergence(context);
+    let divergence = context.options.bins.divergence();
     let value = (Aggregate::Mean.at(gaps, &gaps.observed, &divergence)? * 1e12).round() / 1e12;
     Ok(Estimate {
         bounds: Aggregate::Mean.bounds(gaps, &divergence)?,

@@ -26,7 +26,7 @@ pub use totals::ReportTotals;
 use super::build::tell_reason;
 use super::{Report, contents, tolerance};
 use crate::Result;
-use crate::analysis::{Analysis, Context, Figure, View, bins};
+use crate::analysis::{Analysis, Context, Figure, View};
 use crate::base::flag::flag;
 use crate::estimator::Estimate;
 use crate::hypothesis::TestResult;
@@ -55,7 +55,7 @@ impl Sums {
         context: &Context<'_>,
     ) -> Result<()> {
         let (batch, context) = (Batch::new(view.data.rows(), positions)?, context.silent());
-        let (scorings, bins) = (contents::scorings(view, &context), bins::uniform_bins(&context)?);
+        let (scorings, bins) = (contents::scorings(view, &context), context.options.bins.uniform());
         let this = sums.get_or_insert_with(|| {
             let (amounts, shares) = Default::default();
             Self {
@@ -71,7 +71,7 @@ impl Sums {
         }
         if let Outcomes::Line(pits) = &batch.outcomes {
             this.amounts.add(view, &batch.seats);
-            this.shares.add(pits, &batch, context.count("bins")?.unwrap_or(10));
+            this.shares.add(pits, &batch, context.options.bins.count());
         }
         Ok(())
     }
@@ -98,11 +98,10 @@ impl Sums {
         view: &View<'a>,
         context: &Context<'_>,
     ) -> Result<(Self, View<'a>)> {
-        let (options, positions) = (context.options(), |rows: Vec<usize>| {
-            rows.into_iter().map(|row| analysis.source(row)).collect()
-        });
+        let (options, positions) =
+            (context.options, |rows: Vec<usize>| rows.into_iter().map(|row| analysis.source(row)).collect());
         let add = |view: &View<'_>, rows: Vec<usize>, lane: &mut Option<Self>| {
-            Self::add(lane, view, positions(rows), &Context::new(options, &[], &[])?)
+            Self::add(lane, view, positions(rows), &Context::new(options))
         };
         Ok((
             view.in_pieces(&add, Self::merge)?,

@@ -11,6 +11,7 @@ use crate::analysis::dependence::warn_of_dependence;
 use crate::analysis::large::{self, Lanes};
 use crate::analysis::{Input, Notes, Options};
 use crate::base::parallel::split;
+use crate::options::Config;
 use crate::{Error, Result};
 
 /// Some batches together.
@@ -43,6 +44,7 @@ impl Part {
 
 pub(crate) struct Stream<'o> {
     options: &'o Options,
+    config: Config,
     /// What was said of the inputs as wholes.
     told: Notes,
     lanes: Lanes<Part>,
@@ -54,15 +56,16 @@ pub(crate) struct Stream<'o> {
 }
 
 impl<'o> Stream<'o> {
-    pub(crate) fn new(options: &'o Options, first: usize) -> Self {
-        Self {
+    pub(crate) fn new(options: &'o Options, first: usize) -> Result<Self> {
+        Ok(Self {
             options,
+            config: options.parsed()?,
             told: Notes::default(),
             lanes: Lanes::new(),
             sample: Mutex::default(),
             next: first,
             first,
-        }
+        })
     }
 
     /// Adds what was said of all inputs together.
@@ -73,7 +76,7 @@ impl<'o> Stream<'o> {
 
     /// Adds inputs that follow each other.
     pub(crate) fn add(&mut self, inputs: &[&Input<'_>]) -> Result<()> {
-        let (options, sample) = (self.options, &self.sample);
+        let (options, sample) = (&self.config, &self.sample);
         let mut pieces: Vec<(&Input<'_>, Range<usize>, usize)> = Vec::new();
         for input in inputs {
             let entries = input.entries(options)?;

@@ -9,20 +9,26 @@ use super::sample::Sample;
 use super::stream::Part;
 use super::{Stream, Sums};
 use crate::analysis::counting::{self, Doubt};
-use crate::analysis::{Analysis, Context, Input, Options, bins, large};
+use crate::analysis::{Analysis, Context, Input, Options, large};
 use crate::base::check;
 use crate::base::flag::flag;
 use crate::base::monitor::interruptible;
 use crate::base::version::FormatVersion;
 use crate::hypothesis::TestResult;
+use crate::options::{Command, Config, LensKind};
 use crate::{Error, Result};
 
 /// Families whose null hypothesis, or whose outcomes, need all rows at once.
 const WHOLE: [&str; 4] = ["ensemble", "mvnormal", "quantiles", "survival-curve"];
-/// Lenses that take each row alone, and draw nothing.
-const LENSES: [&str; 7] =
-    ["confidence", "top-", "class:", "groups:", "threshold:", "interval:", "partition:"];
-const COLUMNS: [&str; 8] = ["by", "features", "id", "time", "steps-ahead", "event", "long", "locations"];
+
+/// Whether a lens takes each row alone, and draws nothing.
+fn is_by_row(lens: &LensKind) -> bool {
+    use LensKind::{Class, Confidence, Consecutive, Groups, Interval, Partition, Threshold, Top};
+    matches!(
+        lens,
+        Confidence | Top(_) | Class | Consecutive(_) | Groups(_) | Threshold(_) | Interval(..) | Partition(_)
+    )
+}
 
 /// The sums that a report on large data is made from. They take one pass over the rows, need the same memory for
 /// any number of them, merge, and serialise. Beyond rounding, the report does not depend on the batches.
@@ -58,8 +64,9 @@ pub struct ReportTotals {
 impl ReportTotals {
     /// With the report's options, which then stay fixed.
     pub fn new(options: &Options) -> Result<Self> {
-        build::draws(&Context::new(options, &[], &[])?)?;
-        match Self::obstacle(options) {
+        let config = options.parsed_for(Command::Report)?;
+        build::draws(&Context::new(&config))?;
+        match Self::obstacle(&config) {
             Some(option) => {
                 Err(Error::unsupported(format!("a report in batches cannot take this {}", flag(option))))
             }
@@ -78,20 +85,22 @@ impl ReportTotals {
     }
 
     /// An option that needs all rows at once.
-    pub(crate) fn obstacle(options: &Options) -> Option<&'static str> {
-        let mut lenses = options.get("lens").into_iter().flat_map(|lenses| lenses.split('|'));
-        let others = [
-            ("redraw-all", options.has("redraw-all")),
-            ("family", options.get("family").is_some_and(|family| WHOLE.contains(&family))),
-            ("lens", !lenses.all(|lens| LENSES.iter().any(|known| lens.trim().starts_with(known)))),
-            ("binning", !bins::can_be_summed(options)),
+    pub(crate) fn obstacle(options: &Config) -> Option<&'static str> {
+        let files = &options.files;
+        let all = [
+            ("by", files.by.is_some()),
+            ("features", files.features.is_some()),
+            ("id", files.id.is_some()),
+            ("time", files.time.is_some()),
+            ("steps-ahead", options.input.steps_ahead.is_some()),
+            ("event", files.event.is_some()),
+            ("long", files.long.is_some()),
+            ("redraw-all", options.method.redraw_all.is_given()),
+            ("family", files.family.as_deref().is_some_and(|family| WHOLE.contains(&family))),
+            ("lens", !options.method.lens.iter().all(|lens| is_by_row(&lens.kind))),
+            ("binning", !options.bins.can_be_summed()),
         ];
-        COLUMNS
-            .map(|name| (name, options.has(name)))
-            .into_iter()
-            .chain(others)
-            .find(|each| each.1)
-            .map(|each| each.0)
+        all.into_iter().find(|&(_, is_obstacle)| is_obstacle).map(|(name, _)| name)
     }
 
     fn takes(input: &Input<'_>) -> bool {
@@ -100,6 +109,7 @@ impl ReportTotals {
 
     /// Whether a report on `rows` rows, of which `first` holds some, should be made from these sums.
     pub fn suits(first: &Input<'_>, rows: usize, options: &Options) -> Result<bool> {
+        let options = &options.parsed_for(Command::Report)?;
         if Self::obstacle(options).is_some() || !Self::takes(first) {
             return Ok(false);
         }
@@ -116,7 +126,7 @@ impl ReportTotals {
             return Err(error.with_hint("beside them it takes only sample weights and clusters"));
         }
         check::at_most("the number of the first row", first_row, 1 << 48)?;
-        let mut stream = Stream::new(&self.options, first_row);
+        let mut stream = Stream::new(&self.options, first_row)?;
         stream.add(&[input])?;
         self.merge(&stream.finish()?)
     }
@@ -156,7 +166,8 @@ impl ReportTotals {
 
     /// The report's test alone.
     pub fn test(&self) -> Result<TestResult> {
-        let context = Context::new(&self.options, &[], &[])?;
+        let options = self.options.parsed()?;
+        let context = Context::new(&options);
         self.sums()?.test(build::draws(&context)?, LEVEL, &self.part.notes.names, &context)
     }
 
@@ -172,10 +183,10 @@ impl ReportTotals {
 
     /// The report on all rows so far.
     pub fn report(&self) -> Result<Report> {
-        let (notes, sums, options) = (&self.part.notes, self.sums()?, &self.options);
+        let (notes, sums) = (&self.part.notes, self.sums()?);
+        let options = self.options.parsed()?;
         let context =
-            Context::new(options, &notes.assumptions, &[&notes.warnings[..], &notes.of_all].concat())?;
-        context.accept("lens");
+            Context::new(&options).after(&notes.assumptions, &[&notes.warnings[..], &notes.of_all].concat());
         notes.tell_of_left_out(&context);
         if self.rows() < 1000 {
             context.warn(
@@ -202,7 +213,9 @@ impl Input<'_> {
     /// time, so that no copy of them is held.
     pub fn report(&self, options: &Options) -> Result<Report> {
         // What is wrong with the input is told below.
-        if self.entries(options).and_then(|rows| ReportTotals::suits(self, rows, options)) == Ok(true) {
+        if self.entries(&options.parsed()?).and_then(|rows| ReportTotals::suits(self, rows, options))
+            == Ok(true)
+        {
             let mut totals = ReportTotals::new(options)?;
             totals.update(self, 0)?;
             if totals.is_large() {

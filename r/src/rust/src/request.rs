@@ -5,7 +5,7 @@ use std::error::Error;
 use std::fmt::Display;
 
 use calibrant::Report;
-use calibrant::analysis::{Analysis, Array, FAMILIES, Input, OPTIONS, Options, Section};
+use calibrant::analysis::{Analysis, Array, Command, FAMILIES, Input, OPTIONS, Options, Section};
 use calibrant::repair::Map;
 use calibrant::watch::Watch;
 use serde::{Deserialize, Serialize};
@@ -99,7 +99,11 @@ impl Model {
 fn tables() -> Reply {
     let options = OPTIONS.iter().filter(|info| !matches!(info.section, Section::Files | Section::Parameters));
     let options: Vec<_> = options
-        .map(|info| json!({"name": info.name, "choices": info.choices.join(", "), "help": info.help}))
+        .map(|info| {
+        let commands = info.commands.iter().filter(|&&command| command != Command::Accumulate);
+        let commands: Vec<&str> = commands.map(|command| command.name()).collect();
+        json!({"name": info.name, "choices": info.choices.join(", "), "commands": commands.join(", "), "help": info.help})
+    })
         .collect();
     let parameters = |family: &calibrant::analysis::FamilyInfo| {
         family.parameters.iter().map(|each| each.name).collect::<Vec<_>>().join(", ")

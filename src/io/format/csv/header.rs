@@ -4,10 +4,10 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::records::{self, Records, Shape, trimmed};
-use crate::analysis::Options;
 use crate::base::flag::flag;
 use crate::io::cells::{is_missing, is_number};
 use crate::io::format::commonest;
+use crate::options::Config;
 use crate::{Error, Result};
 
 /// Rows from which the separator and the header are judged.
@@ -35,7 +35,7 @@ impl Line {
     }
 
     /// How many of the columns that the options name it has.
-    pub(super) fn named(&self, options: &Options) -> usize {
+    pub(super) fn named(&self, options: &Config) -> usize {
         let has = |name: &&str| self.filled().any(|cell| cell.trim_start_matches("# ") == *name);
         options.columns().filter(|name| !is_number(name)).filter(has).count()
     }
@@ -76,9 +76,9 @@ pub(super) fn width(lines: &[Line]) -> usize {
 }
 
 /// The position of the header, or of the first row of data if there is none.
-pub(super) fn first_line(lines: &[Line], options: &Options) -> usize {
+pub(super) fn first_line(lines: &[Line], options: &Config) -> usize {
     let width = width(lines);
-    let has_header = !options.has("no-header");
+    let has_header = !options.files.no_header;
     let is_full = |line: &Line| {
         let is_comment = !has_header && line.cells[0].starts_with('#') && !is_missing(&line.cells[0]);
         // Rows of data always stay: a missing value in the first must not make it a title.

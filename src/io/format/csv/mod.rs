@@ -12,10 +12,10 @@ use records::{Records, Shape};
 
 use super::text::{Head, Runs, Strings, Text, count};
 use super::{Blank, Job, Jobs, Layout, Piece, Request, Role, Source, Spelling, commonest};
-use crate::analysis::Options;
 use crate::base::check;
 use crate::base::flag::flag;
 use crate::io::cells::is_number;
+use crate::options::Config;
 use crate::{Error, Result, limits};
 
 /// How a file is written, so that another can be written alike.
@@ -51,7 +51,7 @@ fn unclosed_quote(line: usize) -> Error {
     stray_quote("is never closed", line)
 }
 
-pub(super) fn open(text: Text, head: &Head, role: Role, options: &Options) -> Result<(Source, Layout)> {
+pub(super) fn open(text: Text, head: &Head, role: Role, options: &Config) -> Result<(Source, Layout)> {
     let separator = separator::find(&head.text, role, options)?;
     let line_at = |position: usize| 1 + count(&head.text.as_bytes()[..position], head.newline);
     let (lines, open_quote) = header::sample(&head.text, separator);
@@ -61,7 +61,7 @@ pub(super) fn open(text: Text, head: &Head, role: Role, options: &Options) -> Re
     if lines.is_empty() {
         return Err(Error::input("the file is empty"));
     }
-    let has_header = !options.has("no-header");
+    let has_header = !options.files.no_header;
     let width = header::width(&lines);
     let first = header::first_line(&lines, options);
     let first_line = line_at(lines[first].bytes.start);

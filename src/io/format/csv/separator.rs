@@ -2,11 +2,11 @@
 
 use super::header::{self, Line, SAMPLE};
 use super::records::NONE;
-use crate::analysis::Options;
 use crate::base::flag::flag;
 use crate::io::cells::{is_missing, is_number};
 use crate::io::fault::quoted;
 use crate::io::format::{Role, commonest};
+use crate::options::{Config, DecimalMark, Separator};
 use crate::{Error, Result};
 
 const SEPARATORS: [u8; 5] = *b",;\t| ";
@@ -16,12 +16,12 @@ const CELLS: usize = 50;
 const NUMERIC_SHARE: f64 = 0.45;
 
 /// The first lines without the comments, but with a header that looks like one.
-fn sample(text: &str, separator: u8, options: &Options) -> Vec<Line> {
+fn sample(text: &str, separator: u8, options: &Config) -> Vec<Line> {
     let (mut lines, _) = header::sample(text, separator);
     let has_bare_data = header::rows(&lines).next().is_some_and(|line| line.filled().any(is_number));
     let last_remark = lines.iter().take_while(|line| line.is_remark).last();
     let header =
-        last_remark.filter(|_| has_bare_data && !options.has("no-header")).map(|line| line.bytes.start);
+        last_remark.filter(|_| has_bare_data && !options.files.no_header).map(|line| line.bytes.start);
     lines.retain(|line| !line.is_remark || Some(line.bytes.start) == header);
     lines
 }
@@ -39,7 +39,7 @@ struct Merit {
     numeric: f64,
 }
 
-fn merit(lines: &[Line], separator: u8, options: &Options) -> Merit {
+fn merit(lines: &[Line], separator: u8, options: &Config) -> Merit {
     let width = commonest(lines.iter().map(|line| line.cells.len()));
     let regular = lines.iter().filter(|line| line.cells.len() == width);
     let cells = || regular.clone().flat_map(|line| line.filled().take(CELLS));
@@ -62,10 +62,10 @@ fn one_or_several(line: &str) -> Error {
 }
 
 /// Whether what looks like a separator is part of the values: `12,5` or `class 0`.
-fn is_one_column(text: &str, split: &[Line], separator: u8, role: Role, options: &Options) -> Result<bool> {
+fn is_one_column(text: &str, split: &[Line], separator: u8, role: Role, options: &Config) -> Result<bool> {
     let whole = sample(text, NONE, options);
     let (Some(head), Some(first)) = (split.first(), whole.first()) else { return Ok(false) };
-    let has_header = !options.has("no-header");
+    let has_header = !options.files.no_header;
     let lines: Vec<&str> = whole.iter().skip(has_header.into()).map(|line| line.cells[0].as_str()).collect();
     let is_numeric = |cell: &str| is_number(cell) || is_missing(cell);
     // Quotes around each of several cells are lost when a line is read whole.
@@ -73,15 +73,15 @@ fn is_one_column(text: &str, split: &[Line], separator: u8, role: Role, options:
     // R's write.table gives row numbers no header cell, and row 1 with 500 reads as 1 500.
     let is_numbered =
         || (1..).zip(&split[1..]).all(|(k, row)| row.cells.len() == 2 && row.cells[0].parse() == Ok(k));
-    let has_decimal_comma = options.get("decimal") == Some("comma");
+    let has_decimal_comma = options.files.decimal == Some(DecimalMark::Comma);
     if has_header && head.cells.len() == 1 && split.len() > 3 && is_numbered() && !has_decimal_comma {
         let is_open =
-            separator == b',' && !options.has("decimal") && lines.iter().all(|line| is_number(line));
+            separator == b',' && options.files.decimal.is_none() && lines.iter().all(|line| is_number(line));
         let error = Error::input("the rows are numbered, but the header has no cell for their numbers")
             .with_hint("save the file without them, as with row.names = FALSE");
         return Err(lines.first().filter(|_| is_open).map_or(error, |line| one_or_several(line)));
     }
-    let target = options.get("target");
+    let target = options.files.target.as_deref();
     if has_header && target == Some(&first.cells[0]) && !target.is_some_and(|list| list.contains(',')) {
         return Ok(!is_quoted);
     }
@@ -112,7 +112,7 @@ fn is_one_column(text: &str, split: &[Line], separator: u8, role: Role, options:
         return Ok(true);
     }
     let is_one_hot = split.iter().flat_map(Line::filled).all(|cell| cell == "0" || cell == "1");
-    if has_header || is_one_hot || options.has("decimal") {
+    if has_header || is_one_hot || options.files.decimal.is_some() {
         return Ok(false);
     }
     Err(one_or_several(lines[0]))
@@ -135,21 +135,9 @@ fn check_unrivalled(lines: &[Line], merits: &[Merit], best: usize) -> Result<()>
     Ok(())
 }
 
-fn given(name: &str) -> Result<u8> {
-    match (name, name.as_bytes()) {
-        ("tab" | "\\t", _) => Ok(b'\t'),
-        ("space", _) => Ok(b' '),
-        (_, &[byte]) if !byte.is_ascii_alphanumeric() && !b"\"\r\n\0".contains(&byte) => Ok(byte),
-        _ => Err(Error::input(format!(
-            "{} takes one sign such as ; or |, or tab, not {name:?}",
-            flag("separator")
-        ))),
-    }
-}
-
-pub(super) fn find(text: &str, role: Role, options: &Options) -> Result<u8> {
-    if let Some(name) = options.get("separator") {
-        return given(name);
+pub(super) fn find(text: &str, role: Role, options: &Config) -> Result<u8> {
+    if let Some(Separator(sign)) = options.files.separator {
+        return Ok(sign);
     }
     let samples = SEPARATORS.map(|separator| sample(text, separator, options));
     let merits: Vec<Merit> =
@@ -158,7 +146,7 @@ pub(super) fn find(text: &str, role: Role, options: &Options) -> Result<u8> {
     if is_one_column(text, &samples[best], SEPARATORS[best], role, options)? {
         return Ok(NONE);
     }
-    if options.has("no-header") && merits[best].regular > 0 {
+    if options.files.no_header && merits[best].regular > 0 {
         check_unrivalled(&samples[best], &merits, best)?;
     }
     Ok(SEPARATORS[best])
