@@ -35,7 +35,7 @@
 //!
 //! # Features
 //!
-//! None is on by default. `io` reads CSV, TSV, `.npy` and `.npz`; `parquet` adds Parquet; `plot`
+//! None is on by default. `io` reads CSV, TSV, JSON, Arrow IPC, `.npy` and `.npz`; `parquet` adds Parquet; `plot`
 //! draws diagrams as SVG and PNG, and reports as HTML.
 //!
 //! # Dependencies in the API

@@ -1,9 +1,12 @@
 //! The program, run as users run it.
 
+mod apply;
 mod cases;
+mod formats;
 mod manual;
 mod output;
 mod repair;
+mod safety;
 mod saved;
 
 use std::path::{Path, PathBuf};

@@ -5,10 +5,10 @@ use serde_json::Value;
 use crate::{printed, refusal, run, text};
 
 /// Predictions of 0.1, 0.9, 0.2 and 0.7 for the outcomes 0, 1, 0 and 1.
-const BRIER: f64 = 0.15 / 4.0;
-const PAIR: &str = "estimate brier a --targets-file b --family bernoulli --probs p";
+pub const BRIER: f64 = 0.15 / 4.0;
+pub const PAIR: &str = "estimate brier a --targets-file b --family bernoulli --probs p";
 
-fn files(a: &str, b: &str) -> tempfile::TempDir {
+pub fn files(a: &str, b: &str) -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("a"), a).unwrap();
     std::fs::write(folder.path().join("b"), b).unwrap();
@@ -17,14 +17,14 @@ fn files(a: &str, b: &str) -> tempfile::TempDir {
 
 /// Checks the value, and returns all that was said beside it.
 #[track_caller]
-fn gives(a: &str, b: &str, args: &str, expected: f64) -> String {
+pub fn gives(a: &str, b: &str, args: &str, expected: f64) -> String {
     let answer: Value = serde_json::from_str(&printed(&files(a, b), &format!("{args} --json"))).unwrap();
     assert!((answer["value"].as_f64().unwrap() - expected).abs() < 1e-12, "{a:?} {b:?} {args}: {answer}");
     format!("{} {}", answer["assumptions"], answer["warnings"])
 }
 
 #[track_caller]
-fn refuses(a: &str, b: &str, args: &str, cause: &str) {
+pub fn refuses(a: &str, b: &str, args: &str, cause: &str) {
     let message = refusal(&files(a, b), args);
     assert!(message.contains(cause), "{a:?} {b:?} {args}: {message}");
 }

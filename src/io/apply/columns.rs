@@ -145,7 +145,15 @@ impl Others {
                     told.warnings.push(format!("{name:?} is left out of the new file, since it has no value for each row; an .npz would keep it"));
                     None
                 }
-                Some(field) => Some(typed(table, column, field, format)),
+                Some(field) => {
+                    let outputs = typed(table, column, Arc::clone(&field), format);
+                    let is_ordered = |field: &Field| field.dict_is_ordered() == Some(true);
+                    if format.has_schema() && is_ordered(&field) && !is_ordered(&outputs[0].field) {
+                        told.warnings
+                            .push(format!("the categories of {name:?} have no order in the new file"));
+                    }
+                    Some(outputs)
+                }
                 None => Some(vec![Output::new(
                     name,
                     types.get(&column).cloned().unwrap_or(DataType::Null),
