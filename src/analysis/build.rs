@@ -163,7 +163,9 @@ impl<'a> Analysis<'a> {
         Self::check_options(input, options)?;
         let (mut view, origin) = build(input, true, options, context)?;
         if let Some(locations) = &input.locations {
-            let built = build(locations, false, options, &context.silent());
+            let mut alike = context.silent();
+            alike.label_reading = context.label_reading.clone();
+            let built = build(locations, false, options, &alike);
             view.locations =
                 Some(built.map_err(|error| Error::input(format!("in the locations: {error}")))?.0.data);
         }

@@ -253,6 +253,12 @@ fn read_classes(
         else {
             return Ok(None);
         };
+        // Test locations are no draws, so only the data's own reading can settle theirs.
+        match context.label_reading.get() {
+            Some(LabelReading::Positions(first)) => return Ok(Some(*first)),
+            Some(LabelReading::Names(_)) => return Ok(None),
+            None => {}
+        }
         let other = 1 - doubt.tried;
         let warning = format!(
             "labels are {reading}, but would also fit as positions from {other}; if they are, give {}",

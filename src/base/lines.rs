@@ -35,6 +35,7 @@ impl Lines {
             self.numbers.resize(rows + more, 0);
         }
         self.files.extend(other.files.into_iter().map(|(first, name)| (rows + first, name)));
+        self.files.dedup_by(|later, earlier| later.1 == earlier.1);
     }
 
     /// Gives an error the line and the file of its row.

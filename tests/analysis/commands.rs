@@ -53,6 +53,7 @@ fn every_command_refuses_each_option_that_it_does_not_take() -> Result<()> {
             (ValueKind::Switch, _) => "true",
             (ValueKind::Lenses, _) => "confidence",
             (_, [first, ..]) => first,
+            _ if info.name == "separator" => ";",
             _ => "1",
         };
         let given = Options::new().with(info.name, value)?;

@@ -236,9 +236,9 @@ fn written_files_keep_their_other_columns() -> Result<()> {
     };
     let text = String::from_utf8(write(Format::Csv)?).unwrap();
     assert!(
-        text.starts_with("id,Adelie,Chinstrap,Gentoo,note,mass,y\n007,0.")
-            && text.contains(",'=1+1,3.5,Adelie\n010,")
-            && text.ends_with(",é,-4.0,Gentoo\n"),
+        text.starts_with("id;Adelie;Chinstrap;Gentoo;note;mass;y\n007;0,")
+            && text.contains(";'=1+1;3,5;Adelie\n010;")
+            && text.ends_with(";é;-4;Gentoo\n"),
         "{text}"
     );
     let expected = crate::estimate("brier", &text, "probs=Adelie,Chinstrap,Gentoo target=y where=mass<0")?;

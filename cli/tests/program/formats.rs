@@ -38,6 +38,7 @@ fn stray_quotes_swallow_no_rows() {
 fn comments_are_no_rows_but_a_hash_can_start_one() {
     gives("p,y\n# units: none\n0.1,0\n0.9,1\n# resumed\n0.2,0\n0.7,1\n", "", ONE, BRIER);
     gives("x,p,y\n#1,0.1,0\n#2,0.9,1\n#3,0.2,0\n#4,0.7,1\n", "", ONE, BRIER);
+    gives("x,z,p,y\na,,0.1,0\n# b,\"c, d\",0.9,1\n# e,\"f\ng\",0.2,0\nh,,0.7,1\n", "", ONE, BRIER);
 }
 
 #[test]
@@ -126,4 +127,14 @@ fn a_folder_is_one_table_unless_a_log_governs_it() {
         write(marker, "{}");
         assert!(refusal(&folder, args).contains(name));
     }
+}
+
+#[test]
+fn the_labels_of_test_locations_count_as_those_of_the_data() {
+    let ucme = |first: usize| {
+        let rows = format!("0.9,0.05,0.05,{first}\n0.05,0.9,0.05,{}\n", first + 1).repeat(20);
+        let folder = files(&format!("a,b,c,y\n{rows}"), &format!("a,b,c,y\n0.3,0.3,0.4,{}\n", first + 1));
+        printed(&folder, "estimate ucme a --target y --locations b").lines().next().unwrap().to_owned()
+    };
+    assert_eq!(ucme(0), ucme(1));
 }

@@ -71,12 +71,19 @@ impl<'t> Records<'t> {
 
     /// A line that starts with `#` is a row all the same if it could be one, so that no data are passed over.
     fn is_comment(&self, line: &[u8]) -> bool {
-        let Some(widths) = &self.widths else { return is_remark(line) };
-        let text = String::from_utf8_lossy(line);
-        let cells = split(&text, self.separator);
-        let has_number = cells.iter().skip(1).any(|cell| is_number(&trimmed(cell)));
-        let fits = widths.contains(&cells.len());
-        if is_remark(line) { !(fits && has_number) } else { !(fits || has_number || text.contains('"')) }
+        let is_remark = is_remark(line);
+        let Some(widths) = &self.widths else { return is_remark };
+        // Without the hash, the line is split as any row is.
+        let line = [b"_", &line[1..]].concat();
+        let mut row = Records::new(&line, self.separator, None);
+        if row.next().is_some_and(|record| record.shape == Shape::Open) {
+            return false;
+        }
+        let is_numeric =
+            |cell: &Range<usize>| is_number(&trimmed(&String::from_utf8_lossy(&line[cell.clone()])));
+        let has_number = row.cells.iter().skip(1).any(is_numeric);
+        let fits = widths.contains(&row.cells.len());
+        if is_remark { !(fits && has_number) } else { !(fits || has_number || line.contains(&b'"')) }
     }
 
     /// Where the cell that starts with a quote here ends.
