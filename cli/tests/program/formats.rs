@@ -42,9 +42,10 @@ fn comments_are_no_rows_but_a_hash_can_start_one() {
 }
 
 #[test]
-fn a_late_number_with_the_other_mark_is_an_error() {
-    let text = format!("p;y\n{}0.25;1\n", "0,5;0\n".repeat(100));
-    refuses(&text, "", ONE, "0.25");
+fn a_file_with_both_marks_is_read_unless_a_number_could_have_either() {
+    gives("p;y\n0,1;0\n0,9;1\n0.2;0\n0.7;1\n", "", ONE, BRIER);
+    let text = format!("m;y\n{}1.250;1\n0.25;1\n", "0,5;0\n".repeat(100));
+    refuses(&text, "", "estimate crps a --family normal --mean m --sd 2 --target y", "--decimal");
 }
 
 #[test]

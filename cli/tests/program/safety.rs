@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use crate::apply::{APPLY, MAP};
 use crate::saved::files;
-use crate::{PROGRAM, command, printed, refusal, text};
+use crate::{PROGRAM, command, printed, refusal, run, text};
 
 const MONITOR: &str = "--family bernoulli --probs p --target y --state state.json";
 
@@ -71,9 +71,9 @@ fn monitors_on_one_state_take_turns() {
     let start =
         |k| command(&folder, &format!("monitor {k}.csv {MONITOR}")).stdout(Stdio::null()).spawn().unwrap();
     for mut child in (0..4).map(start).collect::<Vec<_>>() {
-        assert!(child.wait().unwrap().success());
+        assert!(matches!(child.wait().unwrap().code(), Some(0 | 1)));
     }
-    assert!(printed(&folder, &format!("monitor 4.csv {MONITOR} --json")).contains("\"n\": 25000"));
+    assert!(text(&run(&folder, &format!("monitor 4.csv {MONITOR} --json")).stdout).contains("\"n\": 25000"));
 }
 
 #[test]

@@ -143,15 +143,19 @@ impl<'t> Batches<'t> {
     /// Hands on rows that are between others.
     fn emit(&mut self, mut batch: Batch) -> Result<()> {
         let keeps_lines = matches!(self.blanks, Blanks::Counted { with_empty_lines: true, .. });
-        if !keeps_lines && batch.blanks.contains(&Blank::Line) {
-            self.count(&batch.blanks, true);
-            batch = batch.take((0..batch.rows).filter(|&row| batch.blanks[row] != Blank::Line).map(Some))?;
-        }
+        let counts = |batch: &Batch, row: usize| keeps_lines || batch.blanks.get(row) != Some(&Blank::Line);
         if let Blanks::Counted { rows, .. } = self.blanks
             && batch.rows > rows - self.rows
         {
-            self.skipped.empty_rows += batch.rows - (rows - self.rows);
-            batch = batch.slice(0..rows - self.rows);
+            let wanted = (0..batch.rows).filter(|&row| counts(&batch, row)).take(rows - self.rows);
+            let (taken, last) = wanted.fold((0, 0), |(taken, _), row| (taken + 1, row + 1));
+            let end = if taken < rows - self.rows { batch.rows } else { last };
+            self.skipped.empty_rows += (end..batch.rows).filter(|&row| counts(&batch, row)).count();
+            batch = batch.slice(0..end);
+        }
+        if !keeps_lines && batch.blanks.contains(&Blank::Line) {
+            self.count(&batch.blanks, true);
+            batch = batch.take((0..batch.rows).filter(|&row| counts(&batch, row)).map(Some))?;
         }
         batch.first = self.rows;
         self.rows += batch.rows;
