@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _scipy
+from . import _inputs, _scipy, _times
 from ._families import Bernoulli, Categorical, Family, Sampler
 from ._partial import censored
 from ._values import Values, check_alignment, columns_of, is_list, read, text
@@ -46,6 +46,8 @@ class Rows:
     parameters: list[tuple[str, Matrix]]
     numbers: Matrix | None
     labels: list[str] | None
+    #: The labels of the predictions' rows.
+    indexes: list[Any]
 
 
 @dataclass
@@ -157,15 +159,32 @@ def rows(
         (name.replace("_", "-"), _matrix(name, values, count, chosen._classes if classes is None else classes))
         for name, values in given.items()
     ]
+    indexes = [index for values in given.values() for index in values.indexes]
     if isinstance(chosen, Categorical | Bernoulli) and _are_labels(outcomes.array):
-        return Rows(chosen._name, parameters, None, outcomes.texts())
-    return Rows(chosen._name, parameters, _matrix("y", outcomes, count), None)
+        return Rows(chosen._name, parameters, None, outcomes.texts(), indexes)
+    return Rows(chosen._name, parameters, _matrix("y", outcomes, count), None, indexes)
 
 
-def _labels(name: str, values: Values) -> list[str]:
+def _labels(name: str, values: Values, *, are_shown: bool = False) -> list[str]:
     if values.shape[1:] not in ((), (1,)):
         raise TypeError(f"{name} must have one value for each row")
-    return values.texts()
+    return values.texts(are_shown=are_shown)
+
+
+def _ids(values: Values) -> list[str]:
+    """Name rows alike whether or not a gap in their batch has made floats of whole numbers."""
+    labels = _labels("id", values)
+    return [label.removesuffix(".0") for label in labels] if values.array.dtype.kind == "f" else labels
+
+
+def _set_times(design: Design, values: Values) -> None:
+    _times.check_apart(values.array)
+    if values.array.dtype.kind == "m":
+        design.times = Matrix(_times.lengths(values.array), None)
+    elif values.array.dtype.kind in "biuf":
+        design.times = Matrix(values.numbers("time"), None)
+    else:
+        design.dates = _labels("time", values)
 
 
 def _design(columns: Mapping[str, Values], steps: object) -> Design:
@@ -184,13 +203,9 @@ def _design(columns: Mapping[str, Values], steps: object) -> Design:
         elif name == "event":
             design.events = Matrix(values.numbers(name), None)
         elif name == "id":
-            design.ids = _labels(name, values)
-        elif name == "time" and values.array.dtype.kind == "m":
-            design.times = Matrix(np.ascontiguousarray(values.array / np.timedelta64(1, "s")), None)
-        elif name == "time" and values.array.dtype.kind in "biuf":
-            design.times = Matrix(values.numbers(name), None)
+            design.ids = _ids(values)
         elif name == "time":
-            design.dates = _labels(name, values)
+            _set_times(design, values.timed())
     return design
 
 
@@ -210,12 +225,12 @@ def batch(
     converted = Batch(
         rows(predictions, y, classes, seed, [values for _, values in everything]), _design(columns, steps)
     )
-    converted.by = [(name, _labels("by", values)) for name, values in tables.get("by", [])]
+    converted.by = [(name, _labels("by", values, are_shown=True)) for name, values in tables.get("by", [])]
     for name, values in tables.get("features", []):
         if values.array.dtype.kind in "iuf":
             converted.features.append((name, Matrix(values.numbers(name), None), []))
         else:
-            converted.features.append((name, None, _labels("a feature", values)))
+            converted.features.append((name, None, _labels("a feature", values, are_shown=True)))
     if "long" in columns:
         keys = zip(*(_labels("key", values) for _, values in tables["key"]), strict=True)
         converted.design.long = (Matrix(columns["long"].numbers("level"), None), list(map(", ".join, keys)))
@@ -225,6 +240,9 @@ def batch(
 def _spell(name: str, value: object) -> str:
     if isinstance(value, bool | np.bool_):
         return str(value).lower()
+    if isinstance(value, np.floating):
+        # The shortest text of a float32 is not the number that the data hold.
+        return str(float(value)) if name in ("horizon", "times") else str(value)
     if isinstance(value, list | tuple | np.ndarray):
         return _JOINTS.get(name, ",").join(_spell(name, item) for item in value)
     return text(value) if isinstance(value, bytes) else str(value)
@@ -235,22 +253,28 @@ def options(given: Mapping[str, object]) -> dict[str, str]:
     return {name: _spell(name, value) for name, value in given.items() if value is not None}
 
 
+def split(given: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Part the keywords that take a value for each row from the rest."""
+    rest = dict(given)
+    return {name: rest.pop(name, None) for name in ("by", "features", "id", "event", *DESIGN_COLUMNS)}, rest
+
+
 def call(predictions: Predictions, y: Outcomes, given: Mapping[str, Any]) -> tuple[Batch, dict[str, str], int]:
     """Split a call into its arrays, its options and its number of threads."""
-    rest = dict(given)
-    columns = {name: rest.pop(name, None) for name in ("by", "features", "id", "event", *DESIGN_COLUMNS)}
+    columns, rest = split(given)
+    predictions, y, columns, channels = _inputs.by_name(*_inputs.computed(predictions, y, columns))
     predictions, y, columns["event"] = censored(predictions, y, columns["event"])
     own = getattr(predictions, "_options", {})
     if repeated := [name for name in own if rest.get(name) is not None]:
         raise TypeError(f"the predictions already have their {repeated[0]}")
-    rest |= own
+    rest |= {**own, **channels}
     classes, locations, threads = (rest.pop(name, None) for name in ("classes", "locations", "threads"))
     seed = rest.get("seed") or 0
     converted = batch(predictions, y, classes, seed, columns, rest.pop("steps_ahead", None))
     if locations is not None:
         if not isinstance(locations, tuple) or len(locations) != 2:
             raise TypeError("locations must be a pair (predictions, outcomes)")
-        converted.locations = rows(locations[0], locations[1], classes, seed)
+        converted.locations = rows(*_inputs.by_name(*_inputs.computed(*locations, {}))[:2], classes, seed)
     if threads is not None and not 1 <= threads <= 1024:
         raise ValueError("threads must be between 1 and 1024")
     return converted, options(rest), threads or 0

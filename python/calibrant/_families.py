@@ -1,6 +1,6 @@
 """Predictive families. Each holds arrays with one row for each prediction."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any
 
@@ -15,6 +15,8 @@ class Family:
 
     _name: str
     _classes: Sequence[object] | None = None
+    #: The named axis of the classes or members.
+    _dim: Hashable | None = None
     #: Keywords and columns that belong to the predictions, such as their levels.
     _options: Mapping[str, Any] = MappingProxyType({})
     _columns: Mapping[str, Any] = MappingProxyType({})
@@ -37,6 +39,7 @@ class Categorical(Family):
 
     Labels are matched with ``classes``, or else with a data frame's columns, or else are positions.
     Images and sequences have one axis more than their outcomes: the last, or the one after the rows.
+    In an array of xarray's, ``dim`` names that axis; by default it is the one that the outcomes lack.
     """
 
     _name = "categorical"
@@ -47,9 +50,11 @@ class Categorical(Family):
         *,
         logits: ArrayLike | None = None,
         classes: Sequence[object] | None = None,
+        dim: Hashable | None = None,
     ) -> None:
         super().__init__(probs=probs, logits=logits)
         self._classes = classes
+        self._dim = dim
 
 
 class Bernoulli(Family):
@@ -203,12 +208,16 @@ class NormalMixture(Family):
 
 
 class Ensemble(Family):
-    """Samples from any prediction: (n, members), or (n, members, d) for vectors."""
+    """Samples from any prediction: (n, members), or (n, members, d) for vectors.
+
+    In an array of xarray's, ``member_dim`` names the members' axis; by default it is the one that the outcomes lack.
+    """
 
     _name = "ensemble"
 
-    def __init__(self, members: ArrayLike) -> None:
+    def __init__(self, members: ArrayLike, *, member_dim: Hashable | None = None) -> None:
         super().__init__(members=members)
+        self._dim = member_dim
 
 
 class Sampler(Ensemble):

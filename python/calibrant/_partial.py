@@ -1,11 +1,16 @@
 """Quantile forecasts and survival curves, and censored outcomes as other libraries hold them."""
 
+import copy
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ._families import Family
+from ._messages import warn
+
+#: Labels in a random order fall at every second step. Sorted ones that were then grouped fall far less often.
+_GROUPED = 0.25
 
 
 class Quantiles(Family):
@@ -37,6 +42,8 @@ class SurvivalCurve(Family):
     """
 
     _name = "survival-curve"
+    #: Whether lifelines chose the rows' order, which for a stratified model is not that of its input.
+    _may_be_grouped = False
 
     def __init__(self, survival: Any, times: ArrayLike | None = None) -> None:
         if times is None and _are_steps(survival):
@@ -46,10 +53,34 @@ class SurvivalCurve(Family):
             survival = [getattr(curve, "a", 1.0) * curve.y + getattr(curve, "b", 0.0) for curve in survival]
         elif times is None and hasattr(survival, "iloc"):
             times, survival = survival.index, survival.T
+            self._may_be_grouped = True
         elif times is None:
             raise TypeError("give the time of each column with times=")
         super().__init__(survival=survival)
         self._options = {"times": np.atleast_1d(np.asarray(times, dtype=float))}
+
+
+def _in_order(curves: SurvivalCurve, *columns: Any) -> SurvivalCurve:
+    """Put lifelines' curves in the order of the outcomes, if one of these columns has their labels."""
+    table = curves._parameters["survival"]
+    labels = table.index
+    for index in (column.index for column in columns if hasattr(column, "iloc")):
+        if labels.equals(index):
+            return curves
+        if labels.is_unique and index.is_unique and len(index) == len(labels) and index.isin(labels).all():
+            curves = copy.copy(curves)
+            curves._parameters = {"survival": table.loc[index]}
+            return curves
+    if not labels.is_monotonic_increasing:
+        cause = "the curves' labels are out of order, and a stratified lifelines model sorts its curves by stratum"
+        remedy = (
+            "give the outcomes as a Series with the model's index, "
+            "or if the order is right, SurvivalCurve(curves.T, times=curves.index)"
+        )
+        if np.mean(np.diff(labels.factorize(sort=True)[0]) < 0) <= _GROUPED:
+            raise ValueError(f"{cause}; {remedy}")
+        warn([f"{cause}, but they are paired by position; {remedy}"])
+    return curves
 
 
 def censored(predictions: Any, y: Any, event: Any) -> tuple[Any, Any, Any]:
@@ -61,4 +92,6 @@ def censored(predictions: Any, y: Any, event: Any) -> tuple[Any, Any, Any]:
     is_by_time = is_table and predictions.shape[1] == len(y) and predictions.index.dtype.kind == "f"
     if is_by_time or (not isinstance(predictions, list) and _are_steps(predictions)):
         predictions = SurvivalCurve(predictions)
+    if isinstance(predictions, SurvivalCurve) and predictions._may_be_grouped:
+        predictions = _in_order(predictions, y, event)
     return predictions, y, event

@@ -13,7 +13,7 @@ from zlib import crc32
 import dask
 import numpy as np
 
-from . import _convert, _core, _scipy
+from . import _convert, _core, _inputs, _scipy
 from ._families import Family
 from ._values import REORDERED, Values, join, read, row_labels
 
@@ -212,5 +212,6 @@ def summed_report(predictions: Any, y: Any, given: Mapping[str, Any]) -> tuple[s
     if has_more or _scipy.is_frozen(predictions) or callable(predictions) or getattr(predictions, "_options", None):
         return None
     design = {name: options.pop(name, None) for name in _convert.DESIGN_COLUMNS}
-    sums = Columns(predictions, y, design).report_sums(options)
+    predictions, y, design, channels = _inputs.by_name(*_inputs.checked(predictions, y, design))
+    sums = Columns(predictions, y, design).report_sums(options | channels)
     return sums.core.report() if sums else None

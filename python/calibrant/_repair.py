@@ -1,20 +1,23 @@
 """Repairs, and comparisons of two models."""
 
 import json
+import math
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self, Unpack
 
 import numpy as np
+from numpy.typing import NDArray
 
-from . import _convert, _core, _scipy
+from . import _axes, _convert, _core, _inputs, _scipy
 from ._convert import Outcomes, Predictions
 from ._families import Family
 from ._functions import _run
 from ._messages import warn, warn_of
 from ._options import ApplyOptions, CompareOptions, RecalibrateOptions
 from ._results import Diagram, _Result, _write_whole
-from ._values import read, text
+from ._values import Values, check_alignment, columns_of, read, text
 
 
 class Map:
@@ -47,36 +50,58 @@ class Map:
         """Return the program's JSON, with the ``proof`` on held-out rows. A loaded map has only its own fields."""
         return dict(json.loads(self._stored)) if self._proof is None else self._proof.to_dict()
 
-    def __call__(self, predictions: Predictions, **options: Unpack[ApplyOptions]) -> Any:
-        """Repair predictions: an array gives an array, and anything else a ``Family``."""
-        is_bare = not isinstance(predictions, Family) and not _scipy.is_frozen(predictions)
-        if isinstance(predictions, Family):
-            given = list(predictions._parameters.values())
-        else:
-            given = [predictions] if is_bare else [*predictions.args, *predictions.kwds.values()]
-        rows = max((shape[0] for each in given if (shape := read(each).shape)), default=1)
-        family, parameters, levels, warnings = _core.apply(
-            self._stored, *_convert.call(predictions, np.zeros(rows), options)
-        )
+    def __call__(self, predictions: Predictions, *, seed: int | None = None, **options: Unpack[ApplyOptions]) -> Any:
+        """Repair predictions: an array gives an array, and anything else a ``Family``.
+
+        They keep their shape, their named axes and single precision. ``seed`` is for a SciPy distribution that
+        must be sampled.
+        """
+        columns, rest = _convert.split(options)
+        named, columns = _inputs.computed(predictions, columns)
+        predictions, _, _, channels = _inputs.by_name(named, None, {})
+        if _scipy.is_frozen(predictions):
+            predictions = _scipy.convert(predictions, _scipy.rows(predictions), seed or 0)
+        elif seed is not None:
+            raise TypeError("a map draws nothing, so seed= is only for a SciPy distribution")
+        is_bare = not isinstance(predictions, Family)
+        given = [read(each) for each in ([predictions] if is_bare else predictions._parameters.values())]
+        count = max((each.shape[0] for each in given if each.shape), default=1)
+        types = {each.array.dtype.name for each in given if each.shape}
+        is_single = bool(types) and types <= {"float16", "float32"}
+        arguments = _convert.call(predictions, np.zeros(count), rest | columns | channels)
+        family, parameters, levels, rows, warnings = _core.apply(self._stored, *arguments, is_single)
         warn(warnings)
-        is_listed = {"quantiles", "members"}.__contains__
-        arrays = {
-            name.replace("-", "_"): values.reshape(-1, width) if width > 1 or is_listed(name) else values
-            for name, values, width in parameters
-        }
+        long = getattr(predictions, "_columns", {})
+        arrays = {}
+        for name, flat, axes in parameters:
+            is_listed = name in ("quantiles", "members") and not long
+            values = flat.reshape(len(rows), *(axes if is_listed or math.prod(axes) > 1 else ()))
+            arrays[name.replace("-", "_")] = _inputs.named_like(named, values)
         if is_bare:
             return arrays["probs"]
         repaired = object.__new__(next((kind for kind in Family.__subclasses__() if _is(kind, family)), Family))
         Family.__init__(repaired, **arrays)
-        repaired._name, repaired._options = family, {"levels": levels} if levels else {}
+        repaired._name = family
+        repaired._options = {"levels": levels} if levels and not long else {}
+        repaired._columns = long if len(rows) == count else _selected(long, rows)
+        if all(map(_axes.is_named, arrays.values())):
+            repaired._dim = getattr(named, "_dim", None)
         if family == "categorical":
             names = getattr(predictions, "_classes", None)
-            names = read(given[0]).names if names is None else names
+            names = given[0].names if names is None else names
             repaired._classes = None if names is None else list(map(text, names))
         return repaired
 
     def __repr__(self) -> str:
         return f"<Map by {self.method}>" if self._proof is None else repr(self._proof)
+
+
+def _selected(long: Mapping[str, Any], rows: NDArray[np.uintp]) -> dict[str, Any]:
+    """Return the levels and keys of these rows of the long layout."""
+    if not long:
+        return {}
+    keys = {name: values[rows] for name, values in columns_of(long["key"], "key")}
+    return {"long": read(long["long"])[rows], "key": keys}
 
 
 def _is(kind: type[Family], family: str) -> bool:
@@ -136,7 +161,10 @@ def compare(
     >>> compare([0.5] * 40, [0.25, 0.75] * 20, [0, 1] * 20, "brier").difference
     0.1875
     """
-    ours, theirs = (_convert.call(predictions, y, options) for predictions in (first, second))
+    columns, rest = _convert.split(options)
+    first, second, y, columns = _inputs.computed(first, second, y, columns)
+    ours, theirs = (_convert.call(predictions, y, rest | columns) for predictions in (first, second))
+    check_alignment(Values(np.empty(0), None, call[0].rows.indexes[:1]) for call in (ours, theirs))
     stored, words, _ = _core.compare(score.replace("_", "-"), [ours[0], theirs[0]], [ours[1], theirs[1]], ours[2])
     warn_of(stored)
     return Comparison(stored, words)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -39,6 +40,7 @@ _STANDARD: dict[str, Callable[..., families.Family]] = {
 _CLASSES: dict[str, Callable[..., families.Family]] = {
     "Normal": lambda mu=0.0, sigma=1.0: families.Normal(mu, sigma),
     "StandardNormal": lambda: families.Normal(0.0, 1.0),
+    "Logistic": lambda: _tabled.Logistic(0.0, 1.0),
     "Uniform": lambda a, b: families.Uniform(a, b),
     "Binomial": lambda n, p: families.Binomial(n, p),
 }
@@ -67,7 +69,7 @@ def _sampled(kind: str, draw: Callable[[Any], Any], is_missing: Any, seed: int) 
 
 
 def _family(frozen: Any, values: dict[str, Any], rows: int, seed: int) -> families.Family:
-    kind, is_missing = type(frozen).__name__, np.isnan(sum(values.values(), 0.0))
+    kind, is_missing = type(frozen).__name__, reduce(np.logical_or, map(np.isnan, values.values()), np.False_)
     if kind in _CLASSES:
         return _CLASSES[kind](**values)
     if not hasattr(frozen, "dist"):
@@ -100,6 +102,13 @@ def _parameters(frozen: Any) -> dict[str, Any]:
     original = getattr(frozen, "_original_parameters", None)
     public = [name for name in ("mu", "sigma", "a", "b", "n", "p") if original is None and hasattr(frozen, name)]
     return dict(original or {name: getattr(frozen, name) for name in public})
+
+
+def rows(frozen: Any) -> int:
+    """Return the number of predictions that the parameters make."""
+    if type(frozen).__name__ == "multivariate_normal_frozen":
+        return 1
+    return max((shape[0] for value in _parameters(frozen).values() if (shape := read(value).shape)), default=1)
 
 
 def convert(frozen: Any, rows: int, seed: int) -> families.Family:

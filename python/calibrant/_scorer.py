@@ -1,6 +1,6 @@
 """Scorers for scikit-learn, which is imported only when it asks how to route metadata."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self, Unpack
 
 import numpy as np
@@ -13,7 +13,7 @@ from ._values import Values, read, text
 _IGNORED = -1.0
 
 
-def _positions(y: Any, classes: Any, ignored: Any) -> Any:
+def positions_among(y: Any, classes: Any, ignored: Any = None) -> Any:
     """Return each label's position among the model's classes, or NaN where it is missing."""
     codes = {label: _IGNORED for label in read(ignored).array.ravel().tolist() if label is not None}
     codes = {label: float(position) for position, label in enumerate(read(classes).array.tolist())} | codes
@@ -49,11 +49,17 @@ class Scorer:
         probs, classes = model.predict_proba(features), model.classes_
         # The model's own labels are matched as they are, and not by the rules for files.
         outcomes = read(y)
-        positions = Values(_positions(outcomes, classes, options.get("ignore_label")), None, outcomes.indexes)
+        positions = Values(positions_among(outcomes, classes, options.get("ignore_label")), None, outcomes.indexes)
         if options.get("ignore_label") is not None:
             options["ignore_label"] = _IGNORED
-        if len(classes) == 2:
-            return -estimate(read(probs).array[:, 1], positions, self.name, **options).value
+        positive = options.pop("positive", None)
+        if positive is not None or len(classes) == 2:
+            known = read(classes).array.tolist()
+            if positive is not None and positive not in known:
+                raise ValueError(f"positive={positive!r} is not one of the model's classes")
+            column = 1 if positive is None else known.index(positive)
+            events = np.where(positions.array >= 0, positions.array == column, positions.array)
+            return -estimate(read(probs).array[:, column], replace(positions, array=events), self.name, **options).value
         options.update(classes=classes, first_label=0)
         return -estimate(probs, positions, self.name, **options).value
 
@@ -79,7 +85,8 @@ def scorer(name: str, **options: Unpack[EstimateOptions]) -> Scorer:
     """Return a scorer for ``cross_validate`` and its kin: the negated estimate, so that higher is better.
 
     It takes classifiers with ``predict_proba``, and regressors with ``predict(X, return_std=True)``.
-    With two classes it scores the probability of the second, as scikit-learn does.
+    With two classes it scores the probability of the second, as scikit-learn does. ``positive=`` names
+    another class, which is then scored against the rest.
     It takes ``sample_weight=``; with metadata routing, call ``set_score_request(sample_weight=True)``.
 
     >>> scoring = {"neg_ece": scorer("ece", lens="confidence"), "neg_skce": scorer("skce")}

@@ -3,12 +3,15 @@
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import UTC, tzinfo
+from decimal import Decimal
 from itertools import combinations
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _times
 from ._messages import warn
 
 REORDERED = "the indexes hold the same rows in different orders; reindex one, or pair rows by position with .to_numpy()"
@@ -22,14 +25,17 @@ class Values:
     names: list[str] | None = None
     #: The rows' labels; several, if the array was computed from several others.
     indexes: Sequence[Any] = ()
+    #: Of dates that have one. The array holds them in UTC.
+    zone: tzinfo | None = None
 
     @property
     def shape(self) -> tuple[int, ...]:
         """The array's shape."""
         return self.array.shape
 
-    def __getitem__(self, rows: slice) -> Self:
-        return replace(self, array=self.array[rows], indexes=[index[rows] for index in self.indexes])
+    def __getitem__(self, rows: slice | NDArray[np.integer[Any]]) -> Self:
+        indexes = [(index if isinstance(rows, slice) else np.asarray(index))[rows] for index in self.indexes]
+        return replace(self, array=self.array[rows], indexes=indexes)
 
     def numbers(self, name: str) -> NDArray[np.float64]:
         """Return it in C order, with NaN for what is missing. No copy is made of such an array."""
@@ -48,10 +54,20 @@ class Values:
         is_single = self.array.dtype.kind == "f" and self.array.dtype.itemsize <= 4
         return np.require(self.array, np.float32, ["C", "A"]) if is_single else self.numbers(name)
 
-    def texts(self) -> list[str]:
-        """Return each value as text, with missing ones empty."""
-        if self.array.dtype.kind in "mM":
-            return list(np.where(np.isnat(self.array), "", self.array.astype(str)).ravel())
+    def timed(self) -> Self:
+        """Return it with NumPy's dates or durations, if it holds objects that are such."""
+        items = self.array.flat if self.array.dtype.kind == "O" else ()
+        first = next((item for item in items if not _is_missing(item)), None)
+        if not isinstance(first, _times.DATES + _times.DURATIONS):
+            return self
+        found = _times.from_objects([None if _is_missing(item) else item for item in self.array.flat])
+        return self if found is None else replace(self, array=found[0].reshape(self.shape), zone=found[1])
+
+    def texts(self, *, are_shown: bool = False) -> list[str]:
+        """Return each value as text, with missing ones empty. Times are in UTC, unless they are to be shown."""
+        values = self.timed()
+        if values.array.dtype.kind in "mM":
+            return _times.texts(values.array, values.zone if are_shown or values.zone is None else UTC)
         return list(map(text, self.array.ravel().tolist()))
 
 
@@ -90,33 +106,96 @@ def _stacked(lists: NDArray[Any], name: str) -> NDArray[np.float64]:
 
 def text(item: object) -> str:
     """Return a label as the library matches it. Bytes that are not UTF-8 stay distinct."""
+    if type(item) in (str, int):
+        return str(item)
     if isinstance(item, bytes):
         return item.decode(errors="backslashreplace")
-    return "" if _is_missing(item) else str(item)
+    if _is_missing(item):
+        return ""
+    if isinstance(item, Decimal):
+        digits = f"{item:f}" if item else "0"
+        return digits.rstrip("0").rstrip(".") if "." in digits else digits
+    # Zero has two signs.
+    return "0.0" if isinstance(item, float | np.floating) and item == 0 else str(item)
 
 
 def _objects(items: Sequence[object]) -> NDArray[Any]:
     return np.fromiter(items, dtype=object, count=len(items))
 
 
-def _column(column: Any) -> NDArray[Any]:
-    """Convert a column of pandas, Polars or Arrow."""
+def _zone(column: Any) -> tzinfo | None:
+    """Return the zone of a column of dates in Polars or Arrow."""
+    if getattr(getattr(column, "type", None), "tz", None):
+        return next((item.as_py().tzinfo for item in column if item.is_valid), None)
+    if getattr(getattr(column, "dtype", None), "time_zone", None):
+        return next((item.tzinfo for item in column.drop_nulls().head(1)), None)
+    return None
+
+
+def _tensors(column: Any) -> NDArray[Any]:
+    """Convert Arrow's tensors, whose axes may be stored in another order."""
+    kind = column.type
+    whole = column.combine_chunks() if hasattr(column, "chunks") else column
+    storage = whole.storage
+    stored = Values(np.asarray(storage)).numbers("a tensor") if whole.null_count else np.asarray(storage.flatten())
+    axes = kind.permutation or range(len(kind.shape))
+    return stored.reshape(len(whole), *kind.shape).transpose(0, *(axis + 1 for axis in axes))
+
+
+def _records(cells: Sequence[Any]) -> Values:
+    """Make a table of dictionaries. A null, and a key that a row lacks, are missing values."""
+    for row, cell in enumerate(cells):
+        if not isinstance(cell, Mapping) and (is_list(cell) or not _is_missing(cell)):
+            raise TypeError(f"row {row + 1} is no dictionary, as others are")
+    rows = [cell if isinstance(cell, Mapping) else {} for cell in cells]
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    return _table([Values(_objects([row.get(name) for row in rows])) for name in names], names, ())
+
+
+def _cells(array: NDArray[Any]) -> Values:
+    has_records = array.dtype.kind == "O" and array.ndim == 1 and any(isinstance(cell, dict) for cell in array[:100])
+    return _records(array.tolist()) if has_records else Values(array)
+
+
+def _column(column: Any) -> Values:
+    """Convert a column of pandas, Polars or Arrow. A struct is a table of its fields."""
+    dtype = getattr(column, "dtype", None)
+    if hasattr(dtype, "pyarrow_dtype"):
+        return _column(column.array.__arrow_array__())
+    if getattr(dtype, "tz", None):
+        return Values(column.array.tz_convert(None).to_numpy(), zone=column.dtype.tz)
+    if type(dtype).__name__ == "Struct":
+        return read(column.struct.unnest())
+    if type(dtype).__name__ in ("Int128", "UInt128"):
+        return Values(_objects(column.to_list()))
+    kind = type(column.type).__name__ if type(column).__module__.startswith("pyarrow") else None
+    if kind == "StructType":
+        return _table(list(map(_column, column.flatten())), [field.name for field in column.type], ())
+    if kind == "FixedShapeTensorType":
+        return Values(_tensors(column))
+    if kind == "DictionaryType":
+        # NumPy would take a null for one of the labels.
+        return _column(column.cast(column.type.value_type))
     array = np.asarray(column)
     # Whole numbers with a null among them have become floats, which merges large identifiers.
     if array.dtype.kind == "f" and array.ndim == 1 and np.any(np.abs(array) >= 2.0**53):
-        return _objects(column.to_pylist() if hasattr(column, "to_pylist") else list(column))
-    return array
+        return Values(_objects(column.to_pylist() if hasattr(column, "to_pylist") else list(column)))
+    return Values(array, zone=_zone(column)) if array.dtype.kind == "M" else _cells(array)
 
 
-def _table(columns: list[NDArray[Any]], names: Iterable[object], indexes: Sequence[Any]) -> Values:
+def _table(columns: list[Values], names: Iterable[object], indexes: Sequence[Any]) -> Values:
     if not columns:
         raise ValueError("the table has no columns")
-    if len(columns) == 1 and (columns[0].ndim > 1 or any(map(is_list, columns[0][:100]))):
-        return Values(columns[0], None, indexes)
-    is_plain = len(columns) == 1 or all(column.dtype.kind in "biuf" for column in columns)
-    if not is_plain and any(column.dtype.kind in "mM" for column in columns):
+    arrays = [column.array for column in columns]
+    if len(arrays) == 1 and (arrays[0].ndim > 1 or any(map(is_list, arrays[0][:100]))):
+        return replace(columns[0], indexes=indexes)
+    if any(array.ndim > 1 for array in arrays):
+        raise TypeError("the table has a column of structs or arrays among others; select it, or unnest it")
+    is_plain = len(arrays) == 1 or all(array.dtype.kind in "biuf" for array in arrays)
+    if not is_plain and any(array.dtype.kind in "mM" for array in arrays):
         raise TypeError("the table has a column of dates or times, but real numbers are needed")
-    return Values(np.stack(columns, axis=1, dtype=None if is_plain else object), _names(names), indexes)
+    stacked = np.stack(arrays, axis=1, dtype=None if is_plain else object)
+    return Values(stacked, _names(names), indexes, columns[0].zone)
 
 
 def _names(columns: Iterable[object]) -> list[str]:
@@ -128,25 +207,25 @@ def _names(columns: Iterable[object]) -> list[str]:
     return list(map(text, names))
 
 
-def _arrow(table: Any) -> Values:
-    """Convert an Arrow table. One that came from pandas has its index in columns, or in a note."""
+def _arrow(table: Any) -> tuple[list[tuple[str, Any]], list[Any]]:
+    """Return an Arrow table's columns and index. One that came from pandas has its index in columns, or in a note."""
     noted = (table.schema.pandas_metadata or {}).get("index_columns", [])
     levels = [name for name in noted if name in table.column_names]
     spans = [range(span["start"], span["stop"], span["step"]) for span in noted if isinstance(span, dict)]
     indexes: list[Any] = [span for span in spans if len(span) == table.num_rows]
     if len(levels) == 1:
-        indexes = [_column(table[levels[0]])]
+        indexes = [_column(table[levels[0]]).array]
     elif levels:
         indexes = [_objects(list(zip(*(table[level].to_pylist() for level in levels), strict=True)))]
     kept = [
         (name, column) for name, column in zip(table.column_names, table.columns, strict=True) if name not in levels
     ]
-    return _table([_column(column) for _, column in kept], [name for name, _ in kept], indexes)
+    return kept, indexes
 
 
 def _pandas(frame: Any) -> Values:
     if frame.ndim == 1:
-        return Values(_column(frame), None, [frame.index])
+        return replace(_column(frame), indexes=[frame.index])
     if all(isinstance(kind, np.dtype) and kind.kind == "f" for kind in frame.dtypes):
         return Values(np.asarray(frame), _names(frame.columns), [frame.index])
     return _table([_column(column) for _, column in frame.items()], frame.columns, [frame.index])
@@ -167,22 +246,24 @@ def read(value: Any) -> Values:
     if hasattr(value, "iloc"):
         return _pandas(value)
     if hasattr(value, "column_names") and hasattr(value, "schema"):
-        return _arrow(value)
+        kept, indexes = _arrow(value)
+        return _table([_column(column) for _, column in kept], [name for name, _ in kept], indexes)
     if library == "polars" and hasattr(value, "collect"):
         return read(value.collect())
     if library == "polars" and hasattr(value, "columns"):
         return _table([_column(column) for column in value.get_columns()], value.columns, ())
     if library in ("pandas", "polars", "pyarrow") and hasattr(value, "__len__"):
-        return Values(_column(value))
+        return _column(value)
     if hasattr(value, "detach"):
         # PyTorch hands over no tensor that tracks gradients, lies on a GPU or has a type that NumPy lacks.
         value = value.detach()
         value = value.cpu() if hasattr(value, "cpu") else value
         value = value.float() if str(getattr(value, "dtype", "")).endswith("bfloat16") else value
     if fields := getattr(getattr(value, "dtype", None), "names", None):
-        return _table([read(value[field]).array for field in fields], fields, ())
+        return _table([read(value[field]) for field in fields], fields, ())
     if isinstance(value, np.ma.MaskedArray):
-        blank: Any = np.nan if value.dtype.kind == "f" else None
+        kind = value.dtype.kind
+        blank: Any = np.nan if kind == "f" else np.array("NaT", value.dtype) if kind in "mM" else None
         return Values(np.where(np.ma.getmaskarray(value), blank, np.ma.getdata(value)))
     if isinstance(value, list | tuple):
         return _listed(value)
@@ -193,16 +274,18 @@ def columns_of(table: Any, unnamed: str) -> list[tuple[str, Values]]:
     """Split a data frame, a dictionary or an array into named columns, each of its own type."""
     if isinstance(table, Mapping):
         pairs = list(table.items())
-    elif getattr(table, "ndim", 2) == 2 and hasattr(table, "columns") and not hasattr(table, "__dask_graph__"):
-        names = getattr(table, "column_names", table.columns)
-        pairs = [(name, table[name]) for name in names]
+    elif hasattr(table, "column_names") and hasattr(table, "schema"):
+        kept, indexes = _arrow(table)
+        pairs = [(name, replace(_column(column), indexes=indexes)) for name, column in kept]
+    elif getattr(table, "ndim", 2) == 2 and hasattr(table, "columns"):
+        pairs = [(name, table[name]) for name in table.columns]
     else:
         values = read(table)
         if len(values.shape) < 2:
             return [(str(getattr(table, "name", None) or unnamed), values)]
         count = values.shape[1]
         names = values.names or ([unnamed] if count == 1 else [f"{unnamed} {k}" for k in range(count)])
-        pairs = [(name, Values(values.array[:, k], None, values.indexes)) for k, name in enumerate(names)]
+        pairs = [(name, replace(values, array=values.array[:, k], names=None)) for k, name in enumerate(names)]
     if not pairs:
         raise ValueError("the table has no columns")
     return [(text(name), _typed(column)) for name, column in pairs]
@@ -212,7 +295,7 @@ def _typed(column: Any) -> Values:
     """Keep categories as labels, and numbers with gaps as numbers."""
     values = read(column)
     if str(getattr(column, "dtype", "")) == "category":
-        return replace(values, array=_objects(values.texts()))
+        return replace(values, array=_objects(values.texts(are_shown=True)))
     if values.array.dtype.kind == "O" and values.array.ndim == 1:
         present = [item for item in values.array.tolist() if not _is_missing(item)]
         if all(type(item) in (int, float) and abs(item) < 2**53 for item in present):
@@ -234,7 +317,7 @@ def _listed(items: Sequence[Any]) -> Values:
         return Values(_objects(items))
     # Keeps a NaN among labels from becoming the text "nan", and large whole numbers apart.
     is_lossy = array.dtype.kind in "US" or (array.dtype.kind == "f" and np.any(np.abs(array) >= 2.0**53))
-    return Values(np.asarray(items, dtype=object) if is_lossy else array)
+    return _cells(np.asarray(items, dtype=object) if is_lossy else array)
 
 
 def join(parts: Sequence[Values]) -> Values:
@@ -245,7 +328,7 @@ def join(parts: Sequence[Values]) -> Values:
         raise ValueError("the partitions have different columns, or have them in different orders")
     indexes = zip(*(part.indexes for part in parts), strict=False)
     joined = [np.concatenate([row_labels(index) for index in same]) for same in indexes]
-    return Values(np.concatenate([part.array for part in parts]), parts[0].names, joined)
+    return Values(np.concatenate([part.array for part in parts]), parts[0].names, joined, parts[0].zone)
 
 
 def stack(draws: Iterable[Any]) -> Any:
@@ -263,7 +346,8 @@ def row_labels(index: Any) -> NDArray[Any]:
     labels = np.arange(index.start, index.stop, index.step) if isinstance(index, range) else np.asarray(index)
     if labels.dtype.kind in "iu" or (labels.dtype.kind == "f" and np.all(labels % 1 == 0)):
         return labels.astype(np.int64)
-    return np.array(Values(labels.astype("M8[ns]") if labels.dtype.kind == "M" else labels).texts(), dtype=str)
+    # Arrow holds an index with a zone as bare times in UTC.
+    return np.array(replace(Values(labels).timed(), zone=None).texts(), dtype=str)
 
 
 def _is_count(labels: NDArray[Any]) -> bool:

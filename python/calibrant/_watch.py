@@ -3,7 +3,8 @@
 import json
 import os
 from pathlib import Path
-from typing import Self, Unpack
+from threading import Lock
+from typing import Any, Self, Unpack
 
 from . import _convert, _core
 from ._convert import Outcomes, Predictions
@@ -46,6 +47,7 @@ class Watch:
     """Takes predictions batch after batch, in the order of time. It can be pickled, saved and loaded.
 
     The keywords, such as ``steps_ahead=``, ``lens=`` and ``tolerance=``, hold for every batch.
+    Threads may share a watch: their batches count in the order of arrival.
 
     >>> Watch().update([0.9] * 60, [0, 1] * 30).alarm["kind"]
     'biased-up'
@@ -54,6 +56,13 @@ class Watch:
     def __init__(self, **options: Unpack[MonitorOptions]) -> None:
         self._options = options
         self._state: str | None = None
+        self._lock = Lock()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_lock"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=Lock())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], **options: Unpack[MonitorOptions]) -> Self:
@@ -68,11 +77,11 @@ class Watch:
 
     def update(self, predictions: Predictions, y: Outcomes, **options: Unpack[MonitorOptions]) -> Status:
         """Add a batch, with its ``time=`` if it has one. One that fails, or was fed before, changes nothing."""
-        state, (stored, text, _) = _core.watch(
-            self._state, *_convert.call(predictions, y, {**self._options, **options})
-        )
-        warn_of(stored)
-        self._state = state
+        arguments = _convert.call(predictions, y, {**self._options, **options})
+        with self._lock:
+            state, (stored, text, _) = _core.watch(self._state, *arguments)
+            warn_of(stored)
+            self._state = state
         return Status(stored, text)
 
     @property

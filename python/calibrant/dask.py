@@ -4,7 +4,7 @@ import copy
 from functools import partial
 from typing import Any
 
-from . import _convert, _scipy
+from . import _convert, _inputs, _scipy
 from ._accumulator import Accumulator
 from ._partitions import Columns
 from ._values import Values, read
@@ -33,7 +33,11 @@ def accumulate(predictions: Any, y: Any, *quantities: str, **options: Any) -> Ac
     """
     design = {name: options.pop(name, None) for name in _convert.DESIGN_COLUMNS}
     empty = Accumulator(*quantities, **options)
-    if _scipy.is_frozen(predictions) or callable(predictions):
+    # SciPy's distributions and samplers are converted with all rows at once.
+    is_converted = _scipy.is_frozen(predictions) or callable(predictions)
+    lined_up = _inputs.computed if is_converted else _inputs.checked
+    predictions, y, design, _ = _inputs.by_name(*lined_up(predictions, y, design))
+    if is_converted:
         predictions = _convert.family(predictions, read(y), options.get("seed") or 0)
     columns = Columns(predictions, y, design)
     if not columns.is_lazy:

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use calibrant::analysis::Analysis;
-use calibrant::repair::Map;
+use calibrant::repair::{Map, Repaired};
 use calibrant::watch::Watch;
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
@@ -12,8 +12,11 @@ use crate::batch::Batch;
 use crate::running::{refusal, watched};
 use crate::{Outcome, bad_json, outcome, parse};
 
-/// The family, each parameter's values, the levels, and the warnings.
-type Repaired<'py> = (String, Vec<(String, Bound<'py, PyArray1<f64>>, usize)>, Vec<f64>, Vec<String>);
+/// A parameter's name, its values, and the axes of a row.
+type Parameter<'py> = (String, Bound<'py, PyAny>, Vec<usize>);
+
+/// The family, its parameters, the levels, the input's rows that remain, and the warnings.
+type Applied<'py> = (String, Vec<Parameter<'py>>, Vec<f64>, Bound<'py, PyArray1<usize>>, Vec<String>);
 
 /// Fails unless this is a map that this release reads.
 #[pyfunction]
@@ -28,16 +31,22 @@ pub fn apply<'py>(
     batch: Batch<'_>,
     options: BTreeMap<String, String>,
     threads: usize,
-) -> PyResult<Repaired<'py>> {
+    is_single: bool,
+) -> PyResult<Applied<'py>> {
     let (map, input, options) =
         (serde_json::from_str::<Map>(json).map_err(bad_json)?, batch.input()?, parse(&options)?);
     let answer = watched(py, threads, || map.apply(&input, &options).map_err(refusal))?;
-    let parameters = answer
-        .result
-        .parameters
-        .into_iter()
-        .map(|(name, array)| (name, array.values().to_vec().into_pyarray(py), array.width()));
-    Ok((answer.result.family, parameters.collect(), answer.result.levels, answer.warnings))
+    let Repaired { family, parameters, levels, rows, .. } = answer.result;
+    let parameters = parameters.into_iter().map(|(name, array)| {
+        let values = if is_single {
+            let single = |&value: &f64| Repaired::single(value, name == "probs");
+            PyArray1::from_iter(py, array.values().iter().map(single)).into_any()
+        } else {
+            PyArray1::from_slice(py, array.values()).into_any()
+        };
+        (name, values, array.axes().to_vec())
+    });
+    Ok((family, parameters.collect(), levels, rows.into_pyarray(py), answer.warnings))
 }
 
 #[pyfunction]

@@ -23,7 +23,7 @@ def program():
 
 @pytest.fixture
 def penguins():
-    table = pd.read_csv(ROOT / "data/penguins/predictions.csv")
+    table = pd.read_csv(ROOT / "data/penguins/predictions.csv", float_precision="round_trip")
     return table.drop(columns="species"), table["species"]
 
 

@@ -32,7 +32,9 @@ def apply(program, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     saved = {"format_version": 1, "method": "temperature", "family": "bernoulli", "classes": ["0", "1"]}
     (tmp_path / "map").write_text(json.dumps({**saved, "parameters": [{"name": "temperature", "value": 0.5}]}))
-    return lambda old, new, *flags: program("apply", "map", old, "--family=bernoulli", "--probs=p", "--out", new, *flags)
+    return lambda old, new, *flags: program(
+        "apply", "map", old, "--family=bernoulli", "--probs=p", "--out", new, *flags
+    )
 
 
 @pytest.mark.parametrize("old", WRITERS)

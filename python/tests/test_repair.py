@@ -2,13 +2,16 @@
 
 import json
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from scipy import stats
+from scipy.special import softmax
 from sklearn.utils.estimator_checks import check_estimator
 
 import calibrant
@@ -36,6 +39,61 @@ def test_families_come_back_as_families(rng):
     assert np.array_equal(wider.parameters["members"].argsort(), members.argsort())
     quantiles = calibrant.recalibrate(calibrant.Normal(0.0, 1.0), y, "pit")(calibrant.Normal(np.zeros(500), 1.0))
     assert calibrant.estimate(quantiles, y, "coverage", interval=0.8).value == pytest.approx(0.8, abs=0.005)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_tokens_and_pixels_keep_their_shape_and_precision(rng, dtype):
+    logits = rng.normal(size=(30, 6, 5, 3)).astype(dtype)
+    y = (2 * logits + rng.gumbel(size=logits.shape)).argmax(axis=-1)
+    repair = calibrant.recalibrate(calibrant.Categorical(logits=logits), y, "temperature", fit_only=True)
+    expected = softmax(logits.astype(float) / repair.parameters["temperature"], axis=-1)
+    for axis in (1, -1):
+        found = repair(np.moveaxis(softmax(logits, axis=-1), -1, axis))
+        assert found.dtype == dtype
+        assert np.moveaxis(found, axis, -1) == pytest.approx(expected, rel=1e-5)
+    named = xr.DataArray(logits, dims=("image", "row", "column", "kind")).transpose("kind", ...)
+    found = repair(calibrant.Categorical(logits=named, dim="kind"))
+    assert found.parameters["probs"].transpose(..., "kind").to_numpy() == pytest.approx(expected, rel=1e-5)
+    assert calibrant.log_loss(found, y) == pytest.approx(calibrant.log_loss(expected, y))
+    sure = repair(calibrant.Categorical(logits=np.float32([[0, -99, -99]])))
+    assert sure.parameters["probs"].min() > 0
+
+
+def test_the_long_layout_comes_back_long(rng):
+    levels, y = np.array([0.25, 0.5, 0.75]), rng.normal(0, 2, 200)
+    wide = calibrant.Quantiles(np.tile(stats.norm.ppf(levels), (200, 1)), levels)
+    repair, order = calibrant.recalibrate(wide, y, "pit"), rng.permutation(600)
+    values, level, key = wide.parameters["quantiles"].ravel()[order], levels[order % 3], order // 3
+    found = repair(calibrant.Quantiles.long(values, level, key))
+    assert found.parameters["quantiles"] == pytest.approx(repair(wide).parameters["quantiles"].ravel()[order])
+    assert calibrant.pinball(found, y[key]) == pytest.approx(calibrant.pinball(repair(wide), y))
+    with pytest.warns(calibrant.CalibrantWarning):
+        found = repair(calibrant.Quantiles.long(np.where(key == 0, np.nan, values), level, key), drop_missing=True)
+    assert calibrant.estimate(found, y[key[key > 0]], "pinball").n == 199
+
+
+def test_a_keyword_that_a_function_cannot_honour_is_refused(rng):
+    p, y, site = rng.random(100), rng.integers(2, size=100), np.arange(100) % 2
+    repair = calibrant.recalibrate(p, y, "platt")
+    for keyword, call in [
+        ("by", lambda: calibrant.recalibrate(p, y, "platt", by=site)),
+        ("features", lambda: calibrant.recalibrate(p, y, "platt", features={"site": site})),
+        ("by", lambda: repair(p, by=site)),
+        ("bins", lambda: repair(p, bins=5)),
+        ("seed", lambda: repair(p, seed=1)),
+        ("by", lambda: calibrant.brier(p, y, by=site)),
+        ("tolerance", lambda: calibrant.test(p, y, tolerance=0.1)),
+        ("separator", lambda: calibrant.report(p, y, separator=";")),
+    ]:
+        with pytest.raises((ValueError, TypeError), match=rf"\b{keyword}\b"):
+            call()
+
+
+def test_threads_on_one_watch_lose_no_batch(rng):
+    watch, chances = calibrant.Watch(), rng.random((24, 200))
+    with ThreadPoolExecutor(4) as pool:
+        counts = [status.n for status in pool.map(watch.update, chances, rng.random(chances.shape) < chances)]
+    assert sorted(counts) == list(range(200, 4801, 200))
 
 
 @pytest.mark.filterwarnings("ignore")

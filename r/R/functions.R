@@ -17,7 +17,8 @@ diagram <- function(predictions, y, ...) result(run("diagram", "", predictions, 
 single <- function(name) {
   function(predictions, y, ..., na.rm = FALSE) { # nolint: object_name_linter.
     given <- list(...)
-    needed <- c(as_predictions(predictions)$parameters, list(y), given[c("sample_weights", "event")])
+    if (!is.null(given[["by"]])) refuse("a single number takes no `by`; estimate has the groups")
+    needed <- c(as_predictions(predictions)$parameters, plain(c(list(y), given[c("sample_weights", "event")])))
     has_gaps <- any(vapply(needed, anyNA, TRUE))
     if (has_gaps && !na.rm && !isTRUE(given[["skip_missing_members"]])) return(NA_real_)
     estimate(predictions, y, name, ..., na.rm = na.rm)$value
@@ -44,14 +45,23 @@ predict.calibrant_map <- function(object, newdata, ...) {
     calibrant_warning = function(w) if (any(vapply(given$parameters, anyNA, TRUE))) invokeRestart("muffleWarning")
   )
   rows <- match(seq_len(max(vapply(given$parameters, NROW, 1L))), unlist(reply$fields$rows) + 1)
-  shaped <- function(values) {
-    values <- matrix(values, nrow = length(reply$fields$rows), byrow = TRUE)
-    values[rows, , drop = ncol(values) == 1]
+  shaped <- function(values, axes) {
+    values <- matrix(values, nrow = length(reply$fields$rows), byrow = TRUE)[rows, , drop = FALSE]
+    axes <- unlist(axes)
+    if (ncol(values) == 1) return(values[, 1])
+    # The library's last axis varies fastest, and R's first.
+    aperm(array(t(values), c(rev(axes), length(rows))))
   }
-  parameters <- stats::setNames(lapply(reply$arrays, shaped), gsub("-", "_", unlist(reply$fields$names)))
-  if (given$family == "categorical") colnames(parameters$probs) <- colnames(given$parameters[[1]])
+  parameters <- Map(shaped, reply$arrays, reply$fields$axes)
+  names(parameters) <- gsub("-", "_", unlist(reply$fields$names))
+  if (given$family == "categorical" && !is.null(parameters$probs)) {
+    first <- given$parameters[[1]]
+    dimnames(parameters$probs) <- if (is.data.frame(first)) list(NULL, names(first)) else dimnames(first)
+  }
   if (!inherits(newdata, "calibrant_predictions")) return(parameters$probs)
-  do.call(predictions, c(reply$fields$family, parameters, list(levels = unlist(reply$fields$levels))))
+  is_long <- !is.null(given$extras$long)
+  layout <- if (is_long) given$extras[c("long", "key")] else list(levels = unlist(reply$fields$levels))
+  do.call(predictions, c(reply$fields$family, parameters, layout, given$extras[names(given$extras) == "positive"]))
 }
 
 compare <- function(first, second, y, score, ...) {

@@ -44,6 +44,17 @@ pub struct Repaired {
     pub rows: Vec<usize>,
 }
 
+impl Repaired {
+    /// A repaired value in single precision. Rounding makes no outcome impossible, and no spread 0.
+    pub fn single(value: f64, is_probability: bool) -> f32 {
+        match value as f32 {
+            0.0 if value > 0.0 => 0f32.next_up(),
+            1.0 if is_probability && value < 1.0 => 1f32.next_down(),
+            rounded => rounded,
+        }
+    }
+}
+
 /// An ensemble keeps its members sorted, so each goes back to the place of its rank.
 fn in_given_order(sorted: &[f64], given: &[f64]) -> Vec<f64> {
     let mut places: Vec<usize> = (0..given.len()).filter(|&k| !given[k].is_nan()).collect();

@@ -8,6 +8,8 @@ use arrow_array::{
 use arrow_buffer::{NullBuffer, OffsetBuffer};
 use arrow_schema::{DataType, Field, FieldRef};
 
+use crate::repair::Repaired;
+
 fn inner(data_type: &DataType) -> Option<&FieldRef> {
     match data_type {
         DataType::List(inner) | DataType::LargeList(inner) | DataType::FixedSizeList(inner, _) => Some(inner),
@@ -42,15 +44,6 @@ pub(super) fn data_type(axes: &[usize], old: Option<&DataType>, is_single: bool)
     }
 }
 
-/// Rounding must not make an outcome impossible, or a spread 0.
-fn single(value: f64, is_probability: bool) -> f32 {
-    match value as f32 {
-        0.0 if value > 0.0 => 0f32.next_up(),
-        1.0 if is_probability && value < 1.0 => 1f32.next_down(),
-        rounded => rounded,
-    }
-}
-
 fn lists<O: OffsetSizeTrait>(field: &FieldRef, length: usize, elements: ArrayRef) -> ArrayRef {
     let offsets = OffsetBuffer::from_repeated_length(length, elements.len() / length);
     Arc::new(GenericListArray::<O>::new(Arc::clone(field), offsets, elements, None))
@@ -77,7 +70,7 @@ pub(super) fn array(
         .then(|| NullBuffer::from_iter(values.iter().map(|value| !value.is_nan())));
     if is_single(data_type) {
         return Arc::new(Float32Array::new(
-            values.iter().map(|&value| single(value, is_probability)).collect(),
+            values.iter().map(|&value| Repaired::single(value, is_probability)).collect(),
             nulls,
         ));
     }

@@ -5,7 +5,7 @@ use std::error::Error;
 use std::fmt::Display;
 
 use calibrant::Report;
-use calibrant::analysis::{Analysis, Array, Command, FAMILIES, Input, OPTIONS, Options, Section};
+use calibrant::analysis::{Analysis, Array, Command, FAMILIES, Input, OPTIONS, OptionInfo, Options, Section};
 use calibrant::repair::Map;
 use calibrant::watch::Watch;
 use serde::{Deserialize, Serialize};
@@ -98,13 +98,13 @@ impl Model {
 
 fn tables() -> Reply {
     let options = OPTIONS.iter().filter(|info| !matches!(info.section, Section::Files | Section::Parameters));
-    let options: Vec<_> = options
-        .map(|info| {
+    let described = |info: &OptionInfo| {
         let commands = info.commands.iter().filter(|&&command| command != Command::Accumulate);
-        let commands: Vec<&str> = commands.map(|command| command.name()).collect();
-        json!({"name": info.name, "choices": info.choices.join(", "), "commands": commands.join(", "), "help": info.help})
-    })
-        .collect();
+        let commands = commands.map(|command| command.name()).collect::<Vec<_>>().join(", ");
+        let choices = info.choices.join(", ");
+        json!({"name": info.name, "choices": choices, "commands": commands, "help": info.help})
+    };
+    let options: Vec<_> = options.map(described).collect();
     let parameters = |family: &calibrant::analysis::FamilyInfo| {
         family.parameters.iter().map(|each| each.name).collect::<Vec<_>>().join(", ")
     };
@@ -135,7 +135,8 @@ pub fn answer(request: &str, arrays: &[Vec<f64>]) -> Result<Reply, Failure> {
         let repaired = answer.result;
         let (names, arrays): (Vec<_>, _) =
             repaired.parameters.iter().map(|(name, array)| (name, array.values().to_vec())).unzip();
-        let json = json!({"family": repaired.family, "names": names, "levels": repaired.levels, "rows": repaired.rows, "warnings": answer.warnings});
+        let axes: Vec<_> = repaired.parameters.iter().map(|(_, array)| array.axes()).collect();
+        let json = json!({"family": repaired.family, "names": names, "axes": axes, "levels": repaired.levels, "rows": repaired.rows, "warnings": answer.warnings});
         return Ok(Reply { json: json.to_string(), arrays, ..Reply::default() });
     }
     match command.as_str() {
