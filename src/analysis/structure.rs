@@ -17,6 +17,8 @@ use crate::{Error, Result};
 
 /// Elements that are looked at to tell which axis sums to 1.
 const SAMPLE: usize = 4096;
+/// Two coin flips in each of so many rows are all one-hot once in a thousand times.
+const BEYOND_CHANCE: usize = 10;
 
 impl Channels {
     /// The position of the classes among the axes of an entry.
@@ -96,6 +98,20 @@ fn is_one_class(outcomes: &Array<'_>) -> bool {
         .any(|entry| entry.iter().filter(|&&value| value != 0.0).count() == 1)
 }
 
+/// Fails if the outcomes also read as one class in each row. The array's other axis then holds models or draws.
+fn check_not_one_hot(logits: &Array<'_>, outcomes: &Array<'_>, channels: Channels) -> Result<()> {
+    let is_one_hot = |entry: &[f64]| entry.iter().filter(|&&value| value != 0.0).eq([&1.0]);
+    if outcomes.rows() < BEYOND_CHANCE || !outcomes.values().chunks(outcomes.width()).all(is_one_hot) {
+        return Ok(());
+    }
+    let (name, shape) = (flag("logits"), shape(logits.rows(), &logits.axes));
+    let error = Error::input(format!("the outcomes are one-hot rows, but {name} has the shape {shape}"));
+    Err(error.with_hint(format!(
+        "for several models, give the mean of their probabilities; for sequences with these labels, give {}",
+        flag("channels").set(channels)
+    )))
+}
+
 /// The parameters and outcomes with a row for each element, and the axes that the elements had.
 struct Flat<'b> {
     parameters: Vec<(String, Array<'b>)>,
@@ -124,7 +140,13 @@ fn of_classes<'b>(
             Channels::First => axes[1..] == elements,
             Channels::Last => axes[..axes.len() - 1] == elements,
         };
-        class_axis(name, array, &fits, options)?.ok_or_else(|| misfit(name, array, &elements, options))?
+        let channels = class_axis(name, array, &fits, options)?;
+        let channels = channels.ok_or_else(|| misfit(name, array, &elements, options))?;
+        // Probabilities show by their sums where the classes are.
+        if name == "logits" && options.input.channels.is_none() && elements.len() == 1 {
+            check_not_one_hot(array, outcomes, channels)?;
+        }
+        channels
     };
     let classes = array.width() / elements.iter().product::<usize>();
     let by_class = |array: &'b Array<'_>| match channels {

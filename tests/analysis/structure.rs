@@ -74,6 +74,17 @@ fn classes_may_be_on_either_axis() -> Result<()> {
 }
 
 #[test]
+fn several_models_are_not_taken_for_the_classes_of_a_sequence() -> Result<()> {
+    let hot: Vec<f64> = (0..ENTRIES * 3).map(|k| f64::from(k % 3 == k / 3 % 3)).collect();
+    let input = Input::new("categorical")?
+        .parameter("logits", Array::shaped(vec![0.0; ENTRIES * 15], &[5, 3])?)
+        .targets(Array::new(hot, 3)?);
+    assert!(refusal(&input, "").contains("one-hot rows"));
+    assert!((scored(&input, "channels=first")?.value() - 5f64.ln()).abs() < 1e-12);
+    Ok(())
+}
+
+#[test]
 fn equal_axes_are_never_guessed() -> Result<()> {
     for (is_first, words) in [(true, "channels=first"), (false, "channels=last")] {
         let logits = images("logits", &[3, 3, 3], is_first)?;
