@@ -47,6 +47,7 @@ pub(super) fn is_json(head: &str) -> bool {
 
 /// The column and the bytes of each value of one object.
 type Cells = Vec<(usize, Range<usize>)>;
+type Taker<'t> = dyn FnMut(usize, &[u8], &Cells) -> Result<()> + 't;
 
 /// Reads the object that starts here, and gives its end. Python writes NaN and Infinity, so they are taken.
 fn object(bytes: &[u8], start: usize, keys: &mut Keys, cells: &mut Cells) -> Result<usize, JiterError> {
@@ -77,7 +78,7 @@ impl<'t> Objects<'t> {
     }
 
     /// Gives `take` the line, bytes and cells of each object in the next run. False at the end of the file.
-    fn run(&mut self, size: usize, take: &mut dyn FnMut(usize, &[u8], &Cells) -> Result<()>) -> Result<bool> {
+    fn run(&mut self, size: usize, take: &mut Taker<'_>) -> Result<bool> {
         self.runs.fill(size)?;
         let mut cells = Cells::new();
         let mut position = 0;

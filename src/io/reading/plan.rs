@@ -10,10 +10,11 @@ use super::slot::{Form, NAMES, Part, Slot};
 use super::{Purpose, Tables};
 use crate::analysis::labels::listed;
 use crate::analysis::{OPTIONS, Section};
+use crate::base::check;
 use crate::base::flag::flag;
 use crate::io::cells::Codes;
 use crate::io::format::Role;
-use crate::io::table::{Kind, Table, Told};
+use crate::io::table::{Blanks, Kind, Table, Told};
 use crate::options::{Columns, Config};
 use crate::{Error, Result};
 
@@ -361,6 +362,8 @@ impl Planner<'_> {
             .map(|(column, _)| column)
             .collect();
         if columns.is_empty() {
+            let first = table.batches_of(table.glance_size(), &[], Blanks::Inner).next().transpose()?;
+            check::rows("a data set", first.map_or(0, |batch| batch.rows), 1)?;
             return Err(Error::input("no numeric column is left to hold the probabilities")
                 .with_hint(existing(table)));
         }

@@ -25,6 +25,8 @@ use crate::io::axes::{nested, offsets};
 use crate::io::fault::{broken, damaged, out_of_memory};
 use crate::{Error, ErrorKind, Result, limits};
 
+type Archive = ZipArchive<Box<dyn Seekable>>;
+
 /// The name of the array of an `.npy` file.
 const ONLY: &str = "the array";
 /// Deflate packs at most so many bytes into one, whatever an archive claims.
@@ -243,7 +245,7 @@ impl Arrays {
     }
 
     /// The archive, and where it has each column.
-    pub(in crate::io) fn archive(&self) -> Result<Option<(ZipArchive<Box<dyn Seekable>>, Vec<usize>)>> {
+    pub(in crate::io) fn archive(&self) -> Result<Option<(Archive, Vec<usize>)>> {
         let positions: Option<_> =
             self.entries.iter().map(|entry| Some(entry.member.as_ref()?.position)).collect();
         positions
