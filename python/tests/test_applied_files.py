@@ -74,3 +74,25 @@ def test_an_archive_keeps_its_other_arrays(apply):
         np.testing.assert_allclose(new["probs"], np.full((2, 4, 4), 0.1, "f4"), rtol=1e-6, strict=True)
         for name, array in others.items():
             np.testing.assert_array_equal(new[name], array, strict=True)
+
+
+def test_times_stay_times(apply):
+    far, second = dt.datetime(9999, 12, 31), dt.datetime(2024, 3, 1, 10)
+    pq.write_table(pa.table({"p": [0.5], "t": [far]}), "spark", flavor="spark", store_schema=False)
+    apply("spark", "new.csv")
+    assert pd.read_csv("new.csv").t[0].startswith("9999-12-31")
+    times = {"t": pa.array([second], pa.timestamp("s")), "d": pa.array([second.date()], pa.date64())}
+    feather.write_feather(pa.table({"p": [0.5], **times}), "coarse")
+    apply("coarse", "new.parquet")
+    assert pq.read_table("new.parquet").to_pylist() == [{"p": 0.5, "t": second, "d": second.date()}]
+
+
+@pytest.mark.parametrize("step", "YQMD")
+def test_periods_are_spelled_as_pandas_does(apply, step):
+    periods = pd.period_range("1969-11-30", periods=5, freq=step)
+    pd.DataFrame({"p": 0.5, "when": periods, "n": pd.array([1, None, 3, 4, 5])}).to_parquet("old")
+    apply("old", "new.csv")
+    apply("old", "new.npz")
+    with np.load("new.npz") as new:
+        assert list(pd.read_csv("new.csv", dtype=str).when) == list(new["when"]) == list(periods.astype(str))
+        np.testing.assert_array_equal(new["n"], [1, np.nan, 3, 4, 5])

@@ -188,14 +188,25 @@ pub(super) fn number(cell: &str, mark: Mark) -> Result<f64, Problem> {
 /// What the option `missing` names.
 #[derive(Default)]
 pub(super) struct Codes {
+    written: Vec<String>,
     forms: Vec<String>,
     pub(super) numbers: Vec<f64>,
 }
 
 impl Codes {
     pub(super) fn new(options: &Config) -> Self {
-        let numbers = options.files.missing.iter().filter_map(|code| code.trim().parse().ok()).collect();
-        Self { forms: options.files.missing.iter().map(|code| canonical(code)).collect(), numbers }
+        let written: Vec<String> = options.files.missing.iter().map(|code| code.trim().into()).collect();
+        let value = |code: &String| code.parse().ok().or_else(|| number(code, Mark::Open).ok());
+        Self {
+            forms: written.iter().map(|code| canonical(code)).collect(),
+            numbers: written.iter().filter_map(value).collect(),
+            written,
+        }
+    }
+
+    /// Whether a cell is a code to the letter, whichever number the file's decimal mark would make of it.
+    pub(super) fn spells(&self, cell: &str) -> bool {
+        self.written.iter().any(|code| code == cell)
     }
 
     pub(super) fn is_empty(&self) -> bool {

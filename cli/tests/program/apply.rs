@@ -26,6 +26,7 @@ fn text_comes_out_byte_for_byte() {
     for old in [
         "code,p,note\n1.10,0.5,\"said \"\"no\"\"\"\n007,0.5,@ann\n\"7\",0.5,\" two\nlines\"\n1E5,0.5,-ve\n",
         "\u{feff}Title\r\namount;p;x\r\n1.234,50;0,5;NA\r\n# checked\r\n-2,00;0,5;\r\n",
+        "x,p\n\"Hi\" he said,0.5\n",
         "x,x,p\n+44 20 (0) 79,9007199254740993,0.5\n",
     ] {
         assert_eq!(applied(old, &["csv"]).0, old);
@@ -51,4 +52,33 @@ fn a_bad_row_far_down_leaves_no_file() {
     let folder = files(&format!("p\n{}1.5\n", "0.25\n".repeat(300_000)), MAP);
     assert!(refusal(&folder, &format!("{APPLY} --out new.csv")).contains("row 300001"));
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
+}
+
+#[test]
+fn whole_predictions_get_the_decimal_mark_of_their_file() {
+    assert_eq!(applied("p;x\n1;2,5\n", &["csv"]).0, "p;x\n1,0;2,5\n");
+}
+
+#[test]
+fn lists_of_whole_numbers_stay_so() {
+    let old = "{\"p\":0.5,\"tokens\":[101,7],\"x\":[1.5,2.0]}\n";
+    assert_eq!(applied(old, &["parquet", "jsonl"]).0, old);
+}
+
+#[test]
+fn the_options_that_are_printed_give_the_same_classes() {
+    let many: Vec<String> = (0..40).map(|k| format!("p_{k}")).collect();
+    let wide = format!("{},y\n0.61{},0\n", many.join(","), ",0.01".repeat(39));
+    for old in ["p_1,p_0,y\n0.9,0.1,1\n0.2,0.8,0\n", "\"a,x\",b,y\n0.9,0.1,b\n0.2,0.8,b\n", &wide] {
+        let folder = files(old, "");
+        let loss = |args: &str| {
+            printed(&folder, &format!("estimate log-loss {args} --target y")).lines().next().map(String::from)
+        };
+        printed(&folder, "recalibrate a --target y --method none --fit-only --save b");
+        for new in ["new.csv", "new.npz", "new.parquet"] {
+            let said = printed(&folder, &format!("apply b a --target y --out {new}"));
+            let options = said.lines().next().unwrap().split_once("file with").unwrap().1.replace('\'', "");
+            assert_eq!(loss(&format!("{new} {options}")), loss("a"), "{said}");
+        }
+    }
 }

@@ -87,6 +87,20 @@ fn a_row_of_totals_is_refused_and_a_firm_called_total_is_not() {
     {
         refuses(&format!("firm,m,y\n{text}"), "", args, "row of totals");
     }
+    for (end, more) in [
+        ("Total,36,36\n", "--where firm!=f2"),
+        ("sum,36,36\nmean,4.5,4.5\n", ""),
+        ("mean,4.5,4.5\nsum,36,36\n", ""),
+        ("Total,36,36\nSource: us,,\n", "--drop-missing"),
+    ] {
+        refuses(&format!("firm,m,y\n{rows}{end}"), "", &format!("{args} {more}"), "row of totals");
+    }
+    let folder = tempfile::tempdir().unwrap();
+    fs::create_dir(folder.path().join("a")).unwrap();
+    for (name, end) in [("a/1.csv", "Total,36,36\n"), ("a/2.csv", "")] {
+        fs::write(folder.path().join(name), format!("firm,m,y\n{rows}{end}")).unwrap();
+    }
+    assert!(refusal(&folder, args).contains("row of totals"));
     gives(&format!("firm,m,y\n{rows}Total,36,36\n"), "", &format!("{args} --where firm!=Total"), exact);
 }
 
@@ -138,4 +152,27 @@ fn the_labels_of_test_locations_count_as_those_of_the_data() {
         printed(&folder, "estimate ucme a --target y --locations b").lines().next().unwrap().to_owned()
     };
     assert_eq!(ucme(0), ucme(1));
+}
+
+#[test]
+fn a_missing_code_may_have_the_files_decimal_mark() {
+    let args = "estimate log-loss a --family normal --mean m --sd 1.0 --target y --drop-missing";
+    for (cell, code) in [
+        ("-99,9", "-99,9"),
+        ("-99,90", "-99,9"),
+        ("-99,9", "-99.9"),
+        ("-9.999", "-9.999"),
+        ("-9,999", "-9,999"),
+    ] {
+        let text = format!("m;y\n1,5;1,5\n2,5;{cell}\n");
+        gives(&text, "", &format!("{args} --missing={code}"), std::f64::consts::TAU.ln() / 2.0);
+    }
+}
+
+#[test]
+fn a_row_that_looks_like_a_comment_is_told_of() {
+    assert!(
+        gives("x,p,y\na,0.1,0\n# b,0.9,1\nc,0.2,0\nd,0.7,1\n", "", ONE, BRIER)
+            .contains("were read as rows: 1")
+    );
 }

@@ -1,9 +1,9 @@
 //! The columns of the new file: those of the old one in their order, with the repaired predictions in the place of the old.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
-use arrow_schema::{DataType, Field, FieldRef, Schema};
+use arrow_schema::{DataType, Field, FieldRef, Schema, TimeUnit};
 
 use super::numbers;
 use crate::Result;
@@ -67,6 +67,10 @@ fn numbered(name: &str, k: usize, width: usize) -> String {
     if width == 1 { name.into() } else { format!("{name}_{k}") }
 }
 
+fn has_counted_classes(map: &Map) -> bool {
+    map.classes.iter().enumerate().all(|(k, class)| class.parse() == Ok(k))
+}
+
 /// A column that has a type keeps it, as far as the format can.
 fn typed(table: &Table, column: usize, field: FieldRef, format: Format) -> Vec<Output> {
     let kept =
@@ -83,6 +87,17 @@ fn typed(table: &Table, column: usize, field: FieldRef, format: Format) -> Vec<O
     let has_one_dictionary =
         table.only().is_some_and(|member| matches!(&member.source, Stored::Ipc(ipc) if ipc.is_file()));
     match (field.data_type(), format) {
+        // Parquet has no such units, so other readers would see whole numbers.
+        (DataType::Timestamp(TimeUnit::Second, zone), Format::Parquet) => kept(
+            Field::clone(&field).with_data_type(DataType::Timestamp(TimeUnit::Millisecond, zone.clone())),
+        ),
+        (DataType::Time32(TimeUnit::Second), Format::Parquet) => {
+            kept(Field::clone(&field).with_data_type(DataType::Time32(TimeUnit::Millisecond)))
+        }
+        (DataType::Date64, Format::Parquet) => kept(Field::clone(&field).with_data_type(DataType::Date32)),
+        (DataType::Int64, Format::Npz) if pandas::periods(&field).is_some() => {
+            kept(Field::new(field.name(), DataType::Utf8, true))
+        }
         // Parquet's writer lists the categories in the order in which they come.
         (DataType::Dictionary(..), Format::Parquet) => kept(Field::clone(&field).with_dict_is_ordered(false)),
         (DataType::Dictionary(_, values), _) if !(format == Format::Arrow && has_one_dictionary) => {
@@ -142,7 +157,7 @@ impl Others {
                     Some(vec![Output { field, source: Source::Old(Origin::Copied(column)) }])
                 }
                 _ if !is_column => {
-                    told.warnings.push(format!("{name:?} is left out of the new file, since it has no value for each row; an .npz would keep it"));
+                    told.warnings.push(format!("{name:?} is left out of the new file, since it does not hold plain values, row by row; an .npz would keep it"));
                     None
                 }
                 Some(field) => {
@@ -290,7 +305,17 @@ impl Columns {
             };
             match old {
                 Some((_, slot)) if format == Format::Npz => {
-                    places[slot.fields[0].column] = Some(parameter.anew(format))
+                    let mut outputs = parameter.anew(format);
+                    // One array has no names for its classes, so labels that are not positions would lose their meaning.
+                    if name == "probs"
+                        && slot.fields.len() > 1
+                        && table.has_names
+                        && !has_counted_classes(map)
+                    {
+                        let named = parameter.in_place(slot, false, table, format);
+                        outputs.extend(named.into_iter().flat_map(|(_, outputs)| outputs));
+                    }
+                    places[slot.fields[0].column] = Some(outputs);
                 }
                 Some((own, slot)) => parameter
                     .in_place(slot, own != name, table, format)
@@ -329,15 +354,27 @@ impl Columns {
         }
     }
 
-    /// The names of a repaired parameter's columns.
-    pub(super) fn names(&self, position: usize) -> Vec<&str> {
+    /// A repaired parameter's columns, as its option takes them.
+    pub(super) fn list(&self, position: usize) -> String {
+        /// More columns are better named by a pattern.
+        const LISTED: usize = 30;
         let own = self.outputs.iter().filter_map(|output| match output.source {
             Source::Repaired { parameter, start, .. } if parameter == position => {
                 Some((start, output.field.name().as_str()))
             }
             _ => None,
         });
-        own.collect::<std::collections::BTreeMap<_, _>>().into_values().collect()
+        let names: Vec<&str> = own.collect::<BTreeMap<_, _>>().into_values().collect();
+        let stem =
+            names.first().map_or("", |name| name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'));
+        let all = self.outputs.iter().map(|output| output.field.name().as_str());
+        let is_pattern =
+            !stem.is_empty() && all.filter(|name| name.starts_with(stem)).eq(names.iter().copied());
+        if names.len() > LISTED && is_pattern {
+            return format!("{stem}*").replace(',', "*");
+        }
+        // A comma would end the name.
+        names.iter().map(|name| name.replace(',', "*")).collect::<Vec<_>>().join(",")
     }
 
     pub(super) fn heading<'t>(&self, table: &'t Table) -> Heading<'t> {

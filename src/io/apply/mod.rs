@@ -15,7 +15,7 @@ use super::format::Role;
 use super::reading::{Purpose, Reading, Rows};
 use super::table::{Batch, Table, Told};
 use super::write::{self, Format};
-use crate::analysis::{Answer, Array, Options};
+use crate::analysis::{Answer, Array, OPTIONS, Options, ValueKind};
 use crate::base::flag::flag;
 use crate::base::number::counted;
 use crate::base::parallel;
@@ -43,21 +43,21 @@ pub struct Written {
 
 impl fmt::Display for Written {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        /// A list of more columns is only begun.
-        const LISTED: usize = 30;
         write!(f, "Applied {} to {}. Read the new file with", self.method, counted(self.n, "row"))?;
         for (name, value) in &self.options {
-            let parts: Vec<&str> = value.split(',').collect();
-            let value = if parts.len() > LISTED && name != "levels" {
-                format!("{},…", parts[..3].join(","))
-            } else {
-                value.clone()
-            };
+            if OPTIONS.iter().any(|info| info.name == name && info.kind == ValueKind::Switch) {
+                write!(f, " {}", flag(name))?;
+                continue;
+            }
             let is_plain = value.chars().all(|c| c.is_alphanumeric() || ",._-".contains(c));
             write!(
                 f,
                 " {}",
-                flag(name).set(if is_plain { value } else { format!("'{}'", value.replace('\'', "'\\''")) })
+                flag(name).set(if is_plain {
+                    value.clone()
+                } else {
+                    format!("'{}'", value.replace('\'', "'\\''"))
+                })
             )?;
         }
         Ok(())
@@ -130,7 +130,7 @@ fn reading_back(
             .parameters
             .iter()
             .enumerate()
-            .map(|(position, (name, _))| (name.clone(), columns.names(position).join(","))),
+            .map(|(position, (name, _))| (name.clone(), columns.list(position))),
     );
     if !repaired.levels.is_empty() && options.files.long.is_none() {
         all.push(("levels".into(), repaired.levels.iter().map(f64::to_string).collect::<Vec<_>>().join(",")));
@@ -141,6 +141,7 @@ fn reading_back(
         ("long", files.long.as_deref().map(Into::into)),
         ("key", files.key.as_deref().map(Into::into)),
         ("channels", options.input.channels.map(|channels| channels.to_string())),
+        ("skip-missing-members", options.input.skip_missing_members.then(|| true.to_string())),
         ("encoding", files.encoding.clone().filter(|_| format.is_delimited())),
         ("separator", sign.map(|sign| char::from(sign.0).into())),
     ];
@@ -182,6 +183,13 @@ pub(super) fn of_table(
         pass.finish(true)?;
         return Err(Error::input("the file has no rows that are left to repair"));
     };
+    let has_elements = |(name, array): &(String, Array<'_>)| {
+        name == "probs" && options.family() == "categorical" && array.width() > map.classes.len()
+    };
+    if format.is_delimited() && first.parameters.iter().any(has_elements) {
+        return Err(Error::input("delimited text cannot keep the shape of images or sequences")
+            .with_hint("write .npz, .parquet, .arrow or .jsonl"));
+    }
     let columns = Columns::new(&reading, &others, first, map, format, &mut told);
     let mut written = Written {
         n: 0,

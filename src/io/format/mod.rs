@@ -102,6 +102,8 @@ pub(super) struct Piece {
     pub(super) blanks: Vec<Blank>,
     /// Each with its line.
     pub(super) comments: Vec<(usize, String)>,
+    /// The rows that start as a comment does.
+    pub(super) remarks: usize,
 }
 
 impl From<RecordBatch> for Piece {

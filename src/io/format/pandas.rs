@@ -1,7 +1,10 @@
 //! What pandas notes about a table that it saves: where its index is, and which types it had.
 
-use arrow_schema::Schema;
+use arrow_schema::{Field, Schema};
+use jiff::Span;
 use serde_json::{Value, json};
+
+use crate::base::moment::EPOCH;
 
 const KEY: &str = "pandas";
 /// What pandas calls an index that has no name.
@@ -20,6 +23,24 @@ impl Range {
     pub(in crate::io) fn is_trivial(&self) -> bool {
         self.name == UNNAMED && self.start == 0 && self.step == 1
     }
+}
+
+/// Spells the periods of a column that holds them, as their numbers since 1970.
+pub(in crate::io) fn periods(field: &Field) -> Option<impl Fn(i64) -> String + use<>> {
+    field.extension_type_name().filter(|&name| name == "pandas.period")?;
+    let notes: Value = serde_json::from_str(field.extension_type_metadata()?).ok()?;
+    let step = notes["freq"].as_str()?.to_owned();
+    let year = i64::from(EPOCH.year());
+    Some(move |count: i64| {
+        let day = || EPOCH.date().checked_add(Span::new().try_days(count).ok()?).ok();
+        match step.as_str() {
+            "Y-DEC" | "A-DEC" => year.saturating_add(count).to_string(),
+            "Q-DEC" => format!("{}Q{}", year + count.div_euclid(4), count.rem_euclid(4) + 1),
+            "M" => format!("{}-{:02}", year + count.div_euclid(12), count.rem_euclid(12) + 1),
+            "D" if let Some(day) = day() => day.to_string(),
+            _ => format!("period {count} of {step} from {year}"),
+        }
+    })
 }
 
 fn notes(schema: &Schema) -> Value {

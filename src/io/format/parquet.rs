@@ -49,9 +49,10 @@ fn with_sparks_times(metadata: ArrowReaderMetadata) -> Result<ArrowReaderMetadat
     let schema = metadata.schema();
     let stored = metadata.parquet_schema().root_schema().get_fields();
     let is_old = |k: usize| stored[k].is_primitive() && stored[k].get_physical_type() == Physical::INT96;
-    if !schema.metadata.keys().any(|key| key.starts_with("org.apache.spark"))
-        || !(0..stored.len()).any(is_old)
-    {
+    // Where Arrow wrote the file, its own note gives the unit.
+    let notes = metadata.metadata().file_metadata().key_value_metadata();
+    let has_unit = notes.into_iter().flatten().any(|note| note.key == parquet::arrow::ARROW_SCHEMA_META_KEY);
+    if has_unit || !(0..stored.len()).any(is_old) {
         return Ok(metadata);
     }
     let retyped = |(k, field): (usize, &Arc<Field>)| match field.as_ref().clone() {

@@ -96,9 +96,11 @@ impl<'o> Reading<'o> {
         targets.iter_mut().for_each(|targets| targets.size = main.size);
         let mut tables = Tables { main, targets };
         let mut plan = Plan::new(&tables, purpose, options)?;
-        tables.main.settle_marks(&plan.amounts(Role::Predictions), options)?;
+        tables.main.settle_marks(&plan.amounts(Role::Predictions), purpose == Purpose::Repair, options)?;
         if let Some(targets) = &mut tables.targets {
-            targets.settle_marks(&plan.amounts(Role::Outcomes), options).map_err(within(Role::Outcomes))?;
+            targets
+                .settle_marks(&plan.amounts(Role::Outcomes), false, options)
+                .map_err(within(Role::Outcomes))?;
         }
         let mut told = std::mem::take(&mut plan.told);
         let join = options

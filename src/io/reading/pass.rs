@@ -4,7 +4,7 @@ use super::filter::Tally;
 use super::join::Matches;
 use super::rows::Rows;
 use super::slot::{Part, Slot};
-use super::totals::Totals;
+use super::totals::{Sheet, Totals};
 use super::{Purpose, Reading, prefix, within};
 use crate::analysis::kept;
 use crate::base::flag::flag;
@@ -137,7 +137,7 @@ impl Reading<'_> {
         Ok(Tally { failed: count(left_out) - before, rows: labels.len() - before, seen: Vec::new() })
     }
 
-    fn read(&self, pair: &mut Pair) -> Result<(Rows, Vec<Tally>, Totals)> {
+    fn read(&self, pair: &mut Pair) -> Result<(Rows, Vec<Tally>, Option<Sheet>)> {
         let (mut left_out, mut tallies) = self.filter(pair)?;
         if let Some(slot) = self.ignorable() {
             tallies.push(
@@ -169,7 +169,7 @@ impl Reading<'_> {
         let main = &pair.main;
         let is_sheet = self.purpose == Purpose::Sample && self.tables.main.has_names;
         let kept = (0..if is_sheet { main.rows } else { 0 }).filter(|&row| !leniency.skips(row));
-        let totals = Totals::new(&self.plan.slots, &values, kept, main.first);
+        let totals = Sheet::new(&self.plan.slots, &values, kept, main);
         Ok((Rows { count: main.rows, values, left_out, lines: main.places() }, tallies, totals))
     }
 
@@ -215,9 +215,9 @@ impl Pass<'_> {
             Ok((work(pair.main, rows)?, tallies, totals))
         })?;
         fault?;
-        let count = |(result, tallies, totals): (T, Vec<Tally>, Totals)| {
+        let count = |(result, tallies, totals): (T, Vec<Tally>, Option<Sheet>)| {
             self.tallies.iter_mut().zip(&tallies).for_each(|(tally, more)| tally.add(more));
-            self.totals.add(totals);
+            totals.into_iter().for_each(|sheet| self.totals.add(sheet));
             result
         };
         Ok(done.into_iter().map(count).collect())

@@ -167,7 +167,10 @@ impl Planner<'_> {
             let role = self.tables.holder(|table| find(table, option, list, &[]).is_ok());
             let table = self.tables.of(role);
             let columns = if part == Part::Ids {
-                find(table, option, list, &[])?
+                // An identifier must not depend on the order in which its columns are named.
+                let mut columns = find(table, option, list, &[])?;
+                columns.sort_by_key(|&column| &table.names[column]);
+                columns
             } else {
                 vec![select::one(table, option, list)?]
             };

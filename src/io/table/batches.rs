@@ -34,11 +34,16 @@ pub(in crate::io) struct Skipped {
     /// Between the rows of a file of one column, where they may have been missing values.
     empty_lines: usize,
     comments: usize,
+    /// Not passed over, though they start as a comment does.
+    remarks: usize,
 }
 
 impl Skipped {
     pub(in crate::io) fn tell(self, told: &mut Told) {
-        let Self { empty_rows, empty_lines, comments } = self;
+        let Self { empty_rows, empty_lines, comments, remarks } = self;
+        told.warnings.extend((remarks > 0).then(|| {
+            format!("lines that start with # but have all the cells of a row were read as rows: {remarks}")
+        }));
         told.assumptions.extend(
             (empty_rows > 0).then(|| format!("rows with only empty cells were skipped: {empty_rows}")),
         );
@@ -164,6 +169,7 @@ impl<'t> Batches<'t> {
     }
 
     fn settle(&mut self, member: &'t Member, piece: Piece) -> Result<()> {
+        self.skipped.remarks += piece.remarks;
         let mut batch = member.batch(piece, &self.request.columns, self.stored_rows, &self.table.names);
         self.stored_rows += batch.rows;
         self.skipped.comments += batch.comments.len();

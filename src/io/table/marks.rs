@@ -16,6 +16,8 @@ enum Sign {
     Proof(Mark),
     /// No cell proves one, but files like it have this.
     Custom(Mark),
+    /// No cell has a mark.
+    Silence,
 }
 
 impl Table {
@@ -48,6 +50,9 @@ impl Table {
                 }
             }
         }
+        if !has.iter().any(|&[has_mark, _]| has_mark) {
+            return Ok(Sign::Silence);
+        }
         // Where commas are the decimal mark, semicolons separate cells and points group thousands.
         let may_group = |&[has_point, has_bare]: &[bool; 2]| {
             has_point && (separator == b';' || separator != b',' && has_bare)
@@ -55,8 +60,14 @@ impl Table {
         Ok(Sign::Custom(if has_comma || has.iter().any(may_group) { Mark::Open } else { Mark::Point }))
     }
 
-    /// Settles the decimal mark of each delimited file from these columns, which are read as numbers.
-    pub(in crate::io) fn settle_marks(&mut self, columns: &[usize], options: &Config) -> Result<()> {
+    /// Settles the decimal mark of each delimited file from these columns, which are read as numbers. Where they have no
+    /// mark, so that it matters only to a file that `is_written` again, the other columns are asked.
+    pub(in crate::io) fn settle_marks(
+        &mut self,
+        columns: &[usize],
+        is_written: bool,
+        options: &Config,
+    ) -> Result<()> {
         let given = options
             .files
             .decimal
@@ -68,6 +79,16 @@ impl Table {
                 Some(mark) => Sign::Proof(mark),
                 None if columns.is_empty() => Sign::Custom(Mark::Point),
                 None => self.mark_of(k, file.dialect.separator, columns)?,
+            };
+            let mark = match mark {
+                Sign::Silence if is_written && file.dialect.separator != b',' => {
+                    let all: Vec<usize> = (0..self.names.len()).collect();
+                    match self.mark_of(k, file.dialect.separator, &all)? {
+                        Sign::Proof(mark) => Sign::Custom(mark),
+                        _ => Sign::Silence,
+                    }
+                }
+                mark => mark,
             };
             marks.push((k, mark));
         }
@@ -83,6 +104,7 @@ impl Table {
             let mark = match mark {
                 Sign::Proof(mark) => mark,
                 Sign::Custom(mark) => shared.unwrap_or(mark),
+                Sign::Silence => shared.unwrap_or(Mark::Point),
             };
             self.members[k].decimals = Some(Arc::new(Decimals::new(mark, given.is_none())));
         }

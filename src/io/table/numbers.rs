@@ -44,6 +44,7 @@ impl<'l> Leniency<'l> {
     /// Text outside delimited files has decimal points, and nothing settles what its commas mean.
     pub(super) fn number(&self, text: &str, decimals: Option<&Decimals>) -> Result<f64, Problem> {
         let number = match decimals {
+            _ if self.codes.spells(text) => Ok(f64::NAN),
             Some(decimals) => decimals.read(text),
             None => text.parse().or_else(|_| cells::number(text.trim(), Mark::Open)),
         };

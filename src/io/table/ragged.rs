@@ -231,11 +231,16 @@ impl Ragged {
         })
     }
 
-    /// As Arrow's lists of doubles, with nulls for NaN and for the rows that are no list.
-    pub(super) fn into_lists(self, is_list: &dyn Fn(usize) -> bool) -> ArrayRef {
+    /// As Arrow's lists of doubles or of whole numbers, with nulls for NaN and for the rows that are no list.
+    pub(super) fn into_lists(self, is_whole: bool, is_list: &dyn Fn(usize) -> bool) -> ArrayRef {
         let leaves: Float64Array =
             self.values.iter().map(|&value| (!value.is_nan()).then_some(value)).collect();
-        self.levels.iter().enumerate().rev().fold(Arc::new(leaves), |inner, (level, starts)| {
+        let leaves: ArrayRef = if is_whole {
+            Arc::new(leaves.unary::<_, arrow_array::types::Int64Type>(|value| value as i64))
+        } else {
+            Arc::new(leaves)
+        };
+        self.levels.iter().enumerate().rev().fold(leaves, |inner, (level, starts)| {
             let field = Arc::new(Field::new_list_field(inner.data_type().clone(), true));
             let offsets = OffsetBuffer::new(starts.iter().map(|&start| start as i32).collect());
             let nulls = (level == 0).then(|| (0..starts.len() - 1).map(is_list).collect());

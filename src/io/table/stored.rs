@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
+use arrow_array::types::*;
 use arrow_array::{Array, ArrayRef, BooleanArray, Float64Array, Int64Array, StringArray, UInt64Array};
 use arrow_schema::{DataType, FieldRef};
 
@@ -24,8 +25,30 @@ pub(in crate::io) fn rectangular(array: &ArrayRef) -> Option<(ArrayRef, Vec<usiz
     Some((leaves, [vec![length], axes].concat()))
 }
 
+/// The same moments in a unit that Parquet has.
+fn retimed(array: &ArrayRef, to: &DataType) -> Option<ArrayRef> {
+    const MILLIS: i32 = 1000;
+    const MILLIS_OF_DAY: i64 = 86_400_000;
+    Some(match to {
+        DataType::Timestamp(_, zone) => Arc::new(
+            (array.as_primitive_opt::<TimestampSecondType>()?)
+                .unary::<_, TimestampMillisecondType>(|seconds| seconds.saturating_mul(MILLIS.into()))
+                .with_timezone_opt(zone.clone()),
+        ),
+        DataType::Time32(_) => Arc::new(
+            (array.as_primitive_opt::<Time32SecondType>()?)
+                .unary::<_, Time32MillisecondType>(|seconds| seconds.saturating_mul(MILLIS)),
+        ),
+        DataType::Date32 => Arc::new(
+            (array.as_primitive_opt::<Date64Type>()?)
+                .unary::<_, Date32Type>(|millis| millis.div_euclid(MILLIS_OF_DAY) as i32),
+        ),
+        _ => return None,
+    })
+}
+
 impl Column {
-    /// The type must be the column's own, that of its dictionary's values, or the [`storage`](super::survey::Profile::storage) of its profile.
+    /// The type must be the column's own, that of its dictionary's values, another unit of its times, or the [`storage`](super::survey::Profile::storage) of its profile.
     pub(in crate::io) fn stored(&self, field: &FieldRef) -> Result<Self> {
         let rows = 0..self.array.len();
         let array = if self.array.data_type() == field.data_type() {
@@ -35,6 +58,9 @@ impl Column {
         };
         if array.data_type() == field.data_type() && !matches!(self.spelling, Spelling::Csv | Spelling::Json)
         {
+            return Ok(Self::typed(Arc::clone(field), array));
+        }
+        if let Some(array) = retimed(&array, field.data_type()) {
             return Ok(Self::typed(Arc::clone(field), array));
         }
         let cell = self.cells()?;
@@ -60,8 +86,9 @@ impl Column {
                 let depth = std::iter::successors(Some(lists), |outer| {
                     if let DataType::List(inner) = outer { Some(inner.data_type()) } else { None }
                 });
+                let is_whole = depth.clone().last() == Some(&DataType::Int64);
                 Ragged::new(self, Some(depth.count() - 1), &Leniency::new(&[], &Config::default()))?
-                    .into_lists(&|row| matches!(cell(row), Cell::List(_)))
+                    .into_lists(is_whole, &|row| matches!(cell(row), Cell::List(_)))
             }
         };
         Ok(Self::typed(Arc::clone(field), array))

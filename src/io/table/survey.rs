@@ -221,6 +221,7 @@ impl Profile {
                         part.len() > f64::DIGITS as usize && part.bytes().all(|byte| byte.is_ascii_digit())
                     };
                     self.has_words |= text(row).split(['[', ']', ',', ' ', '-']).any(is_long);
+                    self.has_fraction |= text(row).contains(['.', 'e', 'E', 'I', 'N']);
                     self.depths.insert(depth);
                 }
                 Cell::Number(number) if !codes.has(&number) => self.add_number(&number, column.mark()),
@@ -246,7 +247,8 @@ impl Profile {
         match (self.has_words, self.has_booleans, !self.numbers.is_empty(), self.depths.first()) {
             (false, true, false, None) => DataType::Boolean,
             (false, false, false, Some(&depth)) if self.depths.len() == 1 => {
-                (0..depth).fold(DataType::Float64, |inner, _| DataType::new_list(inner, true))
+                let leaf = if self.has_fraction { DataType::Float64 } else { DataType::Int64 };
+                (0..depth).fold(leaf, |inner, _| DataType::new_list(inner, true))
             }
             (false, false, true, None) if !self.has_ornament && !self.has_fraction => DataType::Int64,
             (false, false, true, None) if !self.has_ornament && !self.has_large => DataType::Float64,

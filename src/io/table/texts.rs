@@ -15,7 +15,7 @@ use super::ragged::elements;
 use crate::base::moment::{EPOCH, Moment};
 use crate::base::text::normal;
 use crate::io::cells::{self, Codes, is_missing};
-use crate::io::format::{Spelling, csv};
+use crate::io::format::{Spelling, csv, pandas};
 use crate::{Error, Result};
 
 /// What a text is for.
@@ -126,6 +126,9 @@ pub(super) fn scalar<'a>(array: &'a dyn Array, field: Option<&'a Field>, style: 
         DataType::Int8 => whole!(Int8Type),
         DataType::Int16 => whole!(Int16Type),
         DataType::Int32 => whole!(Int32Type),
+        DataType::Int64 if let Some(spell) = field.and_then(pandas::periods) => {
+            each!(array.as_primitive::<Int64Type>(), |counts, row| spell(counts.value(row)))
+        }
         DataType::Int64 => whole!(Int64Type),
         DataType::UInt8 => whole!(UInt8Type),
         DataType::UInt16 => whole!(UInt16Type),
@@ -206,7 +209,8 @@ fn json<'a>(array: &'a dyn Array, field: Option<&'a Field>) -> Option<Texts<'a>>
         by_key(array, |values| json(values, field))?
     } else {
         let text = scalar(array, field, Style::Exact)?;
-        let is_bare = array.data_type().is_numeric() || *array.data_type() == DataType::Boolean;
+        let is_bare = array.data_type().is_numeric() && field.and_then(pandas::periods).is_none()
+            || *array.data_type() == DataType::Boolean;
         Box::new(move |row| match text(row) {
             text if !is_bare => json_string(&text).into(),
             text if text == "NaN" => "null".into(),

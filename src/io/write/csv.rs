@@ -38,7 +38,8 @@ impl Text {
     fn push_content(&mut self, text: &str) {
         let is_formula = is_formula(text);
         self.guarded += usize::from(is_formula);
-        let is_quoted = text.is_empty() || text.contains([self.separator, '"', '\n', '\r']);
+        let is_quoted =
+            text.is_empty() || text.starts_with("# ") || text.contains([self.separator, '"', '\n', '\r']);
         self.text.extend(is_quoted.then_some('"').into_iter().chain(is_formula.then_some('\'')));
         if is_quoted {
             self.text.extend([&text.replace('"', "\"\""), "\""]);
@@ -54,7 +55,7 @@ impl Text {
                 !cell.bytes().any(|byte| char::from(byte) == self.separator)
             }
             [b'"', .., b'"'] => !is_formula(&content(cell)),
-            [b'"', ..] => false,
+            [b'"', ..] => !cell.contains(self.separator) && !is_formula(&cell.replace('"', "")),
             _ => !cell.contains(self.separator) && !is_formula(cell),
         };
         if is_intact { self.text.push_str(cell) } else { self.push_content(&content(cell)) }

@@ -117,7 +117,7 @@ impl Spooled<'_> {
             let (leaves, axes) = rectangular(&array).unwrap_or((array, Vec::new()));
             let own = coding(&leaves);
             is_exact &= !leaves.data_type().is_integer()
-                || doubles(&leaves, "")?.iter().all(|value| value.abs() < EXACT);
+                || !doubles(&leaves, "")?.iter().any(|value| value.abs() >= EXACT);
             all = Some(match all.take() {
                 Some((earlier, before))
                     if before != axes || earlier == Coding::Text || own == Coding::Text =>

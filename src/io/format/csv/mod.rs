@@ -150,7 +150,9 @@ impl Csv {
                     piece.comments.push((own_line, text[record.bytes].into()));
                     continue;
                 }
-                Shape::Row | Shape::TallRow => {}
+                Shape::Row | Shape::TallRow => {
+                    piece.remarks += usize::from(records::is_remark(&bytes[record.bytes.clone()]))
+                }
             }
             let blank = records.blank(text);
             let cells = &records.cells;
@@ -163,7 +165,14 @@ impl Csv {
                     let found = records.extent(text);
                     let message =
                         format!("the row has {found} cells, but the table has {} columns", self.widths.end());
-                    return Err(Error::input(message).at_line(Some(own_line)));
+                    let error = Error::input(message).at_line(Some(own_line));
+                    return Err(if text[record.bytes].contains("\\\"") {
+                        error.with_hint(
+                            "a quote inside a cell must be doubled, as Spark does with escape='\"'",
+                        )
+                    } else {
+                        error
+                    });
                 }
                 Blank::No => {}
                 _ => {

@@ -16,6 +16,8 @@ pub(in crate::io) fn content(cell: &str) -> Cow<'_, str> {
     match cell.strip_prefix('"').and_then(|rest| rest.rsplit_once('"')) {
         None => cell.into(),
         Some((inner, "")) if !inner.contains('"') => inner.into(),
+        // Text goes on after the quotes, so they are part of it.
+        Some((_, rest)) if !rest.trim().is_empty() => cell.into(),
         Some((inner, rest)) => (inner.replace("\"\"", "\"") + rest).into(),
     }
 }
