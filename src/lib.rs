@@ -54,13 +54,16 @@ pub mod binning;
 mod dataset;
 mod design;
 pub mod diagram;
+mod engine;
 pub mod estimator;
 pub mod family;
+mod finding;
 mod gram;
 pub mod hypothesis;
 #[cfg(feature = "io")]
 pub mod io;
 pub mod kernel;
+mod kind;
 pub mod lens;
 pub mod marginal;
 mod numeric;
@@ -72,7 +75,7 @@ pub mod recalibration;
 pub mod repair;
 pub mod report;
 pub mod score;
-mod survival;
+mod search;
 pub mod watch;
 
 pub use ability::{Abilities, Reportable};

@@ -1,6 +1,6 @@
 //! The histogram of PIT values as gaps.
 
-use super::{Pits, histogram};
+use super::Pits;
 use crate::binning::{Bin, Gaps};
 use crate::design::Term;
 use crate::{Design, Result};
@@ -51,8 +51,8 @@ impl Pits {
         }
     }
 
-    /// For equal cells, in all rows or in each of some sets that part them. With `is_summed`, each cell
-    /// starts at 0; that needs a design.
+    /// For equal cells, in all rows or in each of some sets that part them, with their noise under a design. With
+    /// `is_summed`, each cell starts at 0.
     pub(crate) fn gaps(
         &self,
         design: &Design,
@@ -64,15 +64,6 @@ impl Pits {
         let all = [if sets.is_none() { (0..n).collect() } else { Vec::new() }];
         let (sets, level) = (sets.unwrap_or(&all), |cell: usize| (cell + 1) as f64 / cells as f64);
         let prediction: Vec<f64> = (0..cells).map(|cell| level(if is_summed { cell } else { 0 })).collect();
-        if design.is_plain() {
-            for rows in sets {
-                let (counts, weight) =
-                    (histogram(rows.iter().map(|&row| &self.observed()[row]), cells), rows.len() as f64);
-                let frequency: Vec<f64> = counts.iter().map(|count| count / weight).collect();
-                gaps.push(Bin { count: rows.len(), weight, prediction: &prediction, frequency: &frequency });
-            }
-            return Ok(gaps);
-        }
         let mut positions = vec![0; n];
         sets.iter().enumerate().for_each(|(set, rows)| rows.iter().for_each(|&row| positions[row] = set));
         let sums = design.sums(n, sets.len(), cells, &|row, out| {

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::{Abilities, Classes, Line, Testable};
-use crate::base::check;
-use crate::base::random::{digest, representative};
+use crate::base::random::{Purpose, digest, representative};
+use crate::base::{check, parallel};
 use crate::family::MvNormal;
 use crate::{Dataset, Design, Embed, Generator, Result};
 
@@ -189,6 +189,16 @@ impl dyn Rows + '_ {
             .chain(&*self.outcome(row))
             .try_for_each(|&x| check::computed("an outcome", x).map(drop))?;
         Ok(all)
+    }
+
+    /// As many draws from each prediction as fit in 240 MB, to rank its outcome among.
+    pub(crate) fn reference_draws(&self, seed: u64) -> Result<Vec<Vec<f64>>> {
+        let count = (30_000_000 / (self.len() * self.dimension().max(1))).clamp(16, 128);
+        // Keyed by the data, or every user's outcomes would be ranked among the same noise.
+        let seed = self.keyed(seed);
+        parallel::rows(self.len(), 50.0 * count as f64, |row| {
+            self.draws(row, count, &mut Generator::keyed(seed, Purpose::Reference, row as u64))
+        })
     }
 
     /// At most `most` rows that do not depend on the order of all.

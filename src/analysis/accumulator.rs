@@ -161,9 +161,7 @@ impl Accumulator {
         // Each batch needs random numbers of its own, whichever accumulator it goes to.
         options.method.seed = Some(fingerprint(analysis.view.data.rows()) ^ options.method.seed.unwrap_or(0));
         let answer = analysis.answer_for_batch(&options, |view, context| {
-            if view.censoring.is_some() {
-                view.check_whole("an accumulator")?;
-            }
+            view.check_outcomes("an accumulator")?;
             if batch.blocks.is_some() {
                 Self::check_kernel_is_fixed(&view.data, &options)?;
                 options.kernel.block_size.accept();

@@ -169,6 +169,11 @@ impl Input<'_> {
         !has_more && self.groups.is_empty() && self.features.is_empty() && !self.sampling.is_series()
     }
 
+    /// Whether it has nothing but predictions and outcomes, all of which count.
+    pub(crate) fn is_bare(&self) -> bool {
+        self.is_basic() && self.sampling == Default::default() && self.left_out.is_empty()
+    }
+
     /// Borrows some [`entries`](Self::entries) of a basic input, without its notes.
     pub(crate) fn slice(&self, rows: Range<usize>) -> Input<'_> {
         let targets = self.targets.as_ref().map(|targets| match targets {

@@ -4,10 +4,10 @@ use super::builder::Builder;
 use super::families::{FAMILIES, FamilyInfo, Need, ParameterInfo};
 use super::input::{Input, Targets};
 use super::origin::Origin;
-use super::partial::censor;
 use super::{Analysis, Context, Options, View};
 use crate::base::flag::flag;
 use crate::base::number::counted;
+use crate::kind::censor;
 use crate::options::Config;
 use crate::{Error, Result};
 

@@ -16,7 +16,7 @@ use crate::family::{Bernoulli, Categorical, Ensemble, Mixture, MvNormal, Normal}
 use crate::options::{Config, Tracked};
 use crate::{Dataset, Error, ErrorKind, PredictiveDistribution, Result};
 
-pub(super) struct Builder<'a, 'b> {
+pub(crate) struct Builder<'a, 'b> {
     /// As it was given, to lend its class probabilities.
     pub(super) given: &'a Input<'a>,
     /// With one prediction in each row.
@@ -24,7 +24,7 @@ pub(super) struct Builder<'a, 'b> {
     pub(super) targets: &'b Targets<'b>,
     pub(super) origin: &'b Origin<'b>,
     pub(super) n: usize,
-    pub(super) options: &'b Config,
+    pub(crate) options: &'b Config,
     pub(super) gathered: Option<&'b Gathered>,
 }
 
@@ -123,7 +123,7 @@ impl<'a, 'b> Builder<'a, 'b> {
     }
 
     /// A parameter that has a column for each of the numbers in the option `grid`, or a row for each.
-    pub(super) fn on_grid(
+    pub(crate) fn on_grid(
         &self,
         name: &str,
         grid: &str,
@@ -144,7 +144,7 @@ impl<'a, 'b> Builder<'a, 'b> {
     }
 
     /// `make` takes a row of the input.
-    pub(super) fn by_row<D: PredictiveDistribution<Target = f64>>(
+    pub(crate) fn by_row<D: PredictiveDistribution<Target = f64>>(
         &self,
         make: impl Fn(usize) -> Result<D> + Sync,
     ) -> Result<View<'a>>

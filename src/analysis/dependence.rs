@@ -111,7 +111,7 @@ fn copies(all: &dyn Rows, rows: &[Row], seed: u64) -> Option<usize> {
 }
 
 pub(crate) fn warn_of_dependence(view: &View<'_>, context: &Context<'_>) -> Result<()> {
-    if view.data.design().is_dependent() || view.data.len() < 20 || view.censoring.is_some() {
+    if view.data.design().is_dependent() || view.data.len() < 20 || !view.has_outcomes() {
         return Ok(());
     }
     let rows = first_rows(view, context.seed)?;

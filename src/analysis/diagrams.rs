@@ -36,19 +36,10 @@ impl View<'_> {
 
     /// The diagram of this kind, through whichever lens makes the predictions fit it.
     pub(crate) fn figure(&self, kind: Option<&str>, context: &Context<'_>) -> Result<Figure> {
-        if let Some(partial) = self.partial() {
-            let name = |figure: &Figure| {
-                if let Diagram::Chart(chart) = &figure.diagram {
-                    chart.key.clone()
-                } else {
-                    "reliability".into()
-                }
-            };
-            let mut figures = partial.errors(context)?.into_iter().map(|(_, figure)| figure);
-            let refuse =
-                || super::partial::refuse(&*partial, &format!("the {} diagram", kind.unwrap_or_default()));
-            return figures.find(|figure| kind.is_none_or(|kind| kind == name(figure))).ok_or_else(refuse);
+        if let Some(own) = self.kind().figure(kind, context)? {
+            return Ok(own);
         }
+        self.check_whole(&format!("the {} diagram", kind.unwrap_or_default()))?;
         let reduced_to_three = self.data.classes() == Some(3)
             && !self.aspects.is_empty()
             && !context.options.method.lens.is_empty();

@@ -89,7 +89,7 @@ pub(super) const TABLE: &[(&str, Recipe)] = &[
     ("intercept", Measure(|view, c| of_event(&Coefficient::Intercept, view, c))),
     ("oe-ratio", Measure(measures::ratio)),
     ("auc", Measure(|view, c| of_event(&Auc, view, c))),
-    ("coverage", Measure(super::partial::coverage)),
+    ("coverage", Measure(super::coverage::of_line)),
     ("skill", Measure(measures::skill)),
 ];
 
@@ -154,8 +154,9 @@ pub(super) fn recipe(name: &str) -> Result<&'static Recipe> {
 /// The score of this name, if it is one that is defined for these predictions.
 pub(crate) fn scoring(view: &View<'_>, name: &str, context: &Context<'_>) -> Result<Option<Scoring>> {
     let Score(make) = recipe(name)? else { return Ok(None) };
-    if let Some(partial) = view.partial() {
-        return partial.scoring(name, context);
+    let own = view.kind().scoring(name, context)?;
+    if own.is_some() || !view.is_whole() {
+        return Ok(own);
     }
     Ok(Some(make(view, context)?).filter(|scoring| scoring.applies(&view.data)))
 }

@@ -1,12 +1,12 @@
 //! The table of families. A family's options, its keywords in Python and their help follow from its row.
 
 use super::builder::Builder;
-use super::{Context, View, counts, partial};
+use super::{Context, View, counts};
 use crate::family::{self, Laplace, Normal, StudentT, Uniform};
 use crate::kernel::{Gaussian, LocationSpread};
 use crate::marginal::{Integrate, Marginaliser, Quadrature, Residuals};
 use crate::pair::{DefaultKernel, gaussian};
-use crate::{Abilities, Dataset, Kernel, Reportable, Result};
+use crate::{Abilities, Dataset, Kernel, Reportable, Result, kind};
 
 /// The description of one built-in family.
 #[derive(Debug, Clone, Copy)]
@@ -28,6 +28,8 @@ pub(super) enum Row {
     Classes,
     /// Coordinates, components or members.
     Lists,
+    /// The same, in a family whose rows a report must hold all at once.
+    Held,
 }
 
 /// The description of one parameter of a family.
@@ -118,11 +120,11 @@ families! {
     "negative-binomial" ["mean", "size": "variance = mean + mean^2/size", Instead "alpha": "1/size",
         Optional "zero-inflation", Instead "hurdle-zero"] => counts::negative_binomial;
     "binomial" ["trials", "probs", Optional "zero-inflation", Instead "hurdle-zero"] => counts::binomial;
-    "mvnormal" Lists ["mean", "sd", Instead "cov": "the covariance, row after row"] => |b, _| b.mvnormal().map(View::new);
+    "mvnormal" Held ["mean", "sd", Instead "cov": "the covariance, row after row"] => |b, _| b.mvnormal().map(View::new);
     "normal-mixture" Lists ["mean", "sd", Optional "weights": "default: equal"] => |b, _| b.mixture().map(View::new);
-    "ensemble" Lists ["members": "for vector outcomes, one whole member after another"] => |b, c| b.ensemble(c).map(View::new);
-    "quantiles" Lists ["quantiles": "a column for each of the levels"] => partial::quantiles;
-    "survival-curve" Lists ["survival": "a column for each of the times"] => partial::survival_curves;
+    "ensemble" Held ["members": "for vector outcomes, one whole member after another"] => |b, c| b.ensemble(c).map(View::new);
+    "quantiles" Held ["quantiles": "a column for each of the levels"] => kind::quantiles;
+    "survival-curve" Held ["survival": "a column for each of the times"] => kind::survival_curves;
     plain:
     LogNormal "log-normal" [mean "log-mean": "the mean of the logarithm", sd "log-sd": "the standard deviation of the logarithm"].wasserstein();
     Gamma "gamma" [shape "shape", scale "scale"].wasserstein();
@@ -132,6 +134,11 @@ families! {
 }
 
 impl FamilyInfo {
+    /// Whether a report must hold all rows of the family of this name at once.
+    pub(crate) fn is_held(name: &str) -> bool {
+        FAMILIES.iter().any(|family| family.name == name && family.row == Row::Held)
+    }
+
     /// The parameters in sets of which one is given.
     pub(super) fn choices(&self) -> impl Iterator<Item = &'static [ParameterInfo]> {
         self.parameters.chunk_by(|_, next| next.need == Need::Instead)

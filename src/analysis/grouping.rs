@@ -13,7 +13,7 @@ use super::{Analysis, Answer, Context, Options, View};
 use crate::base::flag::flag;
 use crate::base::text::normal;
 use crate::base::{check, limits};
-use crate::hypothesis::exact::{range_names, round_edges};
+use crate::search::{range_names, round_edges};
 use crate::{Design, Error, ErrorKind, Result};
 
 /// A result for the rows of one subgroup. In JSON the result's fields stand beside `group` and `rows`.

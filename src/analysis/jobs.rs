@@ -263,7 +263,7 @@ pub(crate) fn score_if_defined(
 
 /// A score, or another measure that is no calibration error.
 pub(crate) fn named(view: &View<'_>, name: &str, context: &Context<'_>) -> Result<Estimate> {
-    let own = view.partial().map(|partial| partial.estimate(name, context)).transpose()?.flatten();
+    let own = view.kind().estimate(name, context)?;
     let estimate = match (own, recipe(name)?) {
         (Some(estimate), _) => estimate,
         (_, Recipe::Score(_)) => score(view, name, context)?,
@@ -287,7 +287,7 @@ fn warn_of_bins(value: f64, note: &mut Option<String>, context: &Context<'_>) {
 }
 
 pub(super) fn estimate(view: &View<'_>, name: &str, context: &Context<'_>) -> Result<Value> {
-    if view.partial().is_some() {
+    if !view.is_whole() {
         return named(view, name, context).map(Value::Estimate);
     }
     let (recipe, view) = (recipe(name)?, &with_classes(view, name, context)?);

@@ -74,16 +74,11 @@ fn cells(lens: Partition) -> (Lens, Vec<String>, String) {
 
 impl View<'_> {
     pub(crate) fn through_option(&self, context: &Context<'_>) -> Result<Self> {
-        if let Some(partial) = self.partial() {
-            // The grid was read with the predictions.
-            let reading = &context.options.input;
-            if self.censoring.is_some() { &reading.times } else { &reading.levels }.accept();
-            return if !context.options.method.lens.is_empty() {
-                Err(super::partial::refuse(&*partial, "a lens"))
-            } else {
-                Ok(self.clone())
-            };
+        if let Some(limits) = self.kind().limits().filter(|_| context.options.method.lens.is_empty()) {
+            (limits.grid)(context.options).accept();
+            return Ok(self.clone());
         }
+        self.check_whole("a lens")?;
         let start = self.data.converted()?.map_or_else(|| self.clone(), Self::new);
         let view = context
             .options
@@ -235,7 +230,7 @@ impl View<'_> {
             classwise: false,
             is_pit,
             has_dates: self.has_dates,
-            censoring: None,
+            marks: None,
             all_rows: None,
             counts,
         }))

@@ -8,17 +8,15 @@ use super::numbered::Numbered;
 use super::{Context, View};
 use crate::base::check;
 use crate::base::flag::flag;
+use crate::engine::Settings;
 use crate::estimator::{Cumulative, Ucme};
 use crate::family::Bernoulli;
-use crate::hypothesis::exact::{Settings, on_rows};
 use crate::hypothesis::{
-    BlockTest, BlockVariance, BootstrapTest, BoundTest, CmeTest, CumulativeTest, HosmerLemeshowTest,
+    BlockTest, BlockVariance, BootstrapTest, BoundTest, CmeTest, CumulativeTest, DRAWS, HosmerLemeshowTest,
     KccsdTest, SpiegelhalterTest, TestResult,
 };
 use crate::options::{BinningName, VarianceName};
 use crate::{Dataset, Error, ErrorKind, Result};
-
-const DRAWS: usize = 999;
 
 type Test = fn(&View<'_>, &Context<'_>) -> Result<TestResult>;
 
@@ -48,23 +46,7 @@ pub(crate) fn draws(context: &Context<'_>) -> Result<usize> {
 }
 
 pub(crate) fn exact(view: &View<'_>, draws: usize, level: f64, context: &Context<'_>) -> Result<TestResult> {
-    if let Some(partial) = view.partial() {
-        return partial.exact(Settings { draws, seed: context.seed, level, class_names: &[] }, context);
-    }
-    if view.classwise {
-        return Err(view.refuse("the exact test").with_hint("without a lens it already looks at each class"));
-    }
-    if view.is_summed(context) {
-        return view
-            .summed_test(Settings { draws, seed: context.seed, level, class_names: &view.names }, context);
-    }
-    let view = if view.data.rows().is_ensemble() {
-        context.assume("the null hypothesis is that each outcome is exchangeable with its members");
-        view
-    } else {
-        &view.pooled(context)?
-    };
-    on_rows(view.data.rows(), Settings { draws, seed: context.seed, level, class_names: &view.names })
+    view.default_test(Settings { draws, seed: context.seed, level }, context)
 }
 
 fn by_estimator(view: &View<'_>, context: &Context<'_>) -> Result<TestResult> {
@@ -161,11 +143,10 @@ fn kccsd(view: &View<'_>, context: &Context<'_>) -> Result<TestResult> {
 
 pub(super) fn test(view: &View<'_>, name: &str, context: &Context<'_>) -> Result<TestResult> {
     let (_, run) = TABLE.iter().find(|row| row.0 == name).ok_or_else(|| view.refuse(name))?;
-    let mut result = match view.partial().filter(|_| name != "exact") {
-        Some(partial) => partial
-            .test(name, context)?
-            .ok_or_else(|| super::partial::refuse(&*partial, &format!("the {name} test")))?,
-        None => run(view, context)?,
+    let mut result = match view.kind().other_test(name, context)? {
+        Some(own) => own,
+        None if name == "exact" => run(view, context)?,
+        None => view.check_whole(&format!("the {name} test")).and_then(|()| run(view, context))?,
     };
     warn_of_dependence(view, context)?;
     result.caution.take().into_iter().for_each(|caution| context.caution(caution));

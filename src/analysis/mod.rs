@@ -22,11 +22,12 @@ pub(crate) mod bare;
 mod batch;
 
 mod build;
-mod builder;
+pub(crate) mod builder;
 mod catalogue;
 mod context;
 pub(crate) mod counting;
 mod counts;
+pub(crate) mod coverage;
 pub(crate) mod data;
 pub(crate) mod dependence;
 mod diagrams;
@@ -41,7 +42,6 @@ pub(crate) mod kept;
 pub(crate) mod kernels;
 mod label_reading;
 pub(crate) mod labels;
-pub(crate) mod large;
 mod lenses;
 mod long;
 mod measures;
@@ -51,7 +51,6 @@ mod options;
 mod origin;
 mod overlay;
 mod parameters;
-pub(crate) mod partial;
 mod sampling;
 mod scores;
 mod shapes;
@@ -70,14 +69,13 @@ pub use families::{FAMILIES, FamilyInfo, ParameterInfo};
 pub use grouping::Group;
 pub(crate) use grouping::members;
 pub use input::Input;
-#[cfg(feature = "io")]
 pub(crate) use input::Targets;
 pub use options::Options;
 
 #[cfg(feature = "io")]
 pub(crate) use sampling::unknown_event;
 pub(crate) use scores::Scoring;
-pub(crate) use view::{AllRows, View};
+pub(crate) use view::{AllRows, Marks, View};
 
 use crate::Result;
 use crate::base::monitor::interruptible;

@@ -35,12 +35,12 @@ impl Scoring {
     }
 
     /// For a score that is never taken at a draw. It lies between 0 and, for one event, 1.
-    pub(super) fn of_rows(name: String, losses: Vec<f64>) -> Self {
+    pub(crate) fn of_rows(name: String, losses: Vec<f64>) -> Self {
         Self { known: Some((name, losses)), range: [0.0, 1.0, f64::INFINITY], ..Self::default() }
     }
 
     /// For known losses that can be as low as `least`, and infinite for this cause.
-    pub(super) fn within(self, least: f64, cause: &'static str) -> Self {
+    pub(crate) fn within(self, least: f64, cause: &'static str) -> Self {
         Self { range: [least, f64::INFINITY, f64::INFINITY], cause, ..self }
     }
 

@@ -1,6 +1,9 @@
 //! A data set, possibly through lenses, with what is needed to describe it.
 
+use std::any::Any;
 use std::collections::BTreeMap;
+use std::fmt::Debug;
+use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 
 use super::Context;
@@ -9,11 +12,9 @@ use super::finite::Counts;
 use super::kernels::Request;
 use super::lenses::Lens;
 use super::numbered::AnyKernel;
-use super::partial::Censoring;
 use crate::ability::Pits;
 use crate::base::flag::flag;
 use crate::family::Bernoulli;
-use crate::hypothesis::exact::reference_draws;
 use crate::options::IntegrationName;
 use crate::{Dataset, Error, Generator, Result};
 
@@ -27,6 +28,19 @@ const ALL_POOLED: &str = "tests, findings, diagrams and errors with a range coun
 pub(crate) struct AllRows {
     pub(crate) confidence: Option<Dataset<Bernoulli>>,
     pub(crate) classes: BTreeMap<usize, Dataset<Bernoulli>>,
+}
+
+/// What is known of each outcome beside its value, such as whether it was censored. Only its kind reads that.
+pub(crate) trait Marks: Any + Debug + Send + Sync + RefUnwindSafe {
+    fn select(&self, rows: &[usize]) -> Arc<dyn Marks>;
+
+    fn equals(&self, other: &dyn Marks) -> bool;
+}
+
+impl PartialEq for dyn Marks {
+    fn eq(&self, other: &Self) -> bool {
+        self.equals(other)
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -43,8 +57,7 @@ pub(crate) struct View<'a> {
     pub(crate) is_pit: bool,
     /// Whether the times of the design are dates, in seconds since 1970.
     pub(crate) has_dates: bool,
-    /// If the outcomes are right-censored times.
-    pub(crate) censoring: Option<Censoring>,
+    pub(crate) marks: Option<Arc<dyn Marks>>,
     /// If the rows are a sample: the events of all rows, in compact form.
     pub(crate) all_rows: Option<Arc<AllRows>>,
     /// For ensembles that a lens made classes of: their counts, and the lenses since.
@@ -62,7 +75,7 @@ impl<'a> View<'a> {
             classwise: false,
             is_pit: false,
             has_dates: false,
-            censoring: None,
+            marks: None,
             all_rows: None,
             counts: None,
         }
@@ -99,9 +112,8 @@ impl<'a> View<'a> {
     pub(crate) fn select(&self, rows: &[usize]) -> Result<Self> {
         let counts =
             self.counts.as_ref().map(|(counts, since)| (Arc::new(counts.select(rows)), since.clone()));
-        let (data, censoring) =
-            (self.data.select(rows)?, self.censoring.as_ref().map(|all| all.select(rows)));
-        Ok(Self { data, censoring, counts, ..self.clone() })
+        let marks = self.marks.as_ref().map(|all| all.select(rows));
+        Ok(Self { data: self.data.select(rows)?, marks, counts, ..self.clone() })
     }
 
     /// Whether the predictions come from a finite number of members.
@@ -175,7 +187,7 @@ impl<'a> View<'a> {
         if let Some(pits) = Pits::new(rows)? {
             return Ok(pits);
         }
-        let (draws, d) = (reference_draws(rows, context.seed)?, rows.dimension());
+        let (draws, d) = (rows.reference_draws(context.seed)?, rows.dimension());
         context
             .assume(format!("each outcome is ranked among {} draws from its prediction", draws[0].len() / d));
         Pits::of_ranks(rows.len(), &|row| {

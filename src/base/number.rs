@@ -54,6 +54,12 @@ impl fmt::Display for Short {
     }
 }
 
+/// Rounded up to a multiple of `unit`, or to two digits where that would be far more.
+pub(crate) fn upward(value: f64, unit: f64) -> f64 {
+    let unit = if value < 3.0 * unit { 10f64.powf(value.log10().floor() - 1.0) } else { unit };
+    (value / unit).ceil() * unit
+}
+
 /// A share as a percentage, with digits enough to tell it from 0 and 100.
 pub(crate) fn percent(share: f64) -> String {
     let margin = share.abs().min((1.0 - share).abs());

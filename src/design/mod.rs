@@ -23,7 +23,7 @@ pub(crate) use layout::{Layout, Ranks};
 pub(crate) use running::{Pools, Running};
 pub(crate) use seat::{Census, Seat};
 pub(crate) use sum::{Stance, Sum, Term};
-pub(crate) use sums::{POOLS, Sums};
+pub(crate) use sums::Sums;
 
 use crate::base::check;
 use crate::base::flag::flag;
@@ -61,6 +61,11 @@ pub struct Design {
     /// Clones share it, even if they were made before it was needed.
     layout: Arc<OnceLock<Layout>>,
 }
+
+/// With fewer independent units the test loses most of its power.
+const NEEDED: f64 = 20.0;
+/// A series has about 17 stretches unless it is very long, and their level holds a little sooner.
+const NEEDED_STRETCHES: f64 = 15.0;
 
 /// Independent units of one kind.
 pub(crate) struct Units {
@@ -330,11 +335,10 @@ impl Design {
 
     /// Of the kinds of unit among `n` rows, the scarcest.
     pub(crate) fn units(&self, n: usize) -> Result<Units> {
-        // A series has about 17 stretches unless it is very long, and their level holds a little sooner.
         let kinds = [
-            Some(("rows", 20.0)),
-            self.clusters.as_ref().map(|_| ("clusters", 20.0)),
-            self.is_series().then_some(("stretches of time", 15.0)),
+            Some(("rows", NEEDED)),
+            self.clusters.as_ref().map(|_| ("clusters", NEEDED)),
+            self.is_series().then_some(("stretches of time", NEEDED_STRETCHES)),
         ];
         let sum = self.sum(n, &|_| Term::value(0.0))?;
         let heavy_rows = sum.heavy_rows();

@@ -140,6 +140,17 @@ impl Running {
             .unwrap_or(self.weight() / self.rows().max(1) as f64)
     }
 
+    /// The weight of the rows that would make the noise under calibration.
+    pub(crate) fn expected_weight(&self) -> f64 {
+        Some(self.rows.expected_twice / self.variance()).filter(|weight| weight.is_normal()).unwrap_or(1.0)
+    }
+
+    /// As a sum of plain rows, if each unit of them stands for this weight.
+    pub(crate) fn in_rows_of(&self, weight: f64) -> Self {
+        let sums = [self.total(), self.squares(), self.variance()].map(|sum| sum / weight);
+        Self::of_plain(self.rows(), sums, self.cubes.map(|cube| cube / weight))
+    }
+
     /// Pools of clusters are independent, so they stand in for the clusters.
     pub(crate) fn sum(&self, is_clustered: bool) -> Sum {
         let (rows, mut clusters) = (self.rows, Squares::default());

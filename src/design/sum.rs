@@ -95,7 +95,7 @@ pub(super) struct RowSums {
     pub(super) observed: f64,
     pub(super) expected: f64,
     /// Σ w²·variance.
-    expected_twice: f64,
+    pub(super) expected_twice: f64,
     pub(super) squares: Squares,
 }
 
@@ -254,6 +254,11 @@ impl Sum {
 
     pub(crate) fn weight(&self) -> f64 {
         self.rows.weight
+    }
+
+    /// Whether no row has any part in it.
+    pub(crate) fn is_certain(&self) -> bool {
+        self.rows.size == 0.0
     }
 
     /// About how many rows make up the variance, if those are few and far fewer than the effective rows.

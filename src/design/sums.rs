@@ -100,12 +100,17 @@ impl Sums {
         self.directions.iter().any(|direction| !direction.is_empty())
     }
 
+    /// The noise of one sum among the independent units; empty if they show none.
+    pub(crate) fn direction(&self, k: usize) -> &[f64] {
+        &self.directions[k]
+    }
+
     /// Standard normal numbers, one for each sum, which are correlated as the sums are.
     pub(crate) fn draw(&self, rng: &mut Generator) -> Vec<f64> {
         let count = self.directions.iter().map(Vec::len).max().unwrap_or(0);
         let sources: Vec<f64> = (0..count).map(|_| rng.sample(StandardNormal)).collect();
         let of = |(sum, direction): (&Sum, &Vec<f64>)| match direction.is_empty() {
-            _ if sum.rows.size == 0.0 => 0.0,
+            _ if sum.is_certain() => 0.0,
             true => rng.sample(StandardNormal),
             false => simd::dot(direction, &sources),
         };
@@ -114,7 +119,7 @@ impl Sums {
 }
 
 impl Design {
-    fn pass(&self, places: Range<usize>, [sets, width, pools]: [usize; 3], fill: Fill<'_>) -> Pass {
+    fn pass(&self, places: Range<usize>, [sets, width, room, pools]: [usize; 4], fill: Fill<'_>) -> Pass {
         let (layout, count) = (self.layout(), sets * width);
         let (clusters, periods) = (layout.clusters.as_ref(), layout.periods.as_ref());
         let sets_if = |is_needed: bool| if is_needed { sets } else { 0 };
@@ -127,7 +132,7 @@ impl Design {
             slots: vec![[0.0; 2]; layout.slots() * count],
         };
         let (mut cluster, mut stretch) = (Open::new(clustered, width), Open::new(crossed, width));
-        let (mut terms, mut units) = (vec![Term::default(); width], vec![[0.0; 2]; width]);
+        let (mut terms, mut units) = (vec![Term::default(); width + room], vec![[0.0; 2]; width]);
         let row_at = |place: usize| layout.order.get(place).map_or(place, |&row| row as usize);
         let mut spread = 1.0;
         for place in places.clone() {
@@ -203,6 +208,16 @@ impl Design {
 
     /// For each of `sets` sets of the `n` rows, `width` sums.
     pub(crate) fn sums(&self, n: usize, sets: usize, width: usize, fill: Fill<'_>) -> Result<Sums> {
+        self.sums_with_room(n, [sets, width, 0], fill)
+    }
+
+    /// After the terms that it writes, `fill` gets `room` for as many more, which are not summed.
+    pub(crate) fn sums_with_room(
+        &self,
+        n: usize,
+        [sets, width, room]: [usize; 3],
+        fill: Fill<'_>,
+    ) -> Result<Sums> {
         let (layout, count) = (self.layout(), sets * width);
         let units = layout.cluster_count().unwrap_or(if self.is_series() { 0 } else { n });
         let pools = units.min(if count > 4000 { POOLS / 4 } else { POOLS });
@@ -215,12 +230,12 @@ impl Design {
             _ => task * n / tasks,
         };
         let passes = parallel::map(tasks, (10 * n * width) as f64, &|task| {
-            Ok(self.pass(start(task)..start(task + 1), [sets, width, pools], fill))
+            Ok(self.pass(start(task)..start(task + 1), [sets, width, room, pools], fill))
         })?;
         let pass = passes
             .into_iter()
             .reduce(Pass::merged)
-            .unwrap_or_else(|| self.pass(0..0, [sets, width, pools], fill));
+            .unwrap_or_else(|| self.pass(0..0, [sets, width, room, pools], fill));
         let (all, directions) = parallel::rows(count, 20.0 * (pools + layout.slots()) as f64 + 50.0, |k| {
             let rows = pass.rows[k];
             let column =

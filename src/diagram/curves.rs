@@ -14,10 +14,13 @@ pub(crate) const PREDICTED: &str = "Predicted probability";
 pub(crate) const OBSERVED: &str = "Observed frequency";
 const INTERVAL: &str = "95% interval";
 
+/// Below this mean risk, nearly all predictions share the first of ten equal bins.
+pub(crate) const RARE: f64 = 0.02;
+
 /// Whether the predictions crowd so near 0 that equal bins and even axes would hide them.
 pub(crate) fn is_rare(data: &Dataset<Bernoulli>) -> bool {
     let mean = data.design().mean(data.len(), |row| data.predictions()[row].p());
-    mean > 0.0 && mean < 0.02
+    mean > 0.0 && mean < RARE
 }
 
 fn probabilities(data: &Dataset<Bernoulli>) -> Vec<f64> {

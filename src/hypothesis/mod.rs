@@ -18,7 +18,6 @@ mod bootstrap;
 mod bound;
 mod cme;
 mod consistency;
-pub(crate) mod exact;
 mod kccsd;
 
 use std::fmt;
@@ -29,17 +28,18 @@ pub use bootstrap::BootstrapTest;
 pub use bound::BoundTest;
 pub use cme::CmeTest;
 pub use consistency::ConsistencyTest;
-pub use exact::{Condition, Direction, ExactTest, Finding, FindingKind, Region};
 pub use kccsd::KccsdTest;
 use serde::{Deserialize, Serialize};
 
 pub use crate::ability::Testable;
 use crate::base::number::{Short, counted, extended};
 use crate::estimator::{Estimate, Span};
+pub use crate::finding::{Condition, Direction, Finding, FindingKind, Region};
+pub use crate::kind::ExactTest;
 use crate::numeric::summary::sorted;
 
 /// Resamples of a test unless you say otherwise. The smallest p-value is then 0.001.
-const DRAWS: usize = 999;
+pub(crate) const DRAWS: usize = 999;
 
 /// The result of any test.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -81,7 +81,7 @@ pub struct TestResult {
 }
 
 impl TestResult {
-    fn new(name: impl Into<String>, statistic: f64, p_value: f64, n: usize) -> Self {
+    pub(crate) fn new(name: impl Into<String>, statistic: f64, p_value: f64, n: usize) -> Self {
         let (estimate, lower_limit, draws, seed, findings, caution, null) = Default::default();
         Self {
             name: name.into(),
@@ -100,7 +100,7 @@ impl TestResult {
     }
 
     /// Cautions that the test has too little to go by, if there is a cause.
-    fn doubted(self, cause: Option<String>) -> Self {
+    pub(crate) fn doubted(self, cause: Option<String>) -> Self {
         let caution = cause.map(|cause| {
             format!("{cause}, so this p-value can be far too small; the exact test holds at any size")
         });
@@ -108,7 +108,7 @@ impl TestResult {
     }
 
     /// Resamples within `tolerance` of the statistic are ties, and count against rejection.
-    fn resampled(
+    pub(crate) fn resampled(
         name: impl Into<String>,
         statistic: f64,
         null: Vec<f64>,

@@ -173,9 +173,7 @@ pub(super) fn find<'j, 'v>(jobs: &'j Jobs<'v>, name: &str, view: &View<'_>) -> R
 }
 
 fn repair(analysis: &Analysis<'_>, view: &View<'_>, context: &Context<'_>) -> Result<Repair> {
-    if view.censoring.is_some() {
-        view.check_whole("recalibration")?;
-    }
+    view.check_outcomes("recalibration")?;
     if !view.data.design().covariates().is_empty() {
         let error = Error::unsupported("a map is the same for all rows, so it takes no covariates");
         return Err(error.with_hint("fit one to each subgroup's rows"));

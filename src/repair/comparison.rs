@@ -51,7 +51,7 @@ fn check_alike(first: &View<'_>, second: &View<'_>, score: &str) -> Result<()> {
         () if width(first) != width(second) => {
             return refuse("both must give a probability to the same classes");
         }
-        () if first.censoring != second.censoring => return refuse("their times or events differ"),
+        () if first.marks != second.marks => return refuse("their times or events differ"),
         () if score == "log-loss" && first.has_counts() != second.has_counts() => {
             return refuse("one's log loss is of a probability, and the other's of a density");
         }
@@ -127,13 +127,13 @@ fn reordered<'a>(view: &View<'a>, order: &[usize]) -> Result<View<'a>> {
 /// The losses after a map of a few parameters, which is fitted to these rows.
 fn recalibrated(view: &View<'_>, score: &str, context: &Context<'_>) -> Result<Option<(String, Vec<f64>)>> {
     // A fair score needs the members, which a repaired probability no longer has.
-    if view.censoring.is_some() || view.is_pit || score == "fair-brier" {
+    if !view.has_outcomes() || view.is_pit || score == "fair-brier" {
         return Ok(None);
     }
     let (quiet, mut best) = (context.silent(), None::<(f64, String, Vec<f64>)>);
     let wanted: &[&str] = match view.names.len() {
         2 => &["beta"],
-        0 if view.partial().is_some() => &["pit"],
+        0 if !view.is_whole() => &["pit"],
         0 => &["shift-scale", "relative-shift-scale", "factor"],
         _ => &["temperature"],
     };

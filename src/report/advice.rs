@@ -2,10 +2,11 @@
 
 use super::{Decision, LEVEL, Report};
 use crate::base::flag::flag;
-use crate::hypothesis::FindingKind::*;
+use crate::hypothesis::FindingKind::{self, *};
+use crate::kind::{Kind, Remedy};
 
 /// What to do next.
-pub(super) fn next(report: &Report, has_classes: bool, can_repair: bool) -> String {
+pub(super) fn next(report: &Report, kind: &dyn Kind) -> String {
     let tolerance = flag("tolerance");
     let Some(finding) = report.findings.first() else {
         return match report.decision {
@@ -24,32 +25,24 @@ pub(super) fn next(report: &Report, has_classes: bool, can_repair: bool) -> Stri
         return "the error is within the tolerance, so repair this fault only if it matters for your use."
             .into();
     }
-    if report.zero_probability == 0 && report.measure("censored").is_none() {
-        let repair = match finding.kind {
-            Overconfident | Underconfident => Some("a temperature"),
-            BiasedUp | BiasedDown if has_classes => Some("a shift of the odds"),
-            BiasedUp | BiasedDown => Some("a change of level"),
-            TooNarrow | TooWide if report.measure("dispersion").is_none() => Some("a change of width"),
-            _ => None,
-        };
-        if let Some(repair) = repair.filter(|_| can_repair) {
-            return format!("{repair} may repair this; run recalibrate, which checks it on held-out rows.");
-        }
+    if report.zero_probability > 0 {
+        return "find out why outcomes that occurred had probability 0; no rescaling repairs that.".into();
     }
-    match finding.kind {
-        _ if report.zero_probability > 0 => {
-            "find out why outcomes that occurred had probability 0; no rescaling repairs that."
+    match kind.remedy(finding.kind) {
+        Some(Remedy::Map(map)) => {
+            format!("{map} may repair this; run recalibrate, which checks it on held-out rows.")
         }
+        Some(Remedy::Advice(advice)) => advice.into(),
+        None => for_any_kind(finding.kind).into(),
+    }
+}
+
+fn for_any_kind(fault: FindingKind) -> &'static str {
+    match fault {
         Overconfident | Underconfident => {
             "rescale the log odds by a temperature, and check it on other rows."
         }
-        BiasedUp | BiasedDown if has_classes => {
-            "shift the log odds to the observed rates, and ask whether the population has changed."
-        }
         BiasedUp | BiasedDown => "correct the predictions' level, and check it on other rows.",
-        TooNarrow if report.measure("dispersion").is_some() => {
-            "use a family with more scatter, such as a negative binomial of smaller size."
-        }
         TooNarrow => "widen the predictions, and check them on other rows.",
         TooWide => "narrow the predictions, and check them on other rows.",
         Shape => "use a family of another shape; a shift or a rescaling will not repair this.",
@@ -58,5 +51,4 @@ pub(super) fn next(report: &Report, has_classes: bool, can_repair: bool) -> Stri
         Subgroup => "confirm that gap on other rows; then give the model these features.",
         Custom | Unclear => "look at the diagrams, and at subgroups, to see where the fault lies.",
     }
-    .into()
 }

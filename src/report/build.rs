@@ -1,15 +1,17 @@
-//! The order in which a report is made.
+//! The order in which a report is made, at any size.
 
-use super::summed::Sums;
-use super::{
-    LEVEL, Level, Report, advice, contents, features, groups, measures, partial, tolerance, verdict, worst,
-};
+use super::{LEVEL, Level, Report, advice, features, groups, summed, tolerance, verdict, worst};
 use crate::analysis::dependence::warn_of_dependence;
 use crate::analysis::{Analysis, Command, Context, Options, View, methods};
+use crate::base::flag::flag;
 use crate::base::version::FormatVersion;
-use crate::estimator::Estimate;
+use crate::engine::Settings;
 use crate::hypothesis::TestResult;
-use crate::{Design, Error, Result};
+use crate::kind::Subject;
+use crate::{Error, Result};
+
+/// With fewer draws, no p-value reaches the level.
+const FEWEST_DRAWS: usize = 19;
 
 impl Analysis<'_> {
     /// The report, with any of the options for lens, seed, draws, bins and kernel.
@@ -19,117 +21,119 @@ impl Analysis<'_> {
     }
 }
 
-/// The number of draws, once the options that need no rows are checked.
-pub(super) fn draws(context: &Context<'_>) -> Result<usize> {
+/// The test's settings, once the options that need no rows are checked.
+pub(super) fn settings(context: &Context<'_>) -> Result<Settings> {
     let draws = methods::draws(context)?;
-    if draws < 19 {
-        context.warn("with fewer than 19 draws, no p-value can reach 0.05");
+    if draws < FEWEST_DRAWS {
+        context.warn(format!("with fewer than {FEWEST_DRAWS} draws, no p-value can reach {LEVEL}"));
     }
-    tolerance::asked(context).map(|_| draws)
-}
-
-/// One cause usually takes several measures with it, so only the first is told.
-pub(super) fn tell_reason(reason: Option<Error>, context: &Context<'_>) {
-    reason.into_iter().for_each(|reason| context.assume(format!("some measures are left out: {reason}")));
+    tolerance::asked(context).map(|_| Settings { draws, seed: context.seed, level: LEVEL })
 }
 
 impl Report {
-    /// With nothing but the test.
+    /// With the test, and all that the rows' kind shows beside it. `locate` says where an error's row came from.
     pub(super) fn of_test(
         test: TestResult,
-        level: Level,
-        design: Option<String>,
-        view: &View<'_>,
+        subject: Subject<'_, '_>,
+        locate: &dyn Fn(Error) -> Error,
         context: &Context<'_>,
-    ) -> Self {
+    ) -> Result<Self> {
         test.caution.iter().for_each(|caution| context.warn(caution));
-        Self {
+        let view = subject.view;
+        let mut contents = subject.kind().contents(&test.findings, context)?;
+        if subject.sums.is_some() {
+            context.assume(format!(
+                "so many rows are summed in one pass, for a large-sample test; {} holds and redraws them all",
+                flag("redraw-all")
+            ));
+            context.assume(format!(
+                "from a sample of {} rows: {}",
+                view.data.len(),
+                contents.sampled.join(", ")
+            ));
+        }
+        if let Some(reason) = contents.left_out {
+            context.assume(format!("some measures are left out: {}", locate(reason)));
+        }
+        for error in contents.errors.iter_mut().filter(|error| error.n < test.n) {
+            error.name.insert_str(0, "sample's ");
+            error.label = error.label.take().map(|label| format!("sample's {label}"));
+        }
+        for score in &mut contents.scores {
+            score.label.get_or_insert_with(|| score.name.clone());
+        }
+        let design = subject.design()?.map(|(words, _)| words);
+        let is_exact = design.is_none() && subject.sums.is_none() && view.has_outcomes();
+        Ok(Self {
             format_version: FormatVersion,
             version: env!("CARGO_PKG_VERSION").into(),
             family: view.data.family().into(),
             n: test.n,
             p_value: test.p_value,
-            level,
+            level: if is_exact { Level::Exact } else { Level::Approximate },
             design,
             effective_rows: test.effective_rows,
             verdict: String::new(),
             summary: String::new(),
             decision: None,
             tolerance: None,
-            measures: Vec::new(),
+            measures: contents.measures,
             worst_rows: Vec::new(),
             next: String::new(),
-            errors: Vec::new(),
-            scores: Vec::new(),
-            decomposition: None,
-            coverage: Vec::new(),
+            errors: contents.errors,
+            scores: contents.scores,
+            decomposition: contents.decomposition,
+            coverage: contents.coverage,
             findings: test.findings,
-            zero_probability: 0,
+            zero_probability: contents.zero_probability,
             by: None,
             groups: Vec::new(),
-            figures: Vec::new(),
+            figures: contents.figures,
             seed: context.seed,
             draws: test.draws.unwrap_or_default(),
             assumptions: Vec::new(),
             warnings: Vec::new(),
-        }
+        })
     }
 
-    /// Decides on the tolerance by these `errors`, and words the rest. A design has so many independent `units`.
-    pub(super) fn conclude(
-        &mut self,
-        errors: &[Estimate],
-        units: Option<f64>,
-        view: &View<'_>,
-        context: &Context<'_>,
-    ) -> Result<()> {
+    /// Decides on the tolerance, and then puts all in words.
+    pub(super) fn concluded(mut self, subject: Subject<'_, '_>, context: &Context<'_>) -> Result<Self> {
+        let kind = subject.kind();
         let decided =
-            tolerance::asked(context)?.map(|value| tolerance::decide(self, errors, value, view, context));
+            tolerance::asked(context)?.map(|value| tolerance::decide(&self, value, &*kind, context));
         (self.decision, self.tolerance) = decided.transpose()?.unzip();
-        let can_repair =
-            view.aspects.is_empty() && (view.partial().is_some() || view.data.vector_dimension().is_none());
-        self.next = advice::next(self, view.data.classes().is_some(), can_repair);
-        (self.verdict, self.summary) = verdict::words(self, units, view, context);
-        Ok(())
+        self.next = advice::next(&self, &*kind);
+        (self.verdict, self.summary) =
+            verdict::words(&self, subject.design()?.map(|(_, units)| units), &*kind);
+        Ok(self)
     }
 }
 
 fn build(analysis: &Analysis<'_>, view: &View<'_>, context: &Context<'_>) -> Result<Report> {
-    let (by, draws, design) = (analysis.groups.as_ref(), draws(context)?, view.data.design());
-    let groups =
-        by.map(|(_, groups)| groups::judge(view, groups, draws, context)).transpose()?.unwrap_or_default();
-    let is_searched = !design.covariates().is_empty();
-    let level = if is_searched { LEVEL / 2.0 } else { LEVEL };
-    let summed = view.is_summed(context).then(|| Sums::of_view(analysis, view, context)).transpose()?;
-    let mut test = match &summed {
-        Some((sums, _)) => sums.test(draws, level, &view.names, context)?,
-        None => methods::exact(view, draws, level, context)?,
+    let mut settings = settings(context)?;
+    let by = analysis.groups.as_ref();
+    let groups = by.map(|(_, groups)| groups::judge(view, groups, settings.draws, context)).transpose()?;
+    let summed = view.is_summed(context).then(|| summed::of_view(analysis, view, context)).transpose()?;
+    let subject = match &summed {
+        Some((sums, sample)) => Subject { view: sample, sums: Some(sums) },
+        None => Subject { view, sums: None },
     };
-    let profiles = if is_searched { features::add(&mut test, view, LEVEL, context)? } else { Vec::new() };
+
+    // The test on all rows and the search each get half of the level.
+    let is_searched = !view.data.design().covariates().is_empty();
+    settings.level /= if is_searched { 2.0 } else { 1.0 };
+    let mut test = subject.test(settings, context)?;
+    let profiles = if is_searched { features::add(&mut test, view, settings, context)? } else { Vec::new() };
     warn_of_dependence(view, context)?;
-    let is_exact = design.is_plain() && view.censoring.is_none() && !is_searched && summed.is_none();
-    let words = match &summed {
-        Some((sums, _)) => sums.design(),
-        None => Some(design).filter(|design| !design.is_plain()).map(Design::in_words),
-    };
-    let report =
-        Report::of_test(test, if is_exact { Level::Exact } else { Level::Approximate }, words, view, context);
-    let mut report = Report { by: by.map(|(name, _)| name.clone()), groups, figures: profiles, ..report };
-    if analysis.has_ids() && view.data.vector_dimension().is_none() && view.censoring.is_none() {
-        report.worst_rows = worst::rows(analysis, view)?;
+
+    let locate = |error: Error| if summed.is_some() { error.without_row() } else { analysis.locate(error) };
+    let mut report = Report::of_test(test, subject, &locate, context)?;
+    report.by = by.map(|(name, _)| name.clone());
+    report.groups = groups.unwrap_or_default();
+    report.figures.splice(0..0, profiles);
+    report.worst_rows = worst::rows(analysis, view)?;
+    if is_searched {
+        report.level = Level::Approximate;
     }
-    if let Some((sums, sample)) = summed {
-        return sums.complete(report, &sample, context);
-    }
-    let mut reasons = Vec::new();
-    if let Some(partial) = view.partial() {
-        partial::fill(&mut report, &*partial, view, context)?;
-    } else {
-        report.measures = measures::all(view, context, &mut reasons)?;
-        contents::fill(&mut report, view, context, &mut reasons)?;
-    }
-    tell_reason(reasons.into_iter().next().map(|reason| analysis.locate(reason)), context);
-    let units = report.effective_rows.map(|_| design.units(report.n)).transpose()?;
-    report.conclude(&report.errors.clone(), units.map(|units| units.count), view, context)?;
-    Ok(report)
+    report.concluded(subject, context)
 }

@@ -1,37 +1,17 @@
 //! The report's search of the covariates.
 
-use super::errors::Margin;
 use crate::Result;
 use crate::analysis::{Context, Diagram, Figure, View};
 use crate::base::number::counted;
 use crate::diagram::{Axis, Chart, Mark, Scale, Series};
+use crate::engine::Settings;
 use crate::hypothesis::TestResult;
-use crate::hypothesis::exact::{Profile, Residuals, Settings, search};
+use crate::search::{Profile, search};
 
-/// The coordinates of a vector outcome that are searched, and the cells that fit on an axis.
-const COORDINATES: usize = 4;
+/// The cells that fit on an axis.
 const CELLS: usize = 7;
-
-fn residuals(view: &View<'_>, context: &Context<'_>) -> Result<Vec<Residuals>> {
-    if let Some(partial) = view.partial() {
-        return partial.residuals(context);
-    }
-    if view.data.classes().is_some() {
-        let pooled = view.pooled(context)?;
-        return Ok(pooled
-            .data
-            .as_classes()
-            .map_or(Vec::new(), |classes| Residuals::of_classes(&classes, &view.names)));
-    }
-    let dimension = view.data.rows().dimension();
-    if dimension > COORDINATES {
-        context.assume(format!("the search looks at the first {COORDINATES} coordinates"));
-    }
-    let mut means =
-        view.moments().and_then(Result::ok).map(|rows| rows.iter().map(|row| [row[0], row[1]]).collect());
-    let margins = Margin::all(view, &[], COORDINATES.min(dimension), context)?;
-    Ok(margins.iter().flat_map(|margin| Residuals::of_pits(&margin.pits, margin.k, means.take())).collect())
-}
+/// Draws for each residual that is searched, with which an adjusted p-value can reach well below the level.
+const DRAWS_EACH: usize = 200;
 
 fn figure(Profile { column, label, mut cells }: Profile) -> Figure {
     let mut caption =
@@ -65,21 +45,17 @@ fn figure(Profile { column, label, mut cells }: Profile) -> Figure {
     Figure { title: format!("Along {column}"), diagram: Diagram::Chart(chart) }
 }
 
-/// The test on all rows and the search each get half of `level`, which `test` was run at.
+/// Joins the search to a test that was run with these settings, and so doubles all p-values.
 pub(super) fn add(
     test: &mut TestResult,
     view: &View<'_>,
-    level: f64,
+    settings: Settings,
     context: &Context<'_>,
 ) -> Result<Vec<Figure>> {
-    let (design, residuals) = (view.data.design(), residuals(view, context)?);
-    // Enough draws for the adjusted p-value to reach well below the level.
-    let draws = test.draws.unwrap_or(999).max(200 * residuals.len() - 1);
-    let searched = search(
-        &residuals,
-        design,
-        Settings { draws, seed: context.seed, level: level / 2.0, class_names: &[] },
-    )?;
+    let design = view.data.design();
+    let residuals = view.kind().residuals(context)?;
+    let draws = settings.draws.max(DRAWS_EACH * residuals.len() - 1);
+    let searched = search(&residuals, design, Settings { draws, ..settings })?;
     context.assume(format!(
         "{} searched, alone and in pairs, for subgroups of {} rows or more; all p-values allow for that",
         counted(design.covariates().len(), "feature"),

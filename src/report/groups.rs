@@ -1,9 +1,9 @@
 //! The report's subgroups.
 
 use super::{LEVEL, Subgroup};
-use super::{contents, errors};
 use crate::Result;
 use crate::analysis::{Context, View, members, methods};
+use crate::kind::Summary;
 
 /// Tests each subgroup. Together they get half of the level, by Bonferroni's adjustment.
 pub(super) fn judge(
@@ -27,12 +27,10 @@ pub(super) fn judge(
             finding.p_value = (finding.p_value / share).min(1.0);
             finding.rows.iter_mut().for_each(|row| *row = rows[*row]);
         }
-        let error = errors::headline(&part, &findings, context)?;
-        let events =
-            part.binary("", &context.silent()).ok().map(|data| data.targets().iter().filter(|&&y| y).count());
-        let (scores, coverage) = contents::of_subgroup(&part, &context.silent())?;
+        let error = part.kind().headline(&findings, context)?;
+        let Summary { scores, coverage, events } = part.kind().summary(&context.silent())?;
         Ok(Subgroup {
-            events: events.or(part.censoring.as_ref().map(|censoring| censoring.events())),
+            events,
             scores,
             coverage,
             name: name.into(),

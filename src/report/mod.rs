@@ -2,14 +2,10 @@
 
 mod advice;
 mod build;
-mod contents;
-mod errors;
 mod features;
 mod group_table;
 mod groups;
-mod kernel_error;
 mod measures;
-mod partial;
 mod summed;
 mod text;
 mod tolerance;
@@ -18,7 +14,6 @@ mod worst;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use errors::headline;
 pub use summed::ReportTotals;
 #[cfg(feature = "io")]
 pub(crate) use summed::Stream;
@@ -28,10 +23,11 @@ pub use tolerance::{Decision, Tolerance};
 pub use worst::WorstRow;
 
 use crate::Result;
-use crate::analysis::{Analysis, Figure, Options};
+use crate::analysis::{Analysis, Context, Figure, Options, View};
 use crate::base::version::FormatVersion;
 use crate::estimator::Estimate;
 use crate::hypothesis::Finding;
+pub use crate::kind::Coverage;
 use crate::score::Decomposition;
 
 /// The level of the verdict, and of all findings together.
@@ -131,31 +127,6 @@ pub enum Level {
     Approximate,
 }
 
-/// How many outcomes fall in the central prediction intervals of one level.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Coverage {
-    /// The intervals run from the predicted quantile of level (1 − `level`)/2 to that of (1 + `level`)/2.
-    pub level: f64,
-    /// The share of outcomes in them, both ends included.
-    pub frequency: f64,
-    /// The share below them.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub below: Option<f64>,
-    /// The share above them.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub above: Option<f64>,
-    /// The share below them under calibration. For counts and ensembles it is not (1 − `level`)/2.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub expected_below: Option<f64>,
-    /// The share above them under calibration.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub expected_above: Option<f64>,
-    /// Their mean width, in the outcome's units.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub width: Option<f64>,
-}
-
 /// One subgroup of a [`Report`].
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -201,4 +172,9 @@ impl Report {
     pub fn subgroup_p_value(&self) -> Option<f64> {
         self.groups.iter().map(|group| group.p_value).reduce(f64::min)
     }
+}
+
+/// The one error that stands for a view.
+pub(crate) fn headline(view: &View<'_>, findings: &[Finding], context: &Context<'_>) -> Result<Estimate> {
+    view.kind().headline(findings, context)
 }

@@ -6,10 +6,13 @@ use super::{Coverage, Report};
 use crate::base::number::{Short, counted, percent};
 use crate::estimator::Estimate;
 
+/// The columns of a line, and the most that an item has which shares a line with others.
 const WIDTH: usize = 100;
 const SHORT: usize = 30;
 /// Findings and subgroups shown; the JSON and the HTML page have them all.
 const SHOWN: usize = 5;
+/// The Brier score's parts are left out where chance alone would make the first this share of it.
+const NOISE: f64 = 0.1;
 
 /// Wraps at spaces. Control characters in users' names must not reach the terminal.
 pub(crate) fn paragraph(f: &mut fmt::Formatter<'_>, first: &str, text: &str) -> fmt::Result {
@@ -33,9 +36,9 @@ pub(crate) fn paragraph(f: &mut fmt::Formatter<'_>, first: &str, text: &str) -> 
 }
 
 impl Estimate {
-    /// The name without the conventions. Reports stored without labels have these in brackets.
+    /// The name without the conventions, if it has a label.
     pub(crate) fn short_name(&self) -> &str {
-        self.label.as_deref().or_else(|| self.name.split(" (").next()).unwrap_or_default()
+        self.label.as_deref().unwrap_or(&self.name)
     }
 
     /// The value, in digits enough to lie within its interval as that is shown.
@@ -96,10 +99,10 @@ impl Report {
         let parts = self.decomposition.as_ref()?;
         let range = parts.calibrated_range;
         // A rare event lies in one of its bins, which hides all resolution.
-        if self.measure("predicted-rate").is_some_and(|rate| rate.value < 0.02) {
+        if self.is_of_rare_event() {
             return None;
         }
-        if range.map_or(parts.note.is_some(), |range| range.low > parts.value / 10.0) || parts.n < self.n {
+        if range.map_or(parts.note.is_some(), |range| range.low > NOISE * parts.value) || parts.n < self.n {
             return None;
         }
         let range =

@@ -3,11 +3,15 @@
 use serde::{Deserialize, Serialize};
 
 use super::Report;
-use crate::analysis::{Context, View};
+use crate::analysis::Context;
 use crate::base::flag::flag;
 use crate::base::number::Short;
 use crate::estimator::{Estimate, Span};
+use crate::kind::Kind;
 use crate::{Error, Result};
+
+/// The factor on the rows that is advised at least, since fewer more would hardly move the bounds, and at most.
+const GROWTH: [f64; 2] = [1.5, 1e4];
 
 /// How the true calibration error compares with a tolerance. Either of the first two is wrong at most
 /// about 2.5% of the time for each error.
@@ -49,30 +53,14 @@ pub(crate) fn asked(context: &Context<'_>) -> Result<Option<f64>> {
     }
 }
 
-fn meaning(error: &Estimate, view: &View<'_>, context: &Context<'_>) -> String {
-    if context.options.bins.distance.is_given() {
-        return format!(
+fn meaning(error: &Estimate, kind: &dyn Kind, context: &Context<'_>) -> String {
+    match context.options.bins.distance.is_given() {
+        true => format!(
             "It is the mean {} between predicted and observed frequencies in the bins.",
             context.options.bins.divergence().name()
-        );
+        ),
+        false => kind.meaning(error.key.as_deref().unwrap_or_default()).into(),
     }
-    match (error.key.as_deref(), view.data.classes()) {
-        (Some("pit-error" | "local-pit-error"), _) => {
-            "It is the share of the outcomes that fall in the wrong part of their predictions; no interval made of those \
-             parts has its coverage off by more, on average."
-        }
-        (Some("quantile-error"), _) => "It is the mean gap between a quantile's level and the share of outcomes below it.",
-        (Some("risk-error"), _) => "It is the mean gap between a predicted risk and the share of rows that have their event by then.",
-        (Some("horizon-ece"), _) => "It is the mean gap between predicted and observed risk at that time, in groups.",
-        (_, None) => "It is the mean share of the predicted probability that lies in the wrong one of four ranges of the outcome.",
-        (Some("class-ece"), _) => "It is the mean gap between that class's probability and its frequency, in bins.",
-        _ if view.binary("", &context.silent()).is_ok() && error.key.as_deref() != Some("confidence-ece") => {
-            "It is the mean gap between predicted probability and observed frequency, in bins; some rows can be further off."
-        }
-        _ => "It is the mean gap between the likeliest class's probability and how often it is right, in bins; other \
-              classes can be further off.",
-    }
-    .into()
 }
 
 /// How many times the rows would part the bounds from the tolerance, if the true error is as it seems.
@@ -85,7 +73,7 @@ fn growth(error: &Estimate, bounds: Span, tolerance: f64) -> f64 {
         (truth - bounds.low).max(bounds.high - error.value)
     };
     // Twice the rows that would settle it half of the time.
-    (2.0 * (reach / (tolerance - truth)).powi(2)).max(1.5)
+    (2.0 * (reach / (tolerance - truth)).powi(2)).max(GROWTH[0])
 }
 
 /// To two digits, upward.
@@ -96,13 +84,15 @@ fn rounded(rows: f64) -> usize {
 
 pub(super) fn decide(
     report: &Report,
-    errors: &[Estimate],
     value: f64,
-    view: &View<'_>,
+    kind: &dyn Kind,
     context: &Context<'_>,
 ) -> Result<(Decision, Tolerance)> {
-    let binned = errors.iter().filter(|error| error.key.as_deref() != Some("skce"));
-    let bounded: Vec<(&Estimate, Span)> = binned.filter_map(|error| Some((error, error.bounds?))).collect();
+    let binned = report.errors.iter().filter(|error| error.key.as_deref() != Some("skce"));
+    let mut bounded: Vec<(&Estimate, Span)> =
+        binned.filter_map(|error| Some((error, error.bounds?))).collect();
+    // A sample can show that an error is beyond the tolerance. Its upper bound would only stand in the way.
+    bounded.retain(|(error, bounds)| error.n == report.n || bounds.low > value);
     let largest =
         |end: fn(&Span) -> f64| bounded.iter().copied().max_by(|a, b| end(&a.1).total_cmp(&end(&b.1)));
     let (Some(lowest), Some(highest)) = (largest(|span| span.low), largest(|span| span.high)) else {
@@ -118,12 +108,13 @@ pub(super) fn decide(
         () => (Decision::Undecided, highest, "Undecided at"),
     };
     let factor = (decision == Decision::Undecided).then(|| growth(error, bounds, value));
-    let rows_needed = factor.filter(|&factor| factor < 1e4).map(|factor| rounded(factor * report.n as f64));
+    let rows_needed =
+        factor.filter(|&factor| factor < GROWTH[1]).map(|factor| rounded(factor * report.n as f64));
     let settle = match (factor, rows_needed) {
         (_, Some(rows)) => format!(
             " About {rows} rows like these would settle it, unless the error is nearer to the tolerance than it seems."
         ),
-        (Some(_), _) => " Even 10000 times the rows might not settle it.".into(),
+        (Some(_), _) => format!(" Even {} times the rows might not settle it.", GROWTH[1]),
         _ => String::new(),
     };
     if let Some(rate) =
@@ -134,16 +125,13 @@ pub(super) fn decide(
             Short::new(rate.value.min(1.0 - rate.value))
         ));
     }
-    if view.is_finite() && view.data.classes().is_some() && view.data.design().is_plain() {
-        context.assume("the tolerance also counts the error that comes from the ensemble's finite size");
-    }
     let text = format!(
         "{lead} the tolerance of {}: the true {} lies between {} and {}. {}{settle}",
         Short::precise(value),
         error.short_name(),
         Short::new(bounds.low),
         Short::new(bounds.high),
-        meaning(error, view, context),
+        meaning(error, kind, context),
     );
     Ok((decision, Tolerance { value, key: error.key.clone().unwrap_or_default(), rows_needed, text }))
 }

@@ -5,8 +5,6 @@ use serde::{Deserialize, Serialize};
 use crate::Result;
 use crate::analysis::{Analysis, View};
 use crate::base::number::Short;
-use crate::base::parallel;
-use crate::family::Univariate;
 
 const COUNT: usize = 10;
 
@@ -21,31 +19,18 @@ pub struct WorstRow {
     pub chance: f64,
 }
 
+/// None, unless the rows have identifiers and their kind can tell.
 pub(super) fn rows(analysis: &Analysis<'_>, view: &View<'_>) -> Result<Vec<WorstRow>> {
-    let (rows, classes) = (view.data.rows(), view.data.as_classes());
-    // Chances tie at 0 beyond all members, and where they underflow; then the distance decides.
-    let of_row = |row: usize| match (&classes, rows.line(row), rows.outcome(row)[0]) {
-        (Some(classes), ..) => match classes.probability(row, classes.outcome(row)) {
-            0.0 => {
-                let log = classes.log_probability(row, classes.outcome(row));
-                (log.exp(), -log, row)
-            }
-            chance => (chance, 0.0, row),
-        },
-        (_, Some(p), y) => {
-            match p.cdf(y).min((-p.cumulative_hazard(y)).exp() + (p.cdf(y) - p.cdf_below(y))).max(0.0) {
-                0.0 => (0.0, (y - p.location()).abs() / p.spread().max(1e-300), row),
-                chance => (chance, 0.0, row),
-            }
-        }
-        _ => (1.0, 0.0, row),
-    };
-    let mut all = parallel::rows(rows.len(), 200.0, |row| Ok(of_row(row)))?;
-    all.sort_by(|a, b| a.0.total_cmp(&b.0).then(b.1.total_cmp(&a.1)));
-    Ok(all
+    let surprises = if analysis.has_ids() { view.kind().surprises()? } else { None };
+    let Some(all) = surprises else { return Ok(Vec::new()) };
+    let mut rows: Vec<usize> = (0..all.len()).collect();
+    rows.sort_by(|&a, &b| {
+        all[a].chance.total_cmp(&all[b].chance).then(all[b].distance.total_cmp(&all[a].distance))
+    });
+    Ok(rows
         .into_iter()
         .take(COUNT)
-        .map(|(chance, _, row)| WorstRow { id: analysis.id(row), chance })
+        .map(|row| WorstRow { id: analysis.id(row), chance: all[row].chance })
         .collect())
 }
 

@@ -208,7 +208,7 @@ impl<'v> Bets<'v> {
 
 /// The coordinates to watch; none for classes and quantiles.
 pub(super) fn lines<'a>(view: &View<'a>, context: &Context<'_>) -> Result<Vec<View<'a>>> {
-    if view.data.classes().is_some() || view.partial().is_some() {
+    if view.data.classes().is_some() || !view.is_whole() {
         return Ok(Vec::new());
     }
     let dimension = view.data.rows().dimension();

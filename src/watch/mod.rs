@@ -112,8 +112,8 @@ impl Watch {
                 ),
             )?;
         }
-        if view.censoring.is_some() || view.classwise || view.is_pit {
-            view.check_whole("a monitor")?;
+        view.check_outcomes("a monitor")?;
+        if view.classwise || view.is_pit {
             return Err(view.refuse("a monitor through this lens").with_hint("leave out the lens"));
         }
         let is_new = self.settings.is_empty();

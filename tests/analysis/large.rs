@@ -5,7 +5,7 @@ mod worlds;
 
 use calibrant::analysis::{Analysis, Array, Diagram, Input, Options};
 use calibrant::estimator::Estimate;
-use calibrant::hypothesis::FindingKind;
+use calibrant::hypothesis::{FindingKind, TestResult};
 use calibrant::prelude::*;
 use calibrant::rand::RngExt;
 use calibrant::report::{Decision, Level, ReportTotals};
@@ -230,6 +230,78 @@ fn a_fault_in_a_five_hundredth_of_the_rows_is_found_and_placed() -> Result<()> {
         assert!(region.n == inside.len() && region.n < 250, "{}", finding.text);
         assert!((region.size - hits / region.n as f64).abs() < 1e-9);
     }
+    Ok(())
+}
+
+/// The test on the rows and from their sums, each without a design and with nearly equal weights; and in a series.
+fn on_every_road(input: &Input<'static>, n: usize) -> Result<Vec<TestResult>> {
+    let options = options("draws=199");
+    let column = |of: fn(usize) -> f64| Array::column((0..n).map(of).collect::<Vec<_>>());
+    let series = input.clone().times(column(|row| row as f64));
+    let mut all = vec![Analysis::new(&series, &options)?.test("exact", &options)?.result];
+    for input in [input.clone(), input.clone().sample_weights(column(|row| 20.0 + (row % 3) as f64))] {
+        let mut totals = ReportTotals::new(&options)?;
+        totals.update(&input, 0)?;
+        all.extend([totals.test()?, Analysis::new(&input, &options)?.test("exact", &options)?.result]);
+    }
+    Ok(all)
+}
+
+#[test]
+fn a_narrow_gross_fault_is_placed_on_every_road() -> Result<()> {
+    let mut rows = table(20_000);
+    let mut rng = Generator::new(5);
+    for row in &mut rows {
+        row[2] = rng.random_bool(if 0.62 < row[0] && row[0] <= 0.625 { 0.05 } else { row[0] }).into();
+    }
+    for test in on_every_road(&input_of(&rows, "bernoulli", false)?, rows.len())? {
+        let region = &test.findings[0].regions[0];
+        assert!(region.above > Some(0.615) && region.up_to < Some(0.63) && region.size < 0.25, "{test}");
+    }
+    Ok(())
+}
+
+#[test]
+fn one_of_many_classes_is_followed_where_it_is_likeliest_on_every_road() -> Result<()> {
+    // Class 7 is right less often than its 61%, and makes up for that in the other rows.
+    let mut rng = Generator::new(6);
+    let tops = (0..8000).map(|row| row % 40);
+    let row = |top: usize, own: f64, seventh: f64| -> Vec<f64> {
+        let rest = (1.0 - own - seventh) / if top == 7 { 39.0 } else { 38.0 };
+        (0..40)
+            .map(|class| {
+                if class == top {
+                    own
+                } else if class == 7 {
+                    seventh
+                } else {
+                    rest
+                }
+            })
+            .collect()
+    };
+    let predicted = |top: usize| row(top, 0.61, if top == 7 { 0.0 } else { 0.01 });
+    let truth = |top: usize| {
+        if top == 7 { row(top, 0.31, 0.0) } else { row(top, 0.61 + 0.3 / 39.0, 0.01 + 0.3 / 39.0) }
+    };
+    let outcomes: Vec<f64> =
+        tops.clone().map(|top| Categorical::new(truth(top)).unwrap().sample(&mut rng) as f64).collect();
+    let probabilities = Array::new(tops.flat_map(predicted).collect::<Vec<_>>(), 40)?;
+    let input = Input::new("categorical")?.parameter("probs", probabilities).targets(Array::column(outcomes));
+    for test in on_every_road(&input, 8000)? {
+        let region = &test.findings[0].regions[0];
+        assert_eq!((region.axis.as_str(), region.index, region.n), ("is-likeliest", Some(7), 200), "{test}");
+    }
+    Ok(())
+}
+
+#[test]
+fn rows_that_sum_to_less_than_one_pass_on_every_road() -> Result<()> {
+    let mut rng = Generator::new(7);
+    let outcomes: Vec<f64> = (0..150_000).map(|_| f64::from(rng.random_range(0..3))).collect();
+    let probabilities = Array::new(vec![0.3301; 3 * outcomes.len()], 3)?;
+    let input = Input::new("categorical")?.parameter("probs", probabilities).targets(Array::column(outcomes));
+    assert!(on_every_road(&input, 150_000)?.iter().all(|test| test.p_value > 0.05));
     Ok(())
 }
 

@@ -44,6 +44,11 @@ fn a_finding_quotes_its_own_rows_and_missing_is_a_level() -> Result<()> {
         "{first}"
     );
     assert!(first.size == Some(events as f64 / 250.0) && report.p_value == 0.002);
+    // The usual interval of a share, whose variance is here above the predicted one.
+    let share = events as f64 / 250.0;
+    let interval = first.interval.unwrap();
+    let reach = 1.96 * (share * (1.0 - share) / 250.0).sqrt();
+    assert!((interval.low - share + reach).abs() < 1e-9 && (interval.high - share - reach).abs() < 1e-9);
     assert!(report.html().contains("Along &lt;age&gt;") && !report.html().contains("<age>"));
     Ok(())
 }

@@ -16,6 +16,7 @@ mod kccsd;
 mod kernel_estimators;
 mod kernels;
 mod known_faults;
+mod layers;
 mod lenses;
 mod penguins;
 mod reproducibility;

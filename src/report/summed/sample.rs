@@ -12,8 +12,12 @@ use crate::base::random::digest;
 use crate::family::{Bernoulli, Categorical};
 use crate::{Dataset, Design, Result};
 
+/// The sample holds about so many numbers, which is 32 MB, within these numbers of rows.
+const NUMBERS: usize = 1 << 22;
+const ROWS: [usize; 2] = [64, 20_000];
+
 fn size(view: &View<'_>) -> usize {
-    ((1 << 22) / view.data.rows().prediction(0).len().max(1)).clamp(64, 20_000)
+    (NUMBERS / view.data.rows().prediction(0).len().max(1)).clamp(ROWS[0], ROWS[1])
 }
 
 /// The rows that would be in the sample, of those whose ticket is at most `limit`.

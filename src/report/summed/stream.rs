@@ -5,12 +5,13 @@ use std::sync::{Mutex, PoisonError};
 
 use serde::{Deserialize, Deserializer, Serialize, de};
 
+use super::ReportTotals;
 use super::sample::Sample;
-use super::{ReportTotals, Sums};
 use crate::analysis::dependence::warn_of_dependence;
-use crate::analysis::large::{self, Lanes};
 use crate::analysis::{Input, Notes, Options};
 use crate::base::parallel::split;
+use crate::kind::Sums;
+use crate::kind::large::{self, Lanes};
 use crate::options::Config;
 use crate::{Error, Result};
 

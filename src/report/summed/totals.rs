@@ -4,22 +4,20 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::super::{LEVEL, Level, Report, build};
+use super::super::{Report, build};
+use super::Stream;
 use super::sample::Sample;
 use super::stream::Part;
-use super::{Stream, Sums};
 use crate::analysis::counting::{self, Doubt};
-use crate::analysis::{Analysis, Context, Input, Options, large};
+use crate::analysis::{Analysis, Context, FamilyInfo, Input, Options};
 use crate::base::check;
 use crate::base::flag::flag;
 use crate::base::monitor::interruptible;
 use crate::base::version::FormatVersion;
 use crate::hypothesis::TestResult;
+use crate::kind::{Subject, Sums, large};
 use crate::options::{Command, Config, LensKind};
 use crate::{Error, Result};
-
-/// Families whose null hypothesis, or whose outcomes, need all rows at once.
-const WHOLE: [&str; 4] = ["ensemble", "mvnormal", "quantiles", "survival-curve"];
 
 /// Whether a lens takes each row alone, and draws nothing.
 fn is_by_row(lens: &LensKind) -> bool {
@@ -65,7 +63,7 @@ impl ReportTotals {
     /// With the report's options, which then stay fixed.
     pub fn new(options: &Options) -> Result<Self> {
         let config = options.parsed_for(Command::Report)?;
-        build::draws(&Context::new(&config))?;
+        build::settings(&Context::new(&config))?;
         match Self::obstacle(&config) {
             Some(option) => {
                 Err(Error::unsupported(format!("a report in batches cannot take this {}", flag(option))))
@@ -96,7 +94,7 @@ impl ReportTotals {
             ("event", files.event.is_some()),
             ("long", files.long.is_some()),
             ("redraw-all", options.method.redraw_all.is_given()),
-            ("family", files.family.as_deref().is_some_and(|family| WHOLE.contains(&family))),
+            ("family", files.family.as_deref().is_some_and(FamilyInfo::is_held)),
             ("lens", !options.method.lens.iter().all(|lens| is_by_row(&lens.kind))),
             ("binning", !options.bins.can_be_summed()),
         ];
@@ -104,7 +102,7 @@ impl ReportTotals {
     }
 
     fn takes(input: &Input<'_>) -> bool {
-        input.is_basic() && !WHOLE.contains(&input.family.as_str())
+        input.is_basic() && !FamilyInfo::is_held(&input.family)
     }
 
     /// Whether a report on `rows` rows, of which `first` holds some, should be made from these sums.
@@ -150,12 +148,12 @@ impl ReportTotals {
 
     /// The number of predictions so far, without those that were left out.
     pub fn rows(&self) -> usize {
-        self.part.sums.as_ref().map_or(0, |sums| sums.test.census.rows())
+        self.part.sums.as_ref().map_or(0, Sums::rows)
     }
 
     /// Whether a report on these rows in memory would sum them too. It would not if options left out most of them.
     pub fn is_large(&self) -> bool {
-        let has_usual_scale = self.part.sums.as_ref().is_some_and(|sums| sums.test.census.has_usual_scale());
+        let has_usual_scale = self.part.sums.as_ref().is_some_and(|sums| sums.census().has_usual_scale());
         has_usual_scale && large::is_large(self.rows(), self.part.notes.width)
     }
 
@@ -168,7 +166,7 @@ impl ReportTotals {
     pub fn test(&self) -> Result<TestResult> {
         let options = self.options.parsed()?;
         let context = Context::new(&options);
-        self.sums()?.test(build::draws(&context)?, LEVEL, &self.part.notes.names, &context)
+        self.sums()?.test(&self.part.notes.names, build::settings(&context)?)
     }
 
     /// As `report`, but if all rows together show that the labels count from another number, what `again` gives.
@@ -188,19 +186,16 @@ impl ReportTotals {
         let context =
             Context::new(&options).after(&notes.assumptions, &[&notes.warnings[..], &notes.of_all].concat());
         notes.tell_of_left_out(&context);
-        if self.rows() < 1000 {
+        if self.rows() < large::FEWEST_ROWS {
             context.warn(
                 "these are too few rows for a large-sample test; the report on all rows at once is exact",
             );
         }
         let report = self.sample.with_view(notes, |sample| {
             interruptible(|| {
-                let test = sums.test(build::draws(&context)?, LEVEL, &notes.names, &context)?;
-                sums.complete(
-                    Report::of_test(test, Level::Approximate, sums.design(), sample, &context),
-                    sample,
-                    &context,
-                )
+                let subject = Subject { view: sample, sums: Some(sums) };
+                let test = subject.test(build::settings(&context)?, &context)?;
+                Report::of_test(test, subject, &Error::without_row, &context)?.concluded(subject, &context)
             })
         })?;
         let answer = context.finish(report);

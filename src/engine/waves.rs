@@ -1,0 +1,120 @@
+//! Cosines along the ranks of one number of the predictions.
+
+use std::f64::consts::{PI, SQRT_2};
+
+use crate::Design;
+use crate::base::monitor::interrupt_at;
+use crate::base::parallel::sort_pairs;
+
+/// The mean of −√2·cos((k + 1)πu) over a stretch of ranks, which tied rows share. Wave 0 rises with the rank.
+pub(super) fn wave(k: usize, low: f64, width: f64) -> f64 {
+    let pace = (k + 1) as f64 * PI;
+    let (half, wave) = (pace * width / 2.0, -SQRT_2 * (pace * (low + width / 2.0)).cos());
+    let mean = if half > 1e-3 { wave * half.sin() / half } else { wave };
+    if mean.abs() > 1e-7 { mean } else { 0.0 }
+}
+
+/// The first few waves of each row.
+pub(super) struct Waves {
+    count: usize,
+    values: Vec<f32>,
+}
+
+impl Waves {
+    #[inline]
+    pub(super) fn at(&self, row: usize, wave: usize) -> f64 {
+        self.values[row * self.count + wave].into()
+    }
+
+    fn set(&mut self, row: usize, low: f64, width: f64) {
+        (0..self.count).for_each(|k| self.values[row * self.count + k] = wave(k, low, width) as f32);
+    }
+
+    fn copy(&mut self, from: usize, to: usize) {
+        self.values.copy_within(from * self.count..(from + 1) * self.count, to * self.count);
+    }
+}
+
+/// Sums of the masses below a rank (Fenwick 1994).
+struct Tree(Vec<f64>);
+
+impl Tree {
+    fn add(&mut self, rank: usize, mass: f64) {
+        let mut node = rank + 1;
+        while node < self.0.len() {
+            self.0[node] += mass;
+            node += 1 << node.trailing_zeros();
+        }
+    }
+
+    fn below(&self, rank: usize) -> f64 {
+        std::iter::successors(Some(rank), |&node| (node > 0).then(|| node & (node - 1)))
+            .map(|node| self.0[node])
+            .sum()
+    }
+}
+
+/// Ranks count each row by its weight and the variance of its residual, so that a fault that all rows share
+/// moves no wave. In a series later predictions depend on earlier outcomes, so a row is ranked among its
+/// own period and those before.
+pub(super) fn waves(
+    design: &Design,
+    n: usize,
+    count: usize,
+    value_and_variance: &dyn Fn(usize) -> [f64; 2],
+) -> Waves {
+    let mut out = Waves { count, values: vec![0.0; n * count] };
+    if count == 0 {
+        return out;
+    }
+    let (mut order, masses): (Vec<(f64, f64)>, Vec<f64>) = (0..n)
+        .map(|row| (row, value_and_variance(row)))
+        .map(|(row, [value, variance])| ((value, row as f64), design.weight(row) * (variance + 1e-12)))
+        .unzip();
+    sort_pairs(&mut order);
+    let ties = order.chunk_by(|a, b| a.0 == b.0);
+    let Some(periods) = &design.layout().periods else {
+        let (total, mut below) = (masses.iter().sum::<f64>(), 0.0);
+        for (rank, tie) in ties.enumerate() {
+            interrupt_at(rank);
+            let mass: f64 = tie.iter().map(|pair| masses[pair.1 as usize]).sum();
+            out.set(tie[0].1 as usize, below / total, mass / total);
+            tie[1..].iter().for_each(|pair| out.copy(tie[0].1 as usize, pair.1 as usize));
+            below += mass;
+        }
+        return out;
+    };
+    let mut rows: Vec<(usize, usize)> = ties
+        .enumerate()
+        .flat_map(|(rank, tie)| tie.iter().map(move |pair| (pair.1 as usize, rank)))
+        .collect();
+    rows.sort_by_cached_key(|&(row, _)| periods.of[row]);
+    let (mut tree, mut at_rank, mut total) = (Tree(vec![0.0; n + 1]), vec![0.0; n], 0.0);
+    for (step, period) in rows.chunk_by(|a, b| periods.of[a.0] == periods.of[b.0]).enumerate() {
+        interrupt_at(step);
+        for &(row, rank) in period {
+            tree.add(rank, masses[row]);
+            at_rank[rank] += masses[row];
+            total += masses[row];
+        }
+        period.iter().for_each(|&(row, rank)| out.set(row, tree.below(rank) / total, at_rank[rank] / total));
+    }
+    out
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn in_a_series_a_row_is_ranked_as_if_the_data_ended_with_its_period() {
+        let row = |row: usize| [(row * 7 % 11) as f64, 1.0 + (row % 3) as f64];
+        let (series, _) = Design::new().times((0..40).map(|row| f64::from(row / 2))).checked(40).unwrap();
+        let found = waves(&series, 40, 4, &row);
+        for last in (1..40).step_by(2) {
+            let alone = waves(&Design::new(), last + 1, 4, &row);
+            assert!((0..4).all(|k| (found.at(last, k) - alone.at(last, k)).abs() < 1e-6), "{last}");
+        }
+        assert!(waves(&Design::new(), 5, 4, &|_| [3.0, 1.0]).values.iter().all(|&wave| wave == 0.0));
+    }
+}

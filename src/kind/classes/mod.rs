@@ -1,0 +1,90 @@
+//! Classes.
+
+mod cells;
+mod faults;
+mod probes;
+mod redraws;
+mod report;
+mod risks;
+mod search;
+mod slope;
+mod sums;
+mod tallies;
+mod terms;
+#[cfg(test)]
+mod worlds;
+
+pub(super) use sums::ClassSums;
+
+use super::table::Row;
+use super::{Describe, Named, Subject, Test, Tested, table};
+use crate::Result;
+use crate::ability::{Classes, Rows};
+use crate::analysis::Context;
+use crate::design::Census;
+use crate::engine::{self, Battery, Settings};
+use crate::hypothesis::TestResult;
+use crate::search::Residuals;
+
+pub(super) const ROW: Row = Row {
+    of: |subject| Some(Box::new(Classified { subject, classes: subject.view.data.as_classes()? })),
+    test: Some(test),
+    shortcut: None,
+    #[cfg(test)]
+    worlds: worlds::ALL,
+};
+
+struct Classified<'s, 'a> {
+    subject: Subject<'s, 'a>,
+    classes: Classes<'a>,
+}
+
+impl Named for Classified<'_, '_> {}
+
+impl Tested for Classified<'_, '_> {
+    fn test(&self, settings: Settings, context: &Context<'_>) -> Result<TestResult> {
+        let view = self.subject.view;
+        if view.classwise {
+            return Err(view
+                .refuse("the exact test")
+                .with_hint("without a lens it already looks at each class"));
+        }
+        table::test_of(view.pooled(context)?.data.rows(), &view.names, context.seed)?.run(settings)
+    }
+
+    fn residuals(&self, context: &Context<'_>) -> Result<Vec<Residuals>> {
+        let view = self.subject.view.pooled(context)?;
+        Ok(view.data.as_classes().map_or(Vec::new(), |classes| search::residuals(&classes, &view.names)))
+    }
+
+    /// The classes of an ensemble's members are exchanged, and not drawn.
+    fn can_be_summed(&self) -> bool {
+        !self.subject.view.is_finite() && !self.subject.view.classwise
+    }
+}
+
+fn test<'a>(all: &'a dyn Rows, names: &'a [String], _: u64) -> Result<Option<Test<'a>>> {
+    let Some(data) = all.classes()? else { return Ok(None) };
+    let design = all.design();
+    let rows = terms::Chances::new(data)?;
+    let battery: Box<dyn Battery> = match design.is_plain() {
+        true => Box::new(redraws::Redraws::new(&rows)?),
+        false => {
+            let table = probes::table(rows.data.count());
+            Box::new(engine::ranks::battery(&rows, design, &table, &|probe| rows.sources(probe))?)
+        }
+    };
+    let n = rows.data.len();
+    Test::new(battery, Box::new(move |alarms| faults::describe(&rows, alarms, names)), design, n).map(Some)
+}
+
+pub(super) fn of_sums<'a>(
+    sums: &'a ClassSums,
+    census: &'a Census,
+    names: &'a [String],
+) -> Result<(Box<dyn Battery>, Describe<'a>)> {
+    let counted = cells::Counted::new(sums, census);
+    let table = probes::table(sums.count);
+    let battery = engine::cells::battery(&counted, census, &table, &|probe| counted.sources(probe))?;
+    Ok((Box::new(battery), Box::new(move |alarms| faults::describe(&counted, alarms, names))))
+}

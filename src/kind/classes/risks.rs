@@ -1,0 +1,188 @@
+//! Events along their predicted chance.
+//!
+//! A cell's rows are taken to predict their mean. If the predictions are calibrated, so are these means.
+
+use serde::{Deserialize, Serialize};
+
+use crate::binning::UniformBins;
+use crate::design::{Census, Pools, Running, Seat, Term};
+use crate::engine::grid::{Cell, Grid, Merge, place_of_chance};
+use crate::family::Bernoulli;
+use crate::finding::evidence;
+use crate::finding::ranges::{Axis, Ruler};
+use crate::{Dataset, Design};
+
+/// Observed less expected, with the sum of what was expected.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(super) struct Events {
+    pub(super) gaps: Running,
+    pub(super) expected: f64,
+}
+
+impl Merge for Events {
+    fn merge(&mut self, other: &Self) {
+        self.gaps.merge(&other.gaps);
+        self.expected += other.expected;
+    }
+}
+
+impl Events {
+    #[inline]
+    pub(super) fn add(&mut self, occurred: bool, chance: f64, seat: Seat) {
+        self.gaps.add(Term::event(occurred, chance), seat);
+        self.gaps.add_cubes(Running::cubes_of_event(chance));
+        self.expected += seat.weight * chance;
+    }
+
+    pub(super) fn total(&self) -> evidence::Term {
+        let Self { gaps, expected } = self;
+        let observed = (expected + gaps.total()).max(0.0);
+        evidence::Term { weight: gaps.weight(), observed, expected: *expected, variance: gaps.variance() }
+    }
+
+    pub(super) fn sums(&self, census: &Census) -> evidence::Sums {
+        let (total, gaps) = (self.total(), &self.gaps);
+        let hits = total.observed * gaps.rows() as f64 / gaps.weight();
+        evidence::Sums::of_gaps(total, gaps.squares(), hits, gaps, census.is_clustered())
+    }
+
+    /// From each cell's ends and events.
+    pub(super) fn ruler(axis: Axis, cells: Vec<([f64; 2], Self)>, census: &Census) -> Ruler<'_> {
+        let sizes: Vec<_> = cells.iter().map(|(ends, events)| (*ends, events.gaps.rows())).collect();
+        let sums = move |_, _, chosen: &[usize]| {
+            Self::of_all(chosen.iter().map(|&cell| &cells[cell].1)).sums(census)
+        };
+        Ruler::of_cells(axis, &sizes, Box::new(sums))
+    }
+}
+
+/// Without the event and with it: the number of rows, the sum of their weights, and that of the squares.
+type Counts = [[f64; 3]; 2];
+
+fn add(ours: &mut Counts, theirs: &Counts) {
+    ours.as_flattened_mut().iter_mut().zip(theirs.as_flattened()).for_each(|(ours, theirs)| *ours += theirs);
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+struct Outcomes {
+    predicted: f64,
+    /// The part of that which comes from rows whose probabilities do not add up to 1.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    surplus: f64,
+    pools: Pools<Counts>,
+}
+
+fn is_zero(value: &f64) -> bool {
+    *value == 0.0
+}
+
+impl Merge for Outcomes {
+    fn merge(&mut self, other: &Self) {
+        self.predicted += other.predicted;
+        self.surplus += other.surplus;
+        other.pools.iter().for_each(|(pool, counts)| add(self.pools.at(pool), counts));
+    }
+}
+
+/// Rows that have one prediction, outcome and pool.
+struct Copies {
+    occurred: bool,
+    pool: u8,
+    weight: f64,
+    /// As in a [`Design`].
+    copies: [f64; 2],
+}
+
+fn copies(pool: u8, counts: &Counts) -> impl Iterator<Item = Copies> + use<> {
+    let present = [false, true].into_iter().zip(*counts).filter(|(_, counts)| counts[0] > 0.0);
+    present.map(move |(occurred, [rows, weight, squares])| {
+        // The square of a vanishing weight can underflow.
+        Copies { occurred, pool, weight, copies: [rows, (weight / squares * weight).max(1.0).min(rows)] }
+    })
+}
+
+impl Cell<Outcomes> {
+    fn weight(&self) -> f64 {
+        self.sums.pools.iter().map(|(_, counts)| counts[0][1] + counts[1][1]).sum()
+    }
+
+    /// As it was given.
+    fn chance(&self) -> f64 {
+        (self.sums.predicted / self.weight()).max(self.ends[0]).min(self.ends[1])
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Risks {
+    grid: Grid<Outcomes>,
+    /// No cell reaches across their edges, so errors on them are those of the rows.
+    bins: UniformBins,
+    floor: f64,
+}
+
+impl Risks {
+    /// Cells fine enough for a slope and an AUC. Under a design each takes more room.
+    pub(super) fn fine(bins: UniformBins, census: &Census) -> Self {
+        Self { grid: Grid::new(if census.is_plain() { 8000 } else { 1600 }), bins, floor: 0.0 }
+    }
+
+    pub(super) fn coarse(bins: UniformBins) -> Self {
+        Self { grid: Grid::new(300), bins, floor: 1e-6 }
+    }
+
+    /// `p` is as it was given, and `chance` is its share of the row's total.
+    #[inline]
+    pub(super) fn add(&mut self, occurred: bool, [p, chance]: [f64; 2], Seat { weight, pool }: Seat) {
+        self.grid.add(p, self.bins.interval(p), place_of_chance(p, self.floor), |cell| {
+            let counts = &mut cell.pools.at(pool.unwrap_or(0))[usize::from(occurred)];
+            *counts = [counts[0] + 1.0, counts[1] + weight, counts[2] + weight * weight];
+            cell.predicted += weight * p;
+            cell.surplus += weight * (p - chance);
+        });
+    }
+
+    pub(super) fn merge(&mut self, other: &Self) {
+        self.grid.merge(&other.grid);
+    }
+
+    pub(super) fn has_rows(&self) -> bool {
+        !self.grid.cells().is_empty()
+    }
+
+    /// Each cell's ends and events. Here probabilities count as weights, as in a redraw.
+    pub(super) fn cells(&self, census: &Census) -> Vec<([f64; 2], Events)> {
+        let of_cell = |cell: &Cell<Outcomes>| {
+            let p = (cell.chance() - cell.sums.surplus / cell.weight()).clamp(0.0, 1.0);
+            let mut gaps = Running::default();
+            for rows in cell.sums.pools.iter().flat_map(|(pool, counts)| copies(pool, counts)) {
+                let seat = Seat { weight: rows.weight, pool: (!census.is_plain()).then_some(rows.pool) };
+                gaps.add_many(Term::event(rows.occurred, p), seat, rows.copies);
+            }
+            gaps.add_cubes(Running::cubes_of_event(p).map(|cube| cube * gaps.weight()));
+            (cell.ends, Events { gaps, expected: cell.sums.predicted - cell.sums.surplus })
+        };
+        self.grid.cells().into_iter().map(of_cell).collect()
+    }
+
+    /// A few rows that each stand for many. Every method that honours a design takes them for all rows.
+    pub(crate) fn compact(&self, census: &Census) -> Dataset<Bernoulli> {
+        let mut rows: Vec<(f64, Copies)> = Vec::new();
+        for cell in self.grid.cells() {
+            let (p, mut all) = (cell.chance(), Counts::default());
+            for (pool, counts) in cell.sums.pools.iter() {
+                match census.is_clustered() {
+                    true => rows.extend(copies(pool, counts).map(|rows| (p, rows))),
+                    false => add(&mut all, counts),
+                }
+            }
+            rows.extend(copies(0, &all).map(|rows| (p, rows)));
+        }
+        let design = Design::of_parts(
+            Some(rows.iter().map(|row| row.1.weight).collect()),
+            census.is_clustered().then(|| rows.iter().map(|row| row.1.pool.into()).collect()),
+            Some(rows.iter().map(|row| row.1.copies).collect()),
+        );
+        let predictions = rows.iter().map(|row| Bernoulli::clamped(row.0)).collect();
+        Dataset::unchecked(predictions, rows.iter().map(|row| row.1.occurred).collect()).under(&design)
+    }
+}

@@ -1,0 +1,124 @@
+//! Outcomes that have coordinates: the line, ensembles, vectors, and families that can only be sampled.
+
+mod amounts;
+mod cells;
+mod faults;
+mod margin;
+mod means;
+mod moments;
+mod null;
+mod probes;
+mod redraws;
+mod report;
+mod residuals;
+mod search;
+mod shares;
+mod sums;
+mod terms;
+mod totals;
+mod vectors;
+#[cfg(test)]
+mod worlds;
+
+use std::sync::Arc;
+
+pub(super) use margin::TENTHS;
+pub(super) use means::Means;
+pub(super) use report::unseen;
+pub(super) use shares::Shares;
+pub(super) use sums::LineSums;
+
+use super::table::{self, Row};
+use super::{Describe, Named, Subject, Test, Tested};
+use crate::Result;
+use crate::ability::Rows;
+use crate::analysis::Context;
+use crate::design::Census;
+use crate::engine::{self, Alarms, Battery, Settings};
+use crate::finding::wording::Names;
+use crate::hypothesis::TestResult;
+use crate::search::Residuals;
+
+/// The first coordinates of a vector are searched along the covariates. Each takes its share of the level.
+const SEARCHED: usize = 4;
+
+pub(super) const ROW: Row = Row {
+    of: |subject| Some(Box::new(Coordinates(subject))),
+    test: Some(|rows, _, seed| test(rows, seed).map(Some)),
+    shortcut: None,
+    #[cfg(test)]
+    worlds: worlds::ALL,
+};
+
+struct Coordinates<'s, 'a>(Subject<'s, 'a>);
+
+impl Coordinates<'_, '_> {
+    /// Whether each prediction is a distribution on the line, in the outcome's own units.
+    fn is_distribution(&self) -> bool {
+        let view = self.0.view;
+        view.data.vector_dimension().is_none() && !view.is_finite() && !view.is_pit
+    }
+}
+
+impl Named for Coordinates<'_, '_> {}
+
+impl Tested for Coordinates<'_, '_> {
+    fn test(&self, settings: Settings, context: &Context<'_>) -> Result<TestResult> {
+        let rows = self.0.view.data.rows();
+        if rows.is_ensemble() {
+            context.assume("the null hypothesis is that each outcome is exchangeable with its members");
+        }
+        table::test_of(rows, &[], context.seed)?.run(settings)
+    }
+
+    fn residuals(&self, context: &Context<'_>) -> Result<Vec<Residuals>> {
+        let view = self.0.view;
+        let dimension = view.data.rows().dimension();
+        if dimension > SEARCHED {
+            context.assume(format!("the search looks at the first {SEARCHED} coordinates"));
+        }
+        let mut means = view.moments().and_then(Result::ok);
+        let mut all = Vec::new();
+        for k in 0..dimension.min(SEARCHED) {
+            all.extend(search::residuals(
+                &view.pits(k, context)?,
+                (dimension > 1).then_some(k),
+                means.take(),
+            ));
+        }
+        Ok(all)
+    }
+
+    fn can_be_summed(&self) -> bool {
+        self.is_distribution()
+    }
+}
+
+fn test(rows: &dyn Rows, seed: u64) -> Result<Test<'_>> {
+    let null = Arc::new(null::Null::new(rows, seed)?);
+    let shape = probes::Shape::of(&null);
+    let battery: Box<dyn Battery> = match rows.design().is_plain() {
+        true => Box::new(redraws::Redraws::new(Arc::clone(&null))?),
+        false => {
+            let terms = terms::Scored::new(&null, rows.keyed(seed))?;
+            Box::new(engine::ranks::battery(&terms, rows.design(), &shape.table(), &|probe| {
+                shape.sources(probe)
+            })?)
+        }
+    };
+    let names = Names { classes: &[], is_vector: rows.dimension() > 1, is_ensemble: rows.is_ensemble() };
+    let describe = move |alarms: &Alarms| Ok(names.findings(&vectors::coordinates(&null, alarms)?));
+    Test::new(battery, Box::new(describe), rows.design(), rows.len())
+}
+
+pub(super) fn of_sums<'a>(
+    sums: &'a LineSums,
+    census: &'a Census,
+) -> Result<(Box<dyn Battery>, Describe<'a>)> {
+    let sliced = cells::Sliced::new(sums, census);
+    let shape = probes::Shape::line();
+    let battery = engine::cells::battery(&sliced, census, &shape.table(), &|probe| shape.sources(probe))?;
+    let describe =
+        move |alarms: &Alarms| Ok(Names::default().findings(&faults::of_line(&sliced, &alarms.all)));
+    Ok((Box::new(battery), Box::new(describe)))
+}

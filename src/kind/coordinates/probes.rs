@@ -1,0 +1,157 @@
+//! What the test looks for in outcomes that have coordinates.
+
+use std::ops::Range;
+
+use super::null::{Null, pairs};
+use super::residuals::{ALL, BIAS, MEDIAN, SKEW, SPREAD, TAILS, WAVES};
+use crate::engine::Place::{self, All, Regions};
+use crate::engine::Pooling::{Largest, LargestSquare, Sum, SumOfSquares};
+use crate::engine::Scale::{Fine, Middle, Wide};
+use crate::engine::Side::{Both, High, Low};
+use crate::engine::normal::Source;
+use crate::engine::{Aim, Probe, Slope};
+
+/// Each coordinate's axes.
+pub(super) const LOCATION: usize = 0;
+pub(super) const SCALE: usize = 1;
+/// With more coordinates only bias, spread and dependence are followed, since each residual costs as much again.
+const FEW: usize = 5;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Residual {
+    Bias,
+    Spread,
+    /// The spread, and the Mahalanobis distance as one more coordinate if it counts.
+    Scatter,
+    Median,
+    Waves,
+    Skew,
+    Tails,
+    /// Of the normal scores of two coordinates, less its expectation.
+    Product,
+}
+
+impl Residual {
+    /// Its places among one coordinate's [`Residuals`](super::residuals::Residuals).
+    pub(super) fn kinds(self) -> Range<usize> {
+        let only = |kind: usize| kind..kind + 1;
+        match self {
+            Self::Bias | Self::Product => only(BIAS),
+            Self::Spread | Self::Scatter => only(SPREAD),
+            Self::Median => only(MEDIAN),
+            Self::Waves => WAVES,
+            Self::Skew => only(SKEW),
+            Self::Tails => only(TAILS),
+        }
+    }
+}
+
+/// All that the probes depend on. The channels are each coordinate's residuals, then the pairs' products, and
+/// last the distance.
+pub(super) struct Shape {
+    pub(super) dimension: usize,
+    pub(super) pairs: Vec<(usize, usize)>,
+    pub(super) has_distance: bool,
+    /// Whether the predictions have a location and a spread.
+    is_located: bool,
+}
+
+impl Shape {
+    pub(super) fn of(null: &Null<'_>) -> Self {
+        Self {
+            dimension: null.dimension,
+            pairs: pairs(null.dimension),
+            has_distance: null.coordinates() > null.dimension,
+            is_located: !null.summaries.is_empty(),
+        }
+    }
+
+    pub(super) fn line() -> Self {
+        Self { dimension: 1, pairs: Vec::new(), has_distance: false, is_located: true }
+    }
+
+    /// The number of residuals that are followed in each coordinate.
+    pub(super) fn kinds(&self) -> usize {
+        if self.dimension + usize::from(self.has_distance) <= FEW { ALL } else { SPREAD + 1 }
+    }
+
+    /// The channels of the pairs.
+    pub(super) fn products(&self) -> Range<usize> {
+        self.dimension * self.kinds()..self.dimension * self.kinds() + self.pairs.len()
+    }
+
+    /// The shares were chosen on the manual's tables of power.
+    pub(super) fn table(&self) -> Vec<Probe<Residual>> {
+        use Residual::{Bias, Median, Product, Scatter, Skew, Spread, Tails, Waves};
+        let probe = Probe::new;
+        let is_vector = self.dimension > 1;
+        // A region is mostly off in several coordinates at once.
+        let local = if is_vector { SumOfSquares } else { LargestSquare };
+        let mut all = vec![
+            probe(Aim::Bias, Bias, All, Largest(Both), 0.27),
+            probe(Aim::Spread, Scatter, All, Largest(High), 0.14),
+            probe(Aim::Spread, Scatter, All, Largest(Low), 0.14),
+            probe(Aim::LocalBias, Bias, Regions(Fine), local, 0.05),
+            probe(Aim::LocalBias, Bias, Regions(Middle), local, 0.07),
+            probe(Aim::LocalBias, Bias, Regions(Wide), local, 0.05),
+            probe(Aim::LocalSpread, Scatter, Regions(Fine), local, 0.015),
+            probe(Aim::LocalSpread, Scatter, Regions(Middle), local, 0.03),
+        ];
+        if self.is_located {
+            all.extend([
+                probe(Aim::Trend(Slope::BiasAlongLocation), Bias, Place::Slope(LOCATION), Largest(Both), 0.1),
+                probe(Aim::Trend(Slope::SpreadAlongSpread), Spread, Place::Slope(SCALE), Largest(Both), 0.05),
+                probe(
+                    Aim::Trend(Slope::SpreadAlongLocation),
+                    Spread,
+                    Place::Slope(LOCATION),
+                    Largest(Both),
+                    0.05,
+                ),
+            ]);
+        }
+        if self.kinds() == ALL {
+            all.extend([
+                probe(Aim::Median, Median, All, Largest(Both), 0.11),
+                probe(Aim::Shape, Waves, All, LargestSquare, 0.08),
+                probe(Aim::Skew, Skew, All, Largest(Both), 0.045),
+                probe(Aim::Tails, Tails, All, Largest(High), 0.05),
+                probe(Aim::LocalShape, Waves, Regions(Wide), local, 0.015),
+            ]);
+        }
+        if is_vector {
+            all.extend([
+                probe(Aim::JointSpread, Spread, All, Sum(High), 0.1),
+                probe(Aim::JointSpread, Spread, All, Sum(Low), 0.1),
+                probe(Aim::Dependence, Product, All, Largest(Both), 0.16),
+                probe(Aim::LocalShape, Product, Regions(Wide), local, 0.015),
+            ]);
+        }
+        all
+    }
+
+    /// An alarm over all rows names the pair, and one in a region its first coordinate.
+    pub(super) fn index_of_pair(&self, pair: usize, place: Place) -> usize {
+        if place == All { pair } else { self.pairs[pair].0 }
+    }
+
+    /// The locations are the first axes, and the spreads follow.
+    pub(super) fn sources(&self, probe: &Probe<Residual>) -> Vec<Source> {
+        let d = self.dimension;
+        let axes = |k: usize| vec![LOCATION * d + k, SCALE * d + k];
+        if probe.residual == Residual::Product {
+            let of_pair = |(pair, channel): (usize, usize)| {
+                Source::single(Some(self.index_of_pair(pair, probe.place)), channel, axes(self.pairs[pair].0))
+            };
+            return self.products().enumerate().map(of_pair).collect();
+        }
+        let kinds = probe.residual.kinds();
+        let of_coordinate = |k: usize| {
+            let first = k * self.kinds();
+            Source { index: Some(k), channels: first + kinds.start..first + kinds.end, axes: axes(k) }
+        };
+        let distance = (self.has_distance && probe.residual == Residual::Scatter)
+            .then(|| Source::single(Some(d), self.products().end, axes(0)));
+        (0..d).map(of_coordinate).chain(distance).collect()
+    }
+}

@@ -1,0 +1,218 @@
+//! What a report shows and says of outcomes that have coordinates.
+
+use super::super::errors::{self, ece};
+use super::super::{Contents, Remedy, Reported, Summary, Surprise, Worded, kernel_error, scores};
+use super::Coordinates;
+use super::margin::{Margin, QUARTERS};
+use super::means::Totals;
+use crate::Result;
+use crate::analysis::{Context, jobs};
+use crate::base::number::{Short, upward};
+use crate::base::parallel;
+use crate::binning::MedianVariance;
+use crate::estimator::Estimate;
+use crate::family::Univariate;
+use crate::finding::{Finding, FindingKind};
+use crate::numeric::special::normal_quantile;
+
+/// Coordinates of a vector outcome that get an error and a diagram of their own.
+const SHOWN: usize = 3;
+/// The ECE has about so many bins, of at least so many rows, or chance would swamp it.
+const BINS: usize = 16;
+const BIN_ROWS: usize = 25;
+/// Predictions count as normal if so many of them have these quantiles where a normal one does, to within so many sds.
+const PROBED: usize = 8;
+const PROBED_LEVELS: [f64; 3] = [0.01, 0.3, 0.95];
+const NEARLY_NORMAL: f64 = 0.01;
+
+impl<'s, 'a> Coordinates<'s, 'a> {
+    /// Up to `most` of them, those that the findings name first.
+    fn margins(
+        &self,
+        findings: &[Finding],
+        most: usize,
+        context: &Context<'_>,
+    ) -> Result<Vec<Margin<'s, 'a>>> {
+        let mut chosen = Vec::new();
+        for k in
+            findings.iter().filter_map(|finding| finding.index).chain(0..self.0.view.data.rows().dimension())
+        {
+            if chosen.len() < most && !chosen.contains(&k) {
+                chosen.push(k);
+            }
+        }
+        chosen.into_iter().map(|k| Margin::new(self.0, k, context)).collect()
+    }
+
+    /// The ECE on four cells of the line.
+    fn of_cells(&self, context: &Context<'_>) -> Result<Estimate> {
+        let cells = self.0.view.in_cells(QUARTERS)?;
+        let n = cells.data.len();
+        let words = format!("{}, ", cells.aspects[cells.aspects.len() - 1]);
+        // Weights can make one row count as many toward a bin's size.
+        let most = if cells.data.design().all_weights().is_some() {
+            (n / BIN_ROWS).clamp(1, BINS)
+        } else {
+            usize::MAX
+        };
+        let bins = MedianVariance::new((n / BINS).max(BIN_ROWS).min(n)).max_bins(most);
+        ece(&cells, ["ece", "ECE", &words], &|_| Box::new(bins), context)
+    }
+
+    fn errors(
+        &self,
+        margins: &[Margin<'_, '_>],
+        findings: &[Finding],
+        context: &Context<'_>,
+    ) -> Result<Vec<Estimate>> {
+        let mut all = margins.iter().map(|margin| margin.error(context)).collect::<Result<Vec<_>>>()?;
+        if !self.is_distribution() {
+            return errors::in_order(all, findings, |_| margins[0].local_error(context).map(Some));
+        }
+        // The local error leads only where the plain one does not show the fault.
+        let local = margins[0].local_error(context)?;
+        let mut all = errors::in_order(all, findings, |_| Ok(Some(local.clone())))?;
+        all.extend((all.len() == margins.len()).then_some(local));
+        // The ECE needs the rows, so it may be of a sample, and then could not lead.
+        all.push(self.of_cells(context)?);
+        Ok(all)
+    }
+
+    fn has_counts(&self) -> bool {
+        self.0.sums.map_or_else(|| self.0.view.has_counts(), |sums| sums.amounts.are_counts())
+    }
+
+    fn add_measures(&self, contents: &mut Contents, context: &Context<'_>) -> Result<()> {
+        let view = self.0.view;
+        let totals = match self.0.sums {
+            Some(sums) => Some(sums.amounts.totals(sums.census())),
+            None => view.moments().map(|rows| Totals::of_rows(view, &rows?)),
+        };
+        let Some(totals) = totals.map(|totals| contents.if_possible(totals)).transpose()?.flatten() else {
+            return Ok(());
+        };
+        totals.measures(self.0.rows()).into_iter().try_for_each(|measure| contents.add_measure(measure))?;
+        contents.add_measure(jobs::named(view, "skill", &context.silent()))
+    }
+
+    fn is_normal(&self) -> bool {
+        let rows = self.0.view.data.rows();
+        let is_normal = |row: usize| {
+            let p = rows.line(row)?;
+            let (mean, sd) = p.mean_and_sd()?;
+            let miss = |level: f64| (p.quantile(level) - mean - sd * normal_quantile(level)).abs();
+            Some(PROBED_LEVELS.into_iter().all(|level| miss(level) < NEARLY_NORMAL * sd))
+        };
+        let probed = rows.representative(PROBED).unwrap_or_default();
+        self.is_distribution() && probed.into_iter().all(|row| is_normal(row) == Some(true))
+    }
+}
+
+impl Reported for Coordinates<'_, '_> {
+    fn contents(&self, findings: &[Finding], context: &Context<'_>) -> Result<Contents> {
+        let view = self.0.view;
+        let dimension = view.data.rows().dimension();
+        let sampled = vec!["the ECE", "the SKCE", "the skill", "the intervals' widths"];
+        let mut contents = Contents { sampled, ..Contents::default() };
+        if !view.is_pit && self.0.rows() > 1 {
+            self.add_measures(&mut contents, context)?;
+        }
+        let margins = self.margins(findings, SHOWN, context)?;
+        contents.errors = self.errors(&margins, findings, context)?;
+        contents.figures = margins.iter().map(|margin| margin.figure(context)).collect::<Result<_>>()?;
+        if let [only] = &margins[..] {
+            contents.coverage = only.coverage()?;
+            if self.has_counts() {
+                contents.figures.push(self.0.of_rows(view.figure(Some("rootogram"), context)?));
+                contents.sampled.push("the rootogram");
+            }
+            if view.data.design().is_series() {
+                contents.figures.push(view.figure(Some("timeline"), &context.silent())?);
+            }
+        }
+        if dimension > SHOWN {
+            context.assume(format!(
+                "the test covers all {dimension} coordinates; errors and diagrams show {SHOWN}"
+            ));
+        }
+        contents.errors.extend(kernel_error::if_enough(view, context)?);
+        (contents.scores, contents.zero_probability) = scores::scores(self.0, context)?;
+        Ok(contents)
+    }
+
+    fn headline(&self, findings: &[Finding], context: &Context<'_>) -> Result<Estimate> {
+        let margin = self.margins(findings, 1, context)?.remove(0);
+        let errors = errors::in_order(vec![margin.error(context)?], findings, |_| {
+            margin.local_error(context).map(Some)
+        });
+        Ok(errors?.remove(0))
+    }
+
+    fn summary(&self, context: &Context<'_>) -> Result<Summary> {
+        let coverage = match self.0.view.data.vector_dimension() {
+            None => Margin::new(self.0, 0, context)?.coverage()?,
+            Some(_) => Vec::new(),
+        };
+        Ok(Summary { scores: scores::scores(self.0, context)?.0, coverage, events: None })
+    }
+
+    fn surprises(&self) -> Result<Option<Vec<Surprise>>> {
+        let Some(data) = self.0.view.data.rows().on_the_line() else { return Ok(None) };
+        let of_row = |row: usize| {
+            let p = &data.predictions()[row];
+            let y = data.targets()[row];
+            let chance = p.cdf(y).min((-p.cumulative_hazard(y)).exp() + (p.cdf(y) - p.cdf_below(y))).max(0.0);
+            // Chances tie at 0 beyond all members, and where they underflow.
+            let distance =
+                if chance > 0.0 { 0.0 } else { (y - p.location()).abs() / p.spread().max(f64::MIN_POSITIVE) };
+            Ok(Surprise { chance, distance })
+        };
+        parallel::rows(data.len(), 200.0, of_row).map(Some)
+    }
+}
+
+/// As [`Worded::unseen`], for any predictions of a number.
+pub(crate) fn unseen(errors: f64, worth: f64, is_normal: bool) -> String {
+    let bias = Short::new(upward(errors / worth.sqrt(), 0.01));
+    let spread = Short::new(upward(100.0 * (errors / (2.0 * worth).sqrt()).exp_m1(), 1.0));
+    // The sizes are in normal scores, which the faults of other predictions can move less.
+    let others = match is_normal {
+        true => "larger faults if only some do",
+        false => "for such predictions so could larger faults",
+    };
+    format!(
+        "a bias of about {bias} standard deviations, or spreads off by {spread}%, could go unseen even if all rows share it, and {others}"
+    )
+}
+
+impl Worded for Coordinates<'_, '_> {
+    fn unseen(&self, errors: f64, worth: f64) -> String {
+        unseen(errors, worth, self.is_normal())
+    }
+
+    fn meaning(&self, key: &str) -> &'static str {
+        match key {
+            "ece" => {
+                "It is the mean share of the predicted probability that lies in the wrong one of four ranges of the outcome."
+            }
+            _ => {
+                "It is the share of the outcomes that fall in the wrong part of their predictions; no interval made of those \
+                  parts has its coverage off by more, on average."
+            }
+        }
+    }
+
+    fn remedy(&self, fault: FindingKind) -> Option<Remedy> {
+        use FindingKind::{BiasedDown, BiasedUp, TooNarrow, TooWide};
+        // A map repairs whole predictions on the line, and not what a lens shows of others.
+        let has_map = self.0.view.aspects.is_empty() && self.0.view.data.vector_dimension().is_none();
+        Some(match fault {
+            BiasedUp | BiasedDown if has_map => Remedy::Map("a change of level"),
+            TooNarrow if self.has_counts() => {
+                Remedy::Advice("use a family with more scatter, such as a negative binomial of smaller size.")
+            }
+            TooNarrow | TooWide if has_map && !self.has_counts() => Remedy::Map("a change of width"),
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,234 @@
+//! What is summed of predictions on the real line.
+
+use serde::{Deserialize, Serialize};
+
+use super::amounts::has_long_tails;
+use super::margin::{FIFTHS, QUARTERS};
+use super::moments::Moments;
+use super::residuals::{ALL, MARK, SKEW, TABLE, TAILS};
+use crate::ability::Band::{self, Above, Below};
+use crate::ability::{Pits, Rows};
+use crate::base::check;
+use crate::base::monitor::interrupt;
+use crate::binning::Gaps;
+use crate::design::{Census, Running, Seat, Term};
+use crate::engine::NO_CHANCE;
+use crate::engine::grid::{Grid, Merge, place};
+use crate::family::Univariate;
+use crate::numeric::simd;
+use crate::{Error, Result};
+
+/// Every band that a finding or the report speaks of is made of these.
+pub(super) const TAILS_OF: [Band; 14] = [
+    Below(NO_CHANCE),
+    Below(1e-4),
+    Below(0.01),
+    Below(0.025),
+    Below(0.1),
+    Below(0.25),
+    Below(0.5),
+    Above(0.5),
+    Above(0.75),
+    Above(0.9),
+    Above(0.975),
+    Above(0.99),
+    Above(0.9999),
+    Above(1.0 - NO_CHANCE),
+];
+
+/// The rows in one cell along the predicted location or spread.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(super) struct Slice {
+    pub(super) residuals: [Running; SKEW],
+    /// The gaps in the quarters of the PIT.
+    quarters: [Running; QUARTERS],
+    /// For the error e in sds and in the outcome's units, with predicted variance v: Σ e, e², e³, e⁴, v, v·e, v·e², v².
+    pub(super) powers: [[f64; 8]; 2],
+    /// The largest |e|, likewise.
+    pub(super) largest: [f64; 2],
+    /// For each of the tails: the outcomes in it, and their expectation.
+    pub(super) tails: [[f64; 2]; 14],
+    /// Rows whose outcome was given no chance.
+    pub(super) impossible: usize,
+}
+
+impl Slice {
+    fn add_plain(&mut self, powers: &[[f64; 8]; 2], largest: [f64; 2], tails: &[[f64; 2]; 14], weight: f64) {
+        simd::add_scaled(self.powers.as_flattened_mut(), weight, powers.as_flattened());
+        simd::add_scaled(self.tails.as_flattened_mut(), weight, tails.as_flattened());
+        self.largest = [0, 1].map(|unit| self.largest[unit].max(largest[unit]));
+    }
+
+    /// The weight of the outcomes in a band, and its expectation.
+    pub(super) fn in_band(&self, band: Band) -> [f64; 2] {
+        let weight = self.residuals[0].weight();
+        match band {
+            Band::Outside(low, high) => {
+                [0, 1].map(|k| self.in_band(Below(low))[k] + self.in_band(Above(high))[k])
+            }
+            Band::Within(low, high) => {
+                self.in_band(Band::Outside(low, high)).map(|outside| (weight - outside).max(0.0))
+            }
+            tail => TAILS_OF.iter().position(|&known| known == tail).map_or([0.0; 2], |k| self.tails[k]),
+        }
+    }
+}
+
+impl Merge for Slice {
+    fn merge(&mut self, other: &Self) {
+        let sums = self
+            .residuals
+            .iter_mut()
+            .zip(&other.residuals)
+            .chain(self.quarters.iter_mut().zip(&other.quarters));
+        sums.for_each(|(ours, theirs)| ours.merge(theirs));
+        self.add_plain(&other.powers, other.largest, &other.tails, 1.0);
+        self.impossible += other.impossible;
+    }
+}
+
+/// What some row was like.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub(super) struct Seen {
+    pub(super) mass: bool,
+    pub(super) no_moments: bool,
+    pub(super) no_variance: bool,
+    pub(super) variance: bool,
+    /// A location that is not the mean, and a spread that is not the standard deviation.
+    pub(super) other_axes: [bool; 2],
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct LineSums {
+    /// Along the location, and along the spread.
+    pub(super) axes: [Grid<Slice>; 2],
+    /// The residuals that the slices lack.
+    pub(super) others: [Running; ALL - SKEW],
+    /// Of all residuals with each other, under calibration.
+    pub(super) covariances: Vec<f64>,
+    pub(super) seen: Seen,
+    /// Of a few rows that were probed: those with short tails, and those with long ones.
+    pub(super) tails: [usize; 2],
+}
+
+impl LineSums {
+    pub(crate) fn new(census: &Census) -> Self {
+        let most = if census.is_plain() { 300 } else { 150 };
+        let (others, seen, tails) = Default::default();
+        Self {
+            axes: [Grid::new(most), Grid::new(most)],
+            others,
+            covariances: vec![0.0; ALL * ALL],
+            seen,
+            tails,
+        }
+    }
+
+    pub(crate) fn is_whole(&self) -> bool {
+        self.covariances.len() == ALL * ALL && self.axes.iter().all(|grid| !grid.cells().is_empty())
+    }
+
+    /// Also notes what the prediction lacks.
+    fn errors(&mut self, p: &impl Univariate, y: f64, axes: [f64; 2]) -> [[f64; 2]; 2] {
+        let Some((mean, sd)) = p.mean_and_sd() else {
+            self.seen.no_moments = true;
+            return [[0.0; 2]; 2];
+        };
+        let seen = &mut self.seen;
+        seen.other_axes = [seen.other_axes[0] || axes[0] != mean, seen.other_axes[1] || axes[1] != sd];
+        (seen.variance, seen.no_variance) = (seen.variance || sd > 0.0, seen.no_variance || sd == 0.0);
+        let in_sds = if sd > 0.0 { (y - mean) / sd } else { 0.0 };
+        [[in_sds, 1.0], [y - mean, sd * sd]]
+            .map(|[error, variance]| [error.clamp(-1e62, 1e62), variance.min(1e124)])
+    }
+
+    pub(crate) fn add(
+        &mut self,
+        rows: &dyn Rows,
+        pits: &Pits,
+        seats: &[Seat],
+        positions: &[usize],
+    ) -> Result<()> {
+        let (smooth, mut quarters) = (Moments::smooth(), [Term::default(); QUARTERS]);
+        for (row, (&seat, &position)) in seats.iter().zip(positions).enumerate() {
+            interrupt();
+            let p =
+                rows.line(row).ok_or_else(|| Error::unsupported("these predictions are not on the line"))?;
+            let (has_masses, axes) = (pits.masses(row).next().is_some(), [p.location(), p.spread()]);
+            axes.iter()
+                .try_for_each(|&value| check::computed("the location or spread", value * 0.0).map(drop))
+                .map_err(|error| error.at_row(row))?;
+            let moments = if has_masses { &Moments::of(pits, row) } else { &smooth };
+            self.seen.mass |= has_masses;
+            if position % 1024 == 0 && !has_masses {
+                self.tails[usize::from(has_long_tails(&p))] += 1;
+            }
+            let mut residuals = TABLE.over(pits.observed()[row]);
+            let is_impossible = residuals[TAILS] > MARK;
+            residuals[TAILS] = residuals[TAILS].min(TABLE.cells[0][TAILS]);
+            let add = |sums: &mut [Running], first: usize| {
+                for (kind, sum) in (first..).zip(sums) {
+                    sum.add(Term::new(residuals[kind].into(), moments.variance(kind)), seat);
+                    sum.add_cubes(moments.cubes(kind));
+                }
+            };
+            add(&mut self.others, SKEW);
+            simd::add_scaled(&mut self.covariances, 1.0, moments.products());
+            let errors = self.errors(&p, rows.outcome(row)[0], axes);
+            let powers =
+                errors.map(|[e, v]| [e, e * e, e * e * e, (e * e) * (e * e), v, v * e, v * e * e, v * v]);
+            let tails = TAILS_OF
+                .map(|tail| pits.event(row, tail))
+                .map(|(occurred, chance)| [occurred.into(), chance]);
+            pits.terms(row, false, &mut quarters);
+            let linked = if has_masses { seat.pooled(position) } else { seat };
+            for (grid, value) in self.axes.iter_mut().zip(axes) {
+                grid.add(value, 0, place(value), |slice| {
+                    add(&mut slice.residuals, 0);
+                    slice.quarters.iter_mut().zip(quarters).for_each(|(sum, term)| sum.add(term, linked));
+                    slice.add_plain(&powers, errors.map(|[error, _]| error.abs()), &tails, seat.weight);
+                    slice.impossible += usize::from(is_impossible);
+                });
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn merge(&mut self, other: &Self) {
+        self.axes.iter_mut().zip(&other.axes).for_each(|(ours, theirs)| ours.merge(theirs));
+        self.others.iter_mut().zip(&other.others).for_each(|(ours, theirs)| ours.merge(theirs));
+        simd::add_scaled(&mut self.covariances, 1.0, &other.covariances);
+        let (ours, theirs) = (self.seen, other.seen);
+        self.seen = Seen {
+            mass: ours.mass || theirs.mass,
+            no_moments: ours.no_moments || theirs.no_moments,
+            no_variance: ours.no_variance || theirs.no_variance,
+            variance: ours.variance || theirs.variance,
+            other_axes: [0, 1].map(|k| ours.other_axes[k] || theirs.other_axes[k]),
+        };
+        self.tails = [0, 1].map(|k| self.tails[k] + other.tails[k]);
+    }
+
+    pub(super) fn overall(&self) -> Slice {
+        Slice::of_all(self.axes[0].cells().iter().map(|cell| &cell.sums))
+    }
+
+    /// The share of the outcomes in a band of the report, and its expectation.
+    pub(crate) fn share(&self, band: Band) -> [f64; 2] {
+        let all = self.overall();
+        all.in_band(band).map(|weight| weight / all.residuals[0].weight())
+    }
+
+    /// The quarters of the PIT within about the fifths of the location, for axis 0, or of the spread.
+    pub(crate) fn local_gaps(&self, axis: usize, census: &Census) -> Gaps {
+        let (mut fifths, mut below) = (<[[Running; QUARTERS]; FIFTHS]>::default(), 0);
+        for cell in self.axes[axis].cells() {
+            let (quarters, rows) = (&cell.sums.quarters, cell.sums.quarters[0].rows());
+            let fifth = &mut fifths[(FIFTHS * (below + rows / 2) / census.rows().max(1)).min(FIFTHS - 1)];
+            fifth.iter_mut().zip(quarters).for_each(|(ours, theirs)| ours.merge(theirs));
+            below += rows;
+        }
+        let filled: Vec<Running> = fifths.into_iter().flatten().filter(|sum| sum.rows() > 0).collect();
+        Gaps::of_running(&[1.0 / QUARTERS as f64; QUARTERS], &filled, census.is_clustered())
+    }
+}

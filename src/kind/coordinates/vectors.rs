@@ -1,0 +1,129 @@
+//! The faults of all coordinates, singly and together.
+
+use super::amounts::Amounts;
+use super::faults::{Coordinate, Errors};
+use super::null::{Null, Scheme, pairs};
+use crate::Result;
+use crate::design::Stance;
+use crate::engine::{Aim, Alarm, Alarms};
+use crate::finding::FindingKind::{Dependence, TooNarrow, TooWide};
+use crate::finding::evidence::{Evidence, Measure, Sums, Term, Unit};
+use crate::finding::fault::{Backing, Fault, in_order};
+
+/// Coordinates, and pairs of them, that are described at most.
+const MOST: usize = 6;
+/// Coordinates that are searched for regions without an alarm of their own.
+const SUSPECTS: usize = 2;
+
+/// The predicted covariance of two coordinates' errors, in the unit that `Amounts` prefers.
+fn covariance(null: &Null<'_>, row: usize, pair: usize, (j, k): (usize, usize)) -> f64 {
+    let (d, members) = (null.dimension, null.rows.members(row));
+    let points = match (&null.scheme, &members) {
+        (Scheme::Sampled(all), _) => &all[row].points,
+        (_, Some(members)) => members,
+        _ => return null.products[row * null.products.len() / null.rows.len() + pair].into(),
+    };
+    let m = (points.len() / d) as f64;
+    let [a, b] = [j, k].map(|k| points.chunks(d).map(|point| point[k]).sum::<f64>() / m);
+    points.chunks(d).map(|point| (point[j] - a) * (point[k] - b)).sum::<f64>() / (m - 1.0).max(1.0)
+        * (1.0 + 1.0 / m)
+}
+
+fn correlation(null: &Null<'_>, pair: usize) -> Result<Evidence> {
+    let ((j, k), n) = (pairs(null.dimension)[pair], null.rows.len());
+    let unit = if matches!(null.scheme, Scheme::Normal { .. }) { Unit::Sds } else { Unit::Outcome };
+    let design = null.rows.design();
+    let standardised = |k: usize| -> Result<(Vec<f64>, f64)> {
+        let amounts = Amounts::new(null, k)?;
+        let (errors, variances): (Vec<f64>, Vec<f64>) = (0..n).map(|row| amounts.error(row, unit)).unzip();
+        let mean = design.mean(n, |row| errors[row]);
+        let sd = design.mean(n, |row| (errors[row] - mean).powi(2)).sqrt();
+        Ok((errors.iter().map(|error| (error - mean) / sd).collect(), design.mean(n, |row| variances[row])))
+    };
+    let ((u, first), (v, second)) = (standardised(j)?, standardised(k)?);
+    let found = design.mean(n, |row| u[row] * v[row]);
+    let influences: Vec<f64> = u.iter().zip(&v).map(|(u, v)| u * v - found * (u * u + v * v) / 2.0).collect();
+    let error = if design.is_plain() {
+        influences.iter().map(|each| each * each).sum::<f64>().sqrt()
+    } else {
+        design.about_mean(&influences)?.error(Stance::Observed)
+    };
+    let expected = design.mean(n, |row| covariance(null, row, pair, (j, k))) / (first * second).sqrt();
+    let evidence = Evidence::normal(Measure::Correlation(j, k), n as f64, found, expected, error / n as f64);
+    Ok(evidence.bounded(-1.0, 1.0))
+}
+
+/// The root of the mean, over the coordinates, of their squared scatters.
+fn joint_scatter(null: &Null<'_>) -> Result<Evidence> {
+    let mut terms = vec![Term::new(0.0, 0.0, 0.0); null.rows.len()];
+    for k in 0..null.dimension {
+        let amounts = Amounts::new(null, k)?;
+        let measure = Measure::Scatter(amounts.units()[0]);
+        let centre = amounts.centre(measure);
+        let own: Vec<Term> = (0..terms.len()).map(|row| amounts.term(row, measure, centre)).collect();
+        let total = null.rows.design().mean(own.len(), |row| own[row].expected);
+        for (sum, own) in terms.iter_mut().zip(own).filter(|_| total > 0.0) {
+            sum.add(Term {
+                observed: own.observed / total,
+                expected: own.expected / total,
+                ..Term::default()
+            });
+        }
+    }
+    Ok(Sums::over(null.rows.design(), Measure::JointScatter, terms.into_iter())
+        .evidence(Measure::JointScatter))
+}
+
+fn scatter(backing: Backing<'_>, evidence: Evidence) -> Option<Fault> {
+    let is_high = backing.own?.is_high;
+    backing
+        .confirm(if is_high { TooNarrow } else { TooWide }, evidence, 1.0)
+        .filter(|_| is_high == (evidence.z > 0.0))
+}
+
+pub fn coordinates(null: &Null<'_>, alarms: &Alarms) -> Result<Vec<Fault>> {
+    let suspects = alarms.suspects(Aim::is_local, SUSPECTS);
+    let alarms = &alarms.all[..];
+    let (d, mut faults) = (null.dimension, Vec::new());
+    for alarm in alarms.iter().filter(|alarm| alarm.aim == Aim::Dependence).take(MOST) {
+        let backing = Backing { own: Some(alarm), loudest: &alarms[0] };
+        faults.extend(backing.confirm(Dependence, correlation(null, alarm.part)?, 1.0));
+    }
+    let joint = Backing::new(alarms, |alarm| alarm.aim == Aim::JointSpread);
+    let joint =
+        joint.own.map(|_| joint_scatter(null)).transpose()?.and_then(|evidence| scatter(joint, evidence));
+    let elsewhere = faults.iter().chain(&joint).map(|fault| fault.strength).fold(0.0, f64::max);
+
+    let is_single =
+        |alarm: &&Alarm| !matches!(alarm.aim, Aim::Dependence | Aim::JointSpread) && !alarm.aim.is_local();
+    let mut chosen = Vec::new();
+    for k in alarms.iter().filter(is_single).map(|alarm| alarm.part).chain(suspects.iter().copied()) {
+        if k < d && chosen.len() < MOST && !chosen.contains(&k) {
+            chosen.push(k);
+        }
+    }
+    for k in chosen {
+        let elsewhere = faults.iter().map(|fault| fault.strength).fold(elsewhere, f64::max);
+        let own = Coordinate { amounts: &Amounts::new(null, k)?, k, alarms }.faults(elsewhere);
+        faults.extend(own.into_iter().map(|fault| Fault { index: (d > 1).then_some(k), ..fault }));
+    }
+    if let Some(joint) =
+        joint.filter(|joint| faults.iter().all(|own| own.kind != joint.kind || own.strength < joint.strength))
+    {
+        faults.retain(|own| own.kind != joint.kind);
+        faults.push(joint);
+    }
+    // Any other fault lengthens the distances too.
+    let distances = Backing::new(alarms, |alarm| (alarm.aim, alarm.part) == (Aim::Spread, d));
+    if distances.own.is_some() && faults.iter().all(|fault| !fault.has_alarm) {
+        let term = |row: usize| {
+            Term::new(null.squared_distance(row, &null.rows.outcome(row)).min(1e140), d as f64, 0.0)
+        };
+        faults.extend(scatter(
+            distances,
+            Sums::over(null.rows.design(), Measure::Mahalanobis, (0..null.rows.len()).map(term))
+                .evidence(Measure::Mahalanobis),
+        ));
+    }
+    Ok(in_order(faults, alarms))
+}

@@ -1,0 +1,155 @@
+//! The report's SKCE, within a fixed budget, and its range under calibration.
+
+use rand::seq::SliceRandom;
+
+use crate::analysis::numbered::{AnyKernel, Numbered};
+use crate::analysis::{Context, View, kernels};
+use crate::base::random::Purpose;
+use crate::estimator::{Estimate, Skce, Span};
+use crate::family::Univariate;
+use crate::finding::evidence::REACH;
+use crate::hypothesis::ConsistencyTest;
+use crate::numeric::summary::Moments;
+use crate::options::IntegrationName::{self, Auto, ClosedForm, MonteCarlo};
+use crate::options::Tracked;
+use crate::{Dataset, ErrorKind, Estimator, Generator, Result};
+
+/// Nanoseconds of one core that the SKCE may take, and its range. They are fixed, so that the
+/// report does not depend on the machine.
+const BUDGET: f64 = 1e9;
+const RANGE_BUDGET: f64 = 3e7;
+/// Two redraws then lie beyond each end of the range.
+const DRAWS: usize = 79;
+/// The rows that choose the kernel's length scales.
+const BASIS: usize = 512;
+/// The most rows, and the most listed outcomes, for which an exact rule is set up within the budget.
+const QUADRATURE_ROWS: usize = 2000;
+const LISTED_OUTCOMES: usize = 3_000_000;
+/// So many blocks give a usable standard error.
+const BLOCKS: usize = 32;
+/// The rows that are redrawn for the range: from the first to the second, or the third if their terms take linear time.
+const RANGE_ROWS: [usize; 3] = [48, 1000, 4000];
+/// Fewer rows give no range.
+const FEWEST: usize = 12;
+/// The most classes whose outcomes are redrawn for the range.
+const CLASSES: usize = 4000;
+
+/// The kernel by another way of integration, whatever the options say.
+fn by<'a>(
+    view: &View<'a>,
+    integration: IntegrationName,
+    basis: &[usize],
+    context: &Context<'_>,
+) -> Result<AnyKernel<'a>> {
+    let samples = if view.data.len() <= 1_000_000 { 32 } else { 8 };
+    let mut options = context.options.clone();
+    options.kernel.integration = Tracked::new(Some(integration));
+    options.kernel.samples = Tracked::new(Some(samples));
+    view.kernel_with(Auto, Some(basis), &Context::new(&options))
+}
+
+fn needs_quadrature(view: &View<'_>, basis: &[usize], context: &Context<'_>) -> bool {
+    let rows = view.data.rows();
+    rows.line(0).is_some()
+        && rows.support(0, 0.1).is_none()
+        && by(view, ClosedForm, &basis[..2], context).is_err()
+}
+
+/// Whether listing every row's outcomes would take too long.
+fn is_too_wide(view: &View<'_>, basis: &[usize]) -> bool {
+    let rows = view.data.rows();
+    let points = |&row: &usize| rows.line(row).map_or(100, |p| p.nodes(0).len());
+    view.data.classes().is_none()
+        && rows.support(0, 0.1).is_some()
+        && basis.iter().step_by(16).map(points).max().unwrap_or(0) * rows.len() > LISTED_OUTCOMES
+}
+
+/// Under calibration the terms are uncorrelated, so the estimate shrinks with the root of the
+/// number of pairs, and redraws of a few rows give its range.
+fn range(
+    kernel: &AnyKernel<'_>,
+    few: &Dataset<Numbered>,
+    n: usize,
+    block_size: Option<usize>,
+    seed: u64,
+) -> Result<Option<Span>> {
+    let test = ConsistencyTest::new(Skce::new(kernel)).draws(DRAWS).seed(seed).run(few)?;
+    let pairs = |rows: usize, size: usize| (rows / size * size * (size - 1)) as f64;
+    let shrink = (pairs(few.len(), few.len()) / pairs(n, block_size.unwrap_or(n))).sqrt();
+    let reach = REACH * Moments::of(&test.null).variance().sqrt();
+    let range =
+        if block_size.is_some() { Some(Span { low: -reach, high: reach }) } else { test.null_range() };
+    Ok(range.map(|range| Span { low: shrink * range.low, high: shrink * range.high }))
+}
+
+fn skce(view: &View<'_>, context: &Context<'_>) -> Result<Estimate> {
+    let view = view.pooled(context)?;
+    let (rows, n) = (view.data.rows(), view.data.len());
+    let (basis, all) = (rows.representative(BASIS)?, Numbered::all(&view.data));
+    // Monte Carlo takes over where setting up the exact rule for every row would take too long.
+    let has_nodes = needs_quadrature(&view, &basis, context);
+    let is_slow = has_nodes && n > QUADRATURE_ROWS || is_too_wide(&view, &basis);
+    let kernel = view.kernel_with(if is_slow { MonteCarlo } else { Auto }, Some(&basis), context)?;
+    // Under a design the pairs are visited one by one.
+    let is_plain = all.design().is_plain();
+    // Each redraw would copy all probabilities, so the range then comes from the pairs' own scatter.
+    let is_redrawn = is_plain && view.names.len() <= CLASSES;
+    let costs =
+        |kernel: &AnyKernel<'_>| {
+            let terms = kernel.terms(&kernels::probe(&all));
+            terms.map(|terms| {
+                if is_plain { (terms.cost(), terms.is_chain()) } else { (2.0 * terms.cost() + 6.0, false) }
+            })
+        };
+    let summary = |skce: Skce<_>, data: &Dataset<Numbered>| match is_redrawn {
+        true => skce.summary(data),
+        false => skce.summary_with_range(data, context.seed)?.map_or_else(|| skce.summary(data), Ok),
+    };
+    let (cost, is_chain) = costs(&kernel)?;
+    let affordable = if is_chain { n } else { (2.0 * BUDGET / (cost * n as f64)) as usize };
+    // A power of two keeps blocks on whole vectors.
+    let automatic = (affordable < n).then(|| 1 << affordable.min(n / BLOCKS).max(2).ilog2());
+    let block_size = context.options.kernel.block_size.get().or(automatic);
+    let (estimate, conventions) = match block_size {
+        None => (summary(Skce::new(&kernel), &all)?, "unbiased".into()),
+        Some(size) => {
+            context.assume(format!("the SKCE is a linear-time estimate, on shuffled blocks of {size} rows"));
+            let mut order = rows.representative(n)?;
+            order.shuffle(&mut Generator::keyed(context.seed, Purpose::Subsample, 1));
+            (
+                summary(Skce::new(&kernel).block_size(size), &all.select(&order)?)?,
+                format!("unbiased, blocks of {size}"),
+            )
+        }
+    };
+    if !is_redrawn {
+        return Ok(estimate.called("skce", "SKCE", &conventions));
+    }
+    // Each redraw would set up the nodes again. Many draws for each row come close to them.
+    let is_sampled = context.options.kernel.integration.get().map_or(is_slow, |name| name == MonteCarlo);
+    let kernel = if has_nodes && !is_sampled { by(&view, MonteCarlo, &basis, context)? } else { kernel };
+    let (cost, _) = costs(&kernel)?;
+    let within = |budget: f64| (2.0 * budget / (DRAWS as f64 * cost)).sqrt() as usize;
+    let count = if is_chain {
+        RANGE_ROWS[2]
+    } else {
+        within(RANGE_BUDGET).clamp(RANGE_ROWS[0], RANGE_ROWS[1]).min(within(BUDGET))
+    };
+    let few = all.select(&rows.representative(count.max(1))?)?;
+    let calibrated_range =
+        if count < FEWEST { None } else { range(&kernel, &few, n, block_size, context.seed)? };
+    Ok(Estimate { calibrated_range, ..estimate }.called("skce", "SKCE", &conventions))
+}
+
+/// Nothing, if the rows are too few for it.
+pub(super) fn if_enough(view: &View<'_>, context: &Context<'_>) -> Result<Option<Estimate>> {
+    match (view.data.len() > 1).then(|| skce(view, context)) {
+        Some(Err(error))
+            if !view.data.design().is_plain() && matches!(error.kind(), ErrorKind::Degenerate(_)) =>
+        {
+            context.assume("the SKCE is left out, since too few pairs of rows are independent");
+            Ok(None)
+        }
+        error => error.transpose(),
+    }
+}

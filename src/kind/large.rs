@@ -1,0 +1,116 @@
+//! When data are summed in one pass, and how threads share that.
+
+use std::sync::{Mutex, PoisonError};
+
+use super::sums::{Batch, Summed};
+use crate::Result;
+use crate::analysis::{Context, View};
+use crate::base::parallel::{self, split};
+use crate::engine::Settings;
+use crate::hypothesis::TestResult;
+
+/// With more rows, redrawing takes seconds. With more numbers, a copy of them takes over 128 MB.
+const MOST_ROWS: usize = 200_000;
+const MOST_NUMBERS: usize = 1 << 24;
+/// The large-sample test's level was measured from about so many rows on.
+pub(crate) const FEWEST_ROWS: usize = 1000;
+/// A piece fits the processor's last cache, and keeps its thread busy for some milliseconds.
+const PIECE_NUMBERS: usize = 1 << 21;
+const PIECE_ROWS: usize = 1 << 15;
+
+/// Whether redrawing so many predictions, of `width` numbers each, would be slow or would need much memory.
+pub(crate) fn is_large(rows: usize, width: usize) -> bool {
+    rows > MOST_ROWS || rows >= FEWEST_ROWS && rows.saturating_mul(width) > MOST_NUMBERS
+}
+
+/// Rows of this width that one thread takes at a time.
+pub(crate) fn piece(width: usize) -> usize {
+    (PIECE_NUMBERS / width.max(1)).clamp(1, PIECE_ROWS)
+}
+
+/// Adds a piece, which holds these of all rows, to a lane.
+type AddRows<'f, T> = dyn Fn(&View<'_>, Vec<usize>, &mut Option<T>) -> Result<()> + Sync + 'f;
+
+/// Totals that take the pieces in turn. Their number is fixed, so no rounding depends on the threads.
+pub(crate) struct Lanes<T> {
+    lanes: [Mutex<Option<T>>; 8],
+    next: usize,
+}
+
+impl<T: Send> Lanes<T> {
+    pub(crate) fn new() -> Self {
+        Self { lanes: Default::default(), next: 0 }
+    }
+
+    /// Lets `add` put each of `count` pieces into a lane. The error is that of the first piece that has one.
+    pub(crate) fn add(
+        &mut self,
+        count: usize,
+        add: &(dyn Fn(usize, &mut Option<T>) -> Result<()> + Sync),
+    ) -> Result<()> {
+        for round in split(0..count, self.lanes.len()) {
+            parallel::map(round.len(), f64::INFINITY, &|k| {
+                let lane = &self.lanes[(self.next + k) % self.lanes.len()];
+                add(round.start + k, &mut lane.lock().unwrap_or_else(PoisonError::into_inner))
+            })?;
+            self.next += round.len();
+        }
+        Ok(())
+    }
+
+    pub(crate) fn merged(self, merge: fn(&mut T, &T) -> Result<()>) -> Result<Option<T>> {
+        let mut all = self
+            .lanes
+            .into_iter()
+            .filter_map(|lane| lane.into_inner().unwrap_or_else(PoisonError::into_inner));
+        all.next()
+            .map(|first| all.try_fold(first, |mut sum, other| merge(&mut sum, &other).map(|()| sum)))
+            .transpose()
+    }
+}
+
+impl View<'_> {
+    /// A series has none of the independent units that sums need.
+    pub(crate) fn can_be_summed(&self) -> bool {
+        self.kind().can_be_summed() && !self.data.design().is_series()
+    }
+
+    /// Whether it is large, and is to be summed.
+    pub(crate) fn is_summed(&self, context: &Context<'_>) -> bool {
+        let is_large = is_large(self.data.len(), self.data.rows().prediction(0).len());
+        !context.options.method.redraw_all.get()
+            && is_large
+            && self.can_be_summed()
+            && self.data.design().has_usual_scale()
+            && context.options.bins.can_be_summed()
+    }
+
+    /// Sums the rows piece by piece. `add` takes one, with the numbers of its rows.
+    pub(crate) fn in_pieces<T: Send>(
+        &self,
+        add: &AddRows<'_, T>,
+        merge: fn(&mut T, &T) -> Result<()>,
+    ) -> Result<T> {
+        let n = self.data.len();
+        let length = piece(self.data.rows().prediction(0).len());
+        let mut lanes = Lanes::new();
+        lanes.add(n.div_ceil(length), &|k, lane| {
+            let rows: Vec<usize> = (k * length..n.min((k + 1) * length)).collect();
+            add(&self.select(&rows)?, rows, lane).map_err(|error| error.shifted(k * length))
+        })?;
+        lanes.merged(merge)?.ok_or_else(|| self.refuse("summing no rows"))
+    }
+
+    /// The test of the rows' kind. Their number chooses only whether they are summed for it.
+    pub(crate) fn default_test(&self, settings: Settings, context: &Context<'_>) -> Result<TestResult> {
+        if !self.is_summed(context) {
+            return self.kind().test(settings, context);
+        }
+        let bins = context.options.bins.uniform();
+        let add = |view: &View<'_>, rows: Vec<usize>, lane: &mut Option<Summed>| {
+            let batch = Batch::new(view.data.rows(), rows)?;
+            lane.get_or_insert_with(|| Summed::new(&batch, bins)).add(&batch)
+        };
+        self.in_pieces(&add, Summed::merge)?.test(&self.names)?.run(settings)
+    }
+}

@@ -1,0 +1,223 @@
+//! The faults of quantile forecasts: first as shares of the outcomes, and then in words.
+
+use super::probes::{CENTRE, Placed, Residual, Score};
+use crate::Result;
+use crate::ability::Band;
+use crate::base::number::{Short, percent};
+use crate::engine::{Alarm, Place};
+use crate::finding::evidence::{Evidence, Measure, Sums, Term};
+use crate::finding::fault::is_confirmed;
+use crate::finding::thirds::{ALL_THIRDS, Contrast};
+use crate::finding::{Finding, FindingKind};
+
+/// Standard errors by which both ends of an interval must be off, or the fault is a shift.
+const BOTH_ENDS: f64 = 0.5;
+
+/// Outcomes by their place among the quantiles of these numbers. One that equals a quantile counts for the forecast.
+#[derive(Clone, Copy)]
+enum Share {
+    Above(usize),
+    Below(usize),
+    /// Of the interval from this quantile to its mirror image.
+    Outside(usize),
+    /// Also whether its ends count.
+    Within(usize, bool),
+}
+
+struct Fault {
+    kind: FindingKind,
+    share: Share,
+    evidence: Evidence,
+    /// If it compares some rows with others: along which axis, and the evidence of both sides.
+    contrast: Option<(usize, Contrast, [Evidence; 2])>,
+}
+
+/// For some thirds of an axis: the weight of the outcomes below each quantile and of those up to it, and of all.
+struct Counts {
+    below: Vec<[f64; 2]>,
+    weight: f64,
+}
+
+impl Placed<'_> {
+    fn mirror(&self, k: usize) -> usize {
+        self.levels.len() - 1 - k
+    }
+
+    fn counts(&self, axis: usize, thirds: &[usize]) -> Counts {
+        let mut below = vec![[0.0; 2]; self.chances.len()];
+        for (row, &[first, last]) in self.cells.iter().enumerate() {
+            if thirds.contains(&self.thirds[axis].of[row]) {
+                below[last][0] += self.data.design().weight(row);
+                below[first][1] += self.data.design().weight(row);
+            }
+        }
+        (1..below.len()).for_each(|k| below[k] = [0, 1].map(|end| below[k][end] + below[k - 1][end]));
+        Counts { weight: below[below.len() - 1][0], below }
+    }
+
+    /// By how many of a row's standard deviations too many outcomes lie below quantile k; negative if above.
+    fn gap(&self, counts: &Counts, k: usize) -> f64 {
+        let [below, up_to] = counts.below[k].map(|weight| weight / counts.weight);
+        let level = self.levels[k];
+        (level.clamp(below.min(up_to), up_to) - level) / (level * (1.0 - level)).sqrt()
+    }
+
+    fn event(&self, row: usize, share: Share) -> (bool, f64) {
+        let [first, last] = self.cells[row];
+        let held = |k: usize| self.levels[self.mirror(k)] - self.levels[k];
+        match share {
+            Share::Above(k) => (first > k, 1.0 - self.levels[k]),
+            Share::Below(k) => (last <= k, self.levels[k]),
+            Share::Outside(k) => (last <= k || first > self.mirror(k), 1.0 - held(k)),
+            Share::Within(k, true) => (last > k && first <= self.mirror(k), held(k)),
+            Share::Within(k, false) => (first > k && last <= self.mirror(k), held(k)),
+        }
+    }
+
+    fn evidence(&self, share: Share, axis: usize, thirds: &[usize]) -> Evidence {
+        // All bands are measured alike.
+        let measure = Measure::Band(Band::Below(0.5));
+        let term = |row: usize| match thirds.contains(&self.thirds[axis].of[row]) {
+            true => Term::event(self.event(row, share)),
+            false => Term::default(),
+        };
+        Sums::over(self.data.design(), measure, (0..self.cells.len()).map(term)).evidence(measure)
+    }
+
+    fn shared(&self, kind: FindingKind, share: Share) -> Fault {
+        Fault { kind, share, evidence: self.evidence(share, CENTRE, &ALL_THIRDS), contrast: None }
+    }
+
+    /// At the quantile that is furthest too low, or too high.
+    fn of_level(&self, kind: FindingKind, all: &Counts, is_low: bool) -> Fault {
+        let k = best(self.levels.len(), |k| if is_low { -self.gap(all, k) } else { self.gap(all, k) });
+        self.shared(kind, if is_low { Share::Above(k) } else { Share::Below(k) })
+    }
+
+    fn of_spread(&self, all: &Counts, is_narrow: bool) -> Option<Fault> {
+        let sign = if is_narrow { 1.0 } else { -1.0 };
+        let weaker = |k: usize| (sign * self.gap(all, k)).min(-sign * self.gap(all, self.mirror(k)));
+        let k = best(self.levels.len() / 2, weaker);
+        let kind = if is_narrow { FindingKind::TooNarrow } else { FindingKind::TooWide };
+        (weaker(k) * all.weight.sqrt() > BOTH_ENDS).then(|| self.shared(kind, Share::Within(k, is_narrow)))
+    }
+
+    fn of_contrast(&self, score: Score, axis: usize, contrast: Contrast) -> Fault {
+        let [first, second] = contrast.sides.each_ref().map(|thirds| self.counts(axis, thirds));
+        let change = |k: usize| self.gap(&first, k) - self.gap(&second, k);
+        let share = if score == Score::Bias {
+            let k = best(self.levels.len(), |k| change(k).abs());
+            if self.gap(&first, k) + self.gap(&second, k) > 0.0 { Share::Below(k) } else { Share::Above(k) }
+        } else {
+            Share::Outside(best(self.levels.len() / 2, |k| (change(k) - change(self.mirror(k))).abs()))
+        };
+        let sides = contrast.sides.each_ref().map(|thirds| self.evidence(share, axis, thirds));
+        let (kind, evidence) = match contrast.is_bend {
+            true => (FindingKind::Region, sides[0]),
+            false => (FindingKind::Trend, sides[1].against(&sides[0])),
+        };
+        Fault { kind, share, evidence, contrast: Some((axis, contrast, sides)) }
+    }
+
+    fn fault(&self, alarm: &Alarm, is_loudest: bool, all: &Counts) -> Result<Option<Fault>> {
+        let residual @ Residual { score, is_negated } = self.table[alarm.probe].residual;
+        let (axis, features) = match alarm.place {
+            _ if score == Score::Level => return Ok(None),
+            Place::Slope(axis) | Place::Bend(axis) => {
+                let is_bend = alarm.place == Place::Bend(axis);
+                (axis, self.thirds[axis].contrast(is_bend, |row| self.data.design().weight(row)))
+            }
+            _ => (CENTRE, Some([1.0; 3])),
+        };
+        let (Some(features), Some(channel)) = (features, self.channels(residual).next()) else {
+            return Ok(None);
+        };
+        let sum = self.data.design().sum(self.cells.len(), &|row| {
+            let feature = features[self.thirds[axis].of[row]];
+            self.term(row, channel ^ usize::from(feature < 0.0)).times(feature.abs())
+        })?;
+        Ok(match (alarm.place, score) {
+            _ if !is_confirmed(&sum, is_loudest) => None,
+            (Place::All, Score::Spread) => self.of_spread(all, !is_negated),
+            (Place::All, _) if is_negated => Some(self.of_level(FindingKind::BiasedUp, all, false)),
+            (Place::All, _) => Some(self.of_level(FindingKind::BiasedDown, all, true)),
+            (place, _) => {
+                Some(self.of_contrast(score, axis, self.thirds[axis].sides(place == Place::Bend(axis))))
+            }
+        })
+    }
+
+    fn finding(&self, Fault { kind, share, evidence, contrast }: Fault) -> Finding {
+        let level = |k: usize| Short::precise(self.levels[k]);
+        let both = |k: usize| format!("the {} and {} quantiles", level(k), level(self.mirror(k)));
+        let (place, measure) = match share {
+            Share::Above(k) => {
+                (format!("above the {} quantile", level(k)), format!("share-above-{}", level(k)))
+            }
+            Share::Below(k) => {
+                (format!("below the {} quantile", level(k)), format!("share-below-{}", level(k)))
+            }
+            Share::Outside(k) => (format!("outside {}", both(k)), "share-outside".into()),
+            Share::Within(k, _) => (format!("between {}", both(k)), "coverage".into()),
+        };
+        let at_most = if self.cells.iter().any(|[first, last]| first < last) { "at most " } else { "" };
+        let lie = |evidence: &Evidence| format!("{} of the outcomes lie {place}", percent(evidence.size));
+        let should = percent(self.event(0, share).1);
+        let Some((axis, contrast, sides)) = contrast else {
+            let lead = match kind {
+                FindingKind::BiasedDown => "The forecasts are too low",
+                FindingKind::BiasedUp => "The forecasts are too high",
+                FindingKind::TooNarrow => "The intervals are too narrow",
+                FindingKind::TooWide => "The intervals are too wide",
+                _ => "Some levels are off",
+            };
+            let text = match share {
+                Share::Within(..) => format!("{lead}: {}, not {should}.", lie(&evidence)),
+                _ => format!("{lead}: {}, where {at_most}{should} should.", lie(&evidence)),
+            };
+            return Finding::new(kind, text).sized(
+                measure,
+                evidence.size,
+                evidence.expected,
+                evidence.interval,
+            );
+        };
+        let (key, name) = match axis {
+            CENTRE => ("quantile", format!("the {} quantile", level(self.middle))),
+            _ => ("width", "the width of the forecast".into()),
+        };
+        let [first, second] = self.thirds[axis].in_words(&contrast, &name);
+        let text = format!(
+            "The error changes with the forecast: {} {first}, and {} {second}; {at_most}{should} should.",
+            lie(&sides[0]),
+            percent(sides[1].size),
+        );
+        let regions = self.thirds[axis].regions(&contrast, key, sides.map(|side| [side.size, side.expected]));
+        Finding {
+            regions,
+            ..Finding::new(kind, text).sized(measure, evidence.size, evidence.expected, evidence.interval)
+        }
+    }
+}
+
+fn best(count: usize, merit: impl Fn(usize) -> f64) -> usize {
+    (0..count).max_by(|&a, &b| merit(a).total_cmp(&merit(b))).unwrap_or(0)
+}
+
+pub(super) fn describe(placed: &Placed<'_>, alarms: &[Alarm]) -> Result<Vec<Finding>> {
+    let all = placed.counts(CENTRE, &ALL_THIRDS);
+    let mut faults: Vec<(Fault, f64)> = Vec::new();
+    for (rank, alarm) in alarms.iter().enumerate() {
+        let fault = placed.fault(alarm, rank == 0, &all)?;
+        let is_new = |fault: &Fault| faults.iter().all(|(louder, _)| louder.kind != fault.kind);
+        faults.extend(fault.filter(is_new).map(|fault| (fault, alarm.p_value)));
+    }
+    if faults.is_empty() {
+        let worst = best(placed.levels.len(), |k| placed.gap(&all, k).abs());
+        faults.push((
+            placed.of_level(FindingKind::Shape, &all, placed.gap(&all, worst) < 0.0),
+            alarms[0].p_value,
+        ));
+    }
+    Ok(faults.into_iter().map(|(fault, p_value)| Finding { p_value, ..placed.finding(fault) }).collect())
+}

@@ -1,0 +1,63 @@
+//! Quantile forecasts. K quantiles cut the line into K + 1 cells of known probability.
+//!
+//! An outcome that equals a quantile may belong to either side of it. Each probe looks to one side, and gives such an
+//! outcome the cell that speaks least for its fault, so ties can only make the test more cautious.
+
+mod faults;
+mod interval_score;
+mod named;
+mod probes;
+mod redraws;
+mod report;
+mod search;
+#[cfg(test)]
+mod worlds;
+
+use std::sync::Arc;
+
+pub(crate) use named::quantiles;
+
+use super::table::Row;
+use super::{Subject, Test, Tested};
+use crate::analysis::{Context, View};
+use crate::engine::{self, Alarms, Battery, Settings};
+use crate::family::Quantiles;
+use crate::hypothesis::TestResult;
+use crate::search::Residuals;
+use crate::{Dataset, Result};
+
+pub(super) const ROW: Row = Row {
+    of: |Subject { view, .. }| Some(Box::new(Forecasts { view, data: view.data.typed()? })),
+    test: None,
+    shortcut: Some(interval_score::from_arrays),
+    #[cfg(test)]
+    worlds: worlds::ALL,
+};
+
+struct Forecasts<'v, 'a> {
+    view: &'v View<'a>,
+    data: &'v Dataset<Quantiles>,
+}
+
+impl Tested for Forecasts<'_, '_> {
+    fn test(&self, settings: Settings, _: &Context<'_>) -> Result<TestResult> {
+        test(self.data)?.run(settings)
+    }
+
+    fn residuals(&self, _: &Context<'_>) -> Result<Vec<Residuals>> {
+        search::residuals(self.data)
+    }
+}
+
+fn test(data: &Dataset<Quantiles>) -> Result<Test<'_>> {
+    let placed = Arc::new(probes::Placed::new(data)?);
+    let design = data.design();
+    let battery: Box<dyn Battery> = match design.is_plain() {
+        true => Box::new(redraws::Redraws::new(Arc::clone(&placed))),
+        false => {
+            Box::new(engine::ranks::battery(&*placed, design, &placed.table, &|probe| placed.sources(probe))?)
+        }
+    };
+    let describe = move |alarms: &Alarms| faults::describe(&placed, &alarms.all);
+    Test::new(battery, Box::new(describe), design, data.len())
+}

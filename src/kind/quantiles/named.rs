@@ -1,0 +1,112 @@
+//! Quantile forecasts by name.
+
+use std::sync::Arc;
+
+use super::super::{Limits, Named};
+use super::Forecasts;
+use super::interval_score::PARTS;
+use crate::analysis::builder::Builder;
+use crate::analysis::coverage::coverage;
+use crate::analysis::{Context, Figure, Scoring, View, jobs};
+use crate::base::check;
+use crate::base::number::Short;
+use crate::estimator::Estimate;
+use crate::family::Quantiles;
+use crate::{Abilities, Error, Reportable, Result, limits};
+
+impl Reportable for Quantiles {
+    fn abilities() -> Abilities<Self> {
+        Abilities::new().named("quantiles")
+    }
+}
+
+pub(crate) fn quantiles<'a>(builder: &Builder<'a, '_>, context: &Context<'_>) -> Result<View<'a>> {
+    let (given, values) = builder.on_grid("quantiles", "levels", &builder.options.input.levels)?;
+    check::at_most("the number of levels", given.len(), limits::LEVELS)?;
+    for &level in &given {
+        check::level("a level", level)
+            .map_err(|error| error.with_hint("levels are shares, such as 0.05 for 5%"))?;
+    }
+    let mut order: Vec<usize> = (0..given.len()).collect();
+    order.sort_by(|&a, &b| given[a].total_cmp(&given[b]));
+    let levels: Arc<[f64]> = order.iter().map(|&k| given[k]).collect();
+    if let Some(pair) = levels.windows(2).find(|pair| pair[1] - pair[0] < 1e-9) {
+        return Err(Error::input(format!("the level {} is given twice", Short::precise(pair[0]))));
+    }
+    let [first, last] = [levels[0], levels[levels.len() - 1]].map(Short::precise);
+    context.assume(match levels.len() {
+        1 => format!("only the quantile of level {first} is judged"),
+        count => format!(
+            "only the {count} given levels, {first} to {last}, are judged: nothing between or beyond them"
+        ),
+    });
+    builder.by_row(|row| Quantiles::new(&levels, order.iter().map(|&k| values(row, k)).collect()))
+}
+
+impl Forecasts<'_, '_> {
+    /// The first level whose mirror image is missing.
+    pub(super) fn unpaired(&self) -> Option<f64> {
+        let first = &self.data.predictions()[0];
+        first.levels.iter().copied().find(|level| first.position(1.0 - level).is_none())
+    }
+
+    fn held(&self, level: f64, ends: [f64; 2]) -> Result<Vec<f64>> {
+        let [Some(low), Some(high)] = ends.map(|end| self.data.predictions()[0].position(end)) else {
+            let [level, low, high] = [level, ends[0], ends[1]].map(Short::precise);
+            return Err(Error::input(format!(
+                "the interval {level} needs the levels {low} and {high}, which are not both given"
+            )));
+        };
+        self.data.map(10.0, |p, &y| Ok(f64::from(p.values[low] <= y && y <= p.values[high])))
+    }
+}
+
+impl Named for Forecasts<'_, '_> {
+    fn limits(&self) -> Option<Limits> {
+        let methods = "the exact test, the diagram, and the estimates wis, pinball and coverage";
+        Some(Limits {
+            name: "quantile forecasts",
+            methods,
+            grid: |options| &options.input.levels,
+            has_outcomes: true,
+        })
+    }
+
+    fn scoring(&self, name: &str, _: &Context<'_>) -> Result<Option<Scoring>> {
+        let (words, factor) = match (name, self.unpaired()) {
+            ("pinball", _) => ("pinball loss", 1.0),
+            ("wis", None) => ("weighted interval score", 2.0),
+            ("wis", Some(level)) => {
+                let [level, other] = [level, 1.0 - level].map(Short::precise);
+                let error = Error::unsupported(format!(
+                    "the interval score needs levels in symmetric pairs, but {level} lacks {other}"
+                ));
+                return Err(error.with_hint("the pinball loss takes any levels"));
+            }
+            _ => return Ok(None),
+        };
+        Ok(Some(Scoring::of_rows(words.into(), self.data.map(30.0, |p, &y| Ok(factor * p.pinball(y)))?)))
+    }
+
+    fn estimate(&self, name: &str, context: &Context<'_>) -> Result<Option<Estimate>> {
+        Ok(match name {
+            "coverage" => Some(coverage(self.view, context, &|level, ends| self.held(level, ends))?),
+            "wis" => {
+                let (score, rows) = (
+                    jobs::score(self.view, name, context)?,
+                    self.data.map(30.0, |p, &y| Ok(p.interval_score(y)))?,
+                );
+                let part = |(k, name): (usize, &str)| {
+                    (name.into(), self.data.design().mean(rows.len(), |row| rows[row][k]))
+                };
+                let parts = PARTS.into_iter().enumerate().map(part).collect();
+                Some(Estimate { parts, ..score })
+            }
+            _ => None,
+        })
+    }
+
+    fn figure(&self, name: Option<&str>, context: &Context<'_>) -> Result<Option<Figure>> {
+        name.is_none_or(|name| name == "coverage").then(|| Ok(self.error(context)?.1)).transpose()
+    }
+}

@@ -1,0 +1,136 @@
+//! What the test looks for in quantile forecasts, and their residuals.
+
+use crate::design::Term;
+use crate::engine::Place::{All, Bend};
+use crate::engine::normal::Source;
+use crate::engine::ranks::Terms;
+use crate::engine::{Aim, Place, Pooling, Probe, Side, Slope};
+use crate::family::Quantiles;
+use crate::finding::thirds::Thirds;
+use crate::numeric::special::{normal_density, normal_quantile};
+use crate::{Dataset, Result};
+
+/// The axes: the middle quantile, and the distance between the outer ones.
+pub(super) const CENTRE: usize = 0;
+pub(super) const WIDTH: usize = 1;
+
+/// A score of the outcome's cell.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Score {
+    /// The mean of a standard normal z in that cell.
+    Bias,
+    /// That of z² − 1.
+    Spread,
+    /// For each quantile, whether the outcome is above it.
+    Level,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Residual {
+    pub(super) score: Score,
+    pub(super) is_negated: bool,
+}
+
+/// One quantile shows only a bias. The shares were chosen on the manual's tables of power.
+fn table(levels: usize) -> Vec<Probe<Residual>> {
+    let rows = [
+        (Aim::Bias, Score::Bias, All, 1.0),
+        (Aim::Spread, Score::Spread, All, 1.0),
+        (Aim::Shape, Score::Level, All, 0.5),
+        (Aim::Trend(Slope::BiasAlongLocation), Score::Bias, Place::Slope(CENTRE), 0.4),
+        (Aim::LocalBias, Score::Bias, Bend(CENTRE), 0.15),
+        (Aim::LocalBias, Score::Bias, Place::Slope(WIDTH), 0.1),
+        (Aim::Trend(Slope::SpreadAlongSpread), Score::Spread, Place::Slope(WIDTH), 0.3),
+        (Aim::Trend(Slope::SpreadAlongLocation), Score::Spread, Place::Slope(CENTRE), 0.15),
+    ];
+    let both_ways = |(aim, score, place, share)| {
+        [false, true].map(|is_negated| {
+            Probe::new(aim, Residual { score, is_negated }, place, Pooling::Largest(Side::High), share)
+        })
+    };
+    rows.into_iter().filter(|row| levels > 1 || row.1 == Score::Bias).flat_map(both_ways).collect()
+}
+
+/// The rows in their cells. Each score is a channel, and its negative the next one.
+pub(super) struct Placed<'d> {
+    pub(super) data: &'d Dataset<Quantiles>,
+    pub(super) levels: &'d [f64],
+    /// The level of the centre.
+    pub(super) middle: usize,
+    pub(super) table: Vec<Probe<Residual>>,
+    /// Of each cell.
+    pub(super) chances: Vec<f64>,
+    /// For each row, the first and the last cell that hold its outcome.
+    pub(super) cells: Vec<[usize; 2]>,
+    /// For each channel: each cell's score, with mean 0, and their variance.
+    pub(super) scores: Vec<(Vec<f64>, f64)>,
+    pub(super) thirds: [Thirds; 2],
+}
+
+fn value(p: &Quantiles, axis: usize, middle: usize) -> f64 {
+    if axis == CENTRE { p.values[middle] } else { p.values[p.values.len() - 1] - p.values[0] }
+}
+
+impl<'d> Placed<'d> {
+    pub(super) fn new(data: &'d Dataset<Quantiles>) -> Result<Self> {
+        let levels = &*data.predictions()[0].levels;
+        let count = levels.len();
+        let middle = levels.partition_point(|&level| level < 0.5).min(count - 1);
+        let chances: Vec<f64> =
+            [&[0.0], levels, &[1.0]].concat().windows(2).map(|ends| ends[1] - ends[0]).collect();
+        let normal_means = |power: i32| -> Vec<f64> {
+            let term =
+                |&level: &f64| normal_quantile(level).powi(power) * normal_density(normal_quantile(level));
+            let edge = |k: usize| k.checked_sub(1).and_then(|k| levels.get(k)).map_or(0.0, term);
+            (0..=count).map(|cell| (edge(cell) - edge(cell + 1)) / chances[cell]).collect()
+        };
+        let above = |k: usize| (0..=count).map(|cell| levels[k] - f64::from(cell <= k)).collect();
+        let both_ways = |score: Vec<f64>| {
+            let variance = score.iter().zip(&chances).map(|(score, chance)| chance * score * score).sum();
+            let negated = score.iter().map(|score| -score).collect();
+            [(score, variance), (negated, variance)]
+        };
+        let scores = (0..2).map(normal_means).chain((0..count).map(above)).flat_map(both_ways).collect();
+        let thirds = [CENTRE, WIDTH].map(|axis| {
+            Thirds::new(&data.predictions().iter().map(|p| value(p, axis, middle)).collect::<Vec<_>>())
+        });
+        let cells = data.map(20.0, |p, &y| Ok(p.cells(y)))?;
+        Ok(Self { data, levels, middle, table: table(count), chances, cells, scores, thirds })
+    }
+
+    pub(super) fn channels(&self, Residual { score, is_negated }: Residual) -> impl Iterator<Item = usize> {
+        let scores =
+            if score == Score::Level { 2..2 + self.levels.len() } else { score as usize..score as usize + 1 };
+        scores.map(move |score| 2 * score + usize::from(is_negated))
+    }
+
+    pub(super) fn sources(&self, probe: &Probe<Residual>) -> Vec<Source> {
+        self.channels(probe.residual).map(|channel| Source::single(None, channel, [CENTRE, WIDTH])).collect()
+    }
+
+    /// The least that a channel can be in this row.
+    #[inline]
+    pub(super) fn term(&self, row: usize, channel: usize) -> Term {
+        let [first, last] = self.cells[row];
+        let (scores, variance) = &self.scores[channel];
+        Term::new(scores[first..=last].iter().copied().fold(f64::INFINITY, f64::min), *variance)
+    }
+}
+
+impl Terms for Placed<'_> {
+    fn shape(&self) -> [usize; 2] {
+        [self.cells.len(), self.scores.len()]
+    }
+
+    fn fill(&self, row: usize, out: &mut [Term]) {
+        out.iter_mut().enumerate().for_each(|(channel, out)| *out = self.term(row, channel));
+    }
+
+    fn along(&self, axis: usize, row: usize) -> [f64; 2] {
+        [value(&self.data.predictions()[row], axis, self.middle), 1.0]
+    }
+
+    fn opposite(&self, channel: usize) -> Option<usize> {
+        Some(channel ^ 1)
+    }
+}
