@@ -50,7 +50,9 @@
 mod ability;
 pub mod analysis;
 mod base;
+mod batch;
 pub mod binning;
+mod context;
 mod dataset;
 mod design;
 pub mod diagram;
@@ -60,12 +62,14 @@ pub mod family;
 mod finding;
 mod gram;
 pub mod hypothesis;
+mod input;
 #[cfg(feature = "io")]
 pub mod io;
 pub mod kernel;
 mod kind;
 pub mod lens;
 pub mod marginal;
+mod method;
 mod numeric;
 mod options;
 pub mod pair;
@@ -76,6 +80,7 @@ pub mod repair;
 pub mod report;
 pub mod score;
 mod search;
+mod view;
 pub mod watch;
 
 pub use ability::{Abilities, Reportable};

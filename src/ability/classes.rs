@@ -1,9 +1,8 @@
 //! Any classifier as one of two types.
 
-use super::Testable;
-use crate::family::{Bernoulli, Categorical, Classifier, Mixture};
+use crate::family::{Bernoulli, Categorical, Classifier};
 use crate::lens::against_the_rest;
-use crate::{Dataset, Design, Error, Result};
+use crate::{Dataset, Design, Result};
 
 /// A binary prediction counts as one number, and any other as a list.
 #[derive(Clone)]
@@ -25,7 +24,7 @@ macro_rules! on_classes {
 pub(crate) use on_classes;
 
 impl Classes<'_> {
-    fn new<'a>(
+    pub(super) fn new<'a>(
         rows: impl Iterator<Item = std::borrow::Cow<'a, [f64]>>,
         outcomes: impl Iterator<Item = usize>,
         design: &Design,
@@ -47,24 +46,6 @@ impl Classes<'_> {
             data.targets().iter().map(D::class),
             data.design(),
         )
-    }
-
-    /// A mixture of classifiers is the classifier with their mean probabilities.
-    pub(super) fn of_mixtures<D: Testable>(data: &Dataset<Mixture<D>>) -> Result<Classes<'_>> {
-        let each = D::tested_by();
-        let as_classes =
-            each.classes.ok_or_else(|| Error::unsupported("the components predict no classes"))?;
-        let means = data.map(500.0, |mixture, y| {
-            let outcomes = mixture.weights().iter().map(|_| y.clone()).collect();
-            let components = Dataset::unchecked(mixture.components().to_vec().into(), outcomes);
-            let classes = as_classes(&components)?;
-            let mut mean = vec![0.0; classes.row(0).len()];
-            for (component, weight) in mixture.weights().iter().enumerate() {
-                mean.iter_mut().zip(classes.row(component)).for_each(|(mean, p)| *mean += weight * p);
-            }
-            Ok(mean)
-        })?;
-        Self::new(means.into_iter().map(Into::into), data.targets().iter().map(each.class), data.design())
     }
 
     pub(crate) fn len(&self) -> usize {

@@ -2,7 +2,6 @@
 
 use std::marker::PhantomData;
 
-use super::Target;
 use crate::family::{Discrete, Univariate};
 use crate::kernel::{Metric, White};
 use crate::marginal::{ClosedForms, Integrate, Marginaliser, MonteCarlo, Quadrature, Residuals, Summation};
@@ -125,3 +124,5 @@ impl<'k, D: PredictiveDistribution> Marginaliser<D, TargetKernel<'k, D>> for Int
         }
     }
 }
+
+pub(super) type Target<D> = <D as PredictiveDistribution>::Target;

@@ -6,24 +6,28 @@
 mod builtin;
 mod classes;
 mod kernels;
+mod limits;
 mod line;
 mod pit_gaps;
 mod pits;
 mod rows;
 
-use std::fmt;
-
 pub(crate) use classes::{Classes, on_classes};
 pub(crate) use kernels::{Integration, Kernels, TargetKernel};
+pub(crate) use limits::Limits;
 pub(crate) use line::Line;
 pub(crate) use pits::{Band, Pits, histogram};
 pub(crate) use rows::{Able, Loss, Rows};
 
+use std::fmt;
+
+use crate::base::error::Error;
 use crate::family::{Classifier, Density, Discrete, LogDensityGradient, Mixture, MvNormal, Univariate};
 use crate::marginal::Integrate;
 use crate::numeric::special::log_sum_exp;
 use crate::pair::DefaultKernel;
 use crate::{Dataset, Embed, Generator, PredictiveDistribution, Result};
+use kernels::Target;
 
 /// A family that gets the [`Report`](crate::Report) and the [exact test](crate::hypothesis::ExactTest).
 ///
@@ -79,7 +83,6 @@ impl<D: Reportable> Testable for D {
     }
 }
 
-type Target<D> = <D as PredictiveDistribution>::Target;
 type OfRow<D> = fn(&D, &Target<D>) -> f64;
 type Support<D> = fn(&D, f64) -> Vec<(Target<D>, f64)>;
 type AsClasses<D> = fn(&Dataset<D>) -> Result<Classes<'_>>;
@@ -113,6 +116,7 @@ pub struct Abilities<D: PredictiveDistribution> {
     normal: Option<fn(&D) -> &MvNormal>,
     energy: Option<OfRow<D>>,
     pub(crate) kernels: Kernels<D>,
+    pub(crate) limits: Option<Limits>,
 }
 
 impl<D: PredictiveDistribution> Abilities<D> {
@@ -132,6 +136,7 @@ impl<D: PredictiveDistribution> Abilities<D> {
             normal,
             energy,
             kernels: Kernels::NONE,
+            limits: None,
         }
     }
 
@@ -260,5 +265,25 @@ impl<D: PredictiveDistribution> fmt::Debug for Abilities<D> {
             .field("discrete", &self.support.is_some())
             .field("classes", &self.classes.is_some())
             .finish_non_exhaustive()
+    }
+}
+
+impl Classes<'_> {
+    /// A mixture of classifiers is the classifier with their mean probabilities.
+    fn of_mixtures<D: Testable>(data: &Dataset<Mixture<D>>) -> Result<Classes<'_>> {
+        let each = D::tested_by();
+        let as_classes =
+            each.classes.ok_or_else(|| Error::unsupported("the components predict no classes"))?;
+        let means = data.map(500.0, |mixture, y| {
+            let outcomes = mixture.weights().iter().map(|_| y.clone()).collect();
+            let components = Dataset::unchecked(mixture.components().to_vec().into(), outcomes);
+            let classes = as_classes(&components)?;
+            let mut mean = vec![0.0; classes.row(0).len()];
+            for (component, weight) in mixture.weights().iter().enumerate() {
+                mean.iter_mut().zip(classes.row(component)).for_each(|(mean, p)| *mean += weight * p);
+            }
+            Ok(mean)
+        })?;
+        Self::new(means.into_iter().map(Into::into), data.targets().iter().map(each.class), data.design())
     }
 }

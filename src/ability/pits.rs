@@ -114,7 +114,7 @@ impl Pits {
         let observed = data.map(200.0, |p, &y| interval(p, y))?;
         let probes = sorted((1..16).map(|k| f64::from(k) / 16.0).chain(LEVELS).collect());
         let has_masses = |p: &Line<'_>| Ladder::by_probing(p, &probes, 0.0).0.iter().any(|&end| end > LIGHT);
-        let ladders = if rows.support(0, 0.1).is_some() {
+        let ladders = if rows.is_discrete() {
             let wide = data.predictions().iter().position(|p| p.spread() > WIDE);
             let are_many =
                 wide.and_then(|row| rows.support(row, 0.1)).is_some_and(|all| all.len() > 10 * LISTED);

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::Limits;
 use super::{Abilities, Classes, Line, Testable};
 use crate::base::random::{Purpose, digest, representative};
 use crate::base::{check, parallel};
@@ -20,6 +21,7 @@ pub(crate) trait Rows: Send + Sync {
     fn len(&self) -> usize;
     fn design(&self) -> &Design;
     fn family(&self) -> &'static str;
+    fn limits(&self) -> Option<Limits>;
     fn prediction(&self, row: usize) -> Cow<'_, [f64]>;
     fn outcome(&self, row: usize) -> Cow<'_, [f64]>;
     /// Appends the coordinates of a draw.
@@ -33,6 +35,8 @@ pub(crate) trait Rows: Send + Sync {
     fn members(&self, row: usize) -> Option<Vec<f64>>;
     fn normal(&self, row: usize) -> Option<&MvNormal>;
     fn gradient(&self, row: usize, y: &[f64]) -> Option<Result<Vec<f64>>>;
+    /// Whether the outcomes can be listed.
+    fn is_discrete(&self) -> bool;
     fn has(&self, loss: Loss) -> bool;
     /// At the outcome, or with `rng` at a draw.
     fn loss(&self, loss: Loss, row: usize, rng: Option<&mut Generator>) -> Option<f64>;
@@ -104,6 +108,10 @@ impl<D: Testable> Rows for Able<D> {
         self.abilities.name.unwrap_or_else(|| bare(std::any::type_name::<D>()))
     }
 
+    fn limits(&self) -> Option<Limits> {
+        self.abilities.limits
+    }
+
     fn prediction(&self, row: usize) -> Cow<'_, [f64]> {
         self.data.predictions()[row].coordinates()
     }
@@ -146,6 +154,10 @@ impl<D: Testable> Rows for Able<D> {
 
     fn gradient(&self, row: usize, y: &[f64]) -> Option<Result<Vec<f64>>> {
         Some(self.abilities.gradient?(&self.data.predictions()[row], y))
+    }
+
+    fn is_discrete(&self) -> bool {
+        self.abilities.support.is_some()
     }
 
     fn has(&self, loss: Loss) -> bool {

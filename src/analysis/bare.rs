@@ -1,13 +1,14 @@
 //! Predictions without outcomes, as a map takes them, and the way back to the layout that they came in.
 
 use super::build::build;
-use super::families::{FamilyInfo, Row};
-use super::shapes::{shape, squeezed};
-use super::structure::{class_axis, transposed};
-use super::{Analysis, Array, Context, Input};
+use super::families::FamilyInfo;
+use super::{Analysis, Context, Input};
 use crate::base::flag::flag;
-use crate::options::Channels;
-use crate::options::Config;
+use crate::input::Row;
+use crate::input::array::Array;
+use crate::input::shapes::{shape, squeezed};
+use crate::input::structure::{class_axis, transposed};
+use crate::options::{Channels, Config};
 use crate::{Error, Result};
 
 /// The stand-in outcome of an element that holds no prediction. That of all others is 0, which every family can have.
@@ -58,7 +59,7 @@ impl<'a> Bare<'a> {
             left_out: given.left_out.clone(),
             long: given.long.clone(),
             columns_by_default: given.columns_by_default,
-            ..Input::empty(&given.family)
+            ..Input::empty(&given.family, given.row)
         };
         for (name, array) in &given.parameters {
             input = input.parameter(name, array.slice(0..array.rows()));

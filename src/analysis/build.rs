@@ -1,15 +1,14 @@
 //! From raw arrays to a checked data set.
 
-use super::builder::Builder;
 use super::families::{FAMILIES, FamilyInfo, Need, ParameterInfo};
-use super::input::{Input, Targets};
-use super::origin::Origin;
 use super::{Analysis, Context, Options, View};
 use crate::base::flag::flag;
 use crate::base::number::counted;
-use crate::kind::censor;
-use crate::options::Config;
-use crate::{Error, Result};
+use crate::input::builder::Builder;
+use crate::input::origin::Origin;
+use crate::input::{Input, Targets};
+use crate::options::{Config, choose};
+use crate::{Error, Result, kind};
 
 impl FamilyInfo {
     /// The input's family, if it has that family's parameters.
@@ -84,30 +83,15 @@ pub(super) fn build<'a>(
     let n = kept.as_ref().map_or(rows, Vec::len);
     let mut origin = Origin::new(given, &input.elements, rows, kept);
     let builder = Builder { given, input, targets, origin: &origin, n, options, gathered: gathered.as_ref() };
-    let events = input.read_events(&origin, n, options).transpose().map_err(|error| origin.locate(error))?;
-    // Risks are built with the events as their outcomes, so their times are kept apart.
-    let are_risks = input.family == "bernoulli";
-    let codes = input.events.clone().filter(|_| are_risks).map(Targets::Numbers);
-    let times = codes.as_ref().map(|_| builder.times()).transpose()?;
-    let builder = Builder { targets: codes.as_ref().unwrap_or(targets), ..builder };
-    if events.is_some() && (input.family == "categorical" || are_risks && options.input.positive.is_some()) {
-        let hint = format!(
-            "give the risk of the event with {}, and without {}",
-            flag("family").set("bernoulli"),
-            flag("positive")
-        );
-        return Err(Error::input("censored times have no classes").with_hint(hint));
-    }
-    let mut view = (family.build)(&builder, context).map_err(|error| {
-        // Every family refuses NaN, so only a failure needs the search for it.
-        let missing =
-            error.row().and_then(|row| Some(input.refuse_missing(origin.row(row), options)?.at_row(row)));
-        origin.locate(missing.unwrap_or(error))
-    })?;
-    events
-        .map(|events| censor(&mut view, times, events))
-        .transpose()
-        .map_err(|error| origin.locate(error))?;
+    let predictions = |builder: &Builder<'a, '_>| {
+        (family.build)(builder, context).map_err(|error| {
+            // Every family refuses NaN, so only a failure needs the search for it.
+            let missing =
+                error.row().and_then(|row| Some(input.refuse_missing(origin.row(row), options)?.at_row(row)));
+            missing.unwrap_or(error)
+        })
+    };
+    let mut view = kind::read(&builder, &predictions).map_err(|error| origin.locate(error))?;
     view.has_dates = input.has_dates(&origin);
     if is_sample {
         let design = input.design(&origin, n, options, context).map_err(|error| origin.locate(error))?;
@@ -127,7 +111,7 @@ impl<'a> Analysis<'a> {
         Self::read(input, &options.parsed()?)
     }
 
-    pub(super) fn read(input: &'a Input<'a>, options: &Config) -> Result<Self> {
+    pub(crate) fn read(input: &'a Input<'a>, options: &Config) -> Result<Self> {
         Self::within(input, options, &Context::new(options).after(&input.assumptions, &input.warnings))
     }
 
@@ -159,8 +143,9 @@ impl<'a> Analysis<'a> {
     }
 
     /// Tells `context` what was assumed.
-    pub(super) fn within(input: &'a Input<'a>, options: &Config, context: &Context<'_>) -> Result<Self> {
+    pub(crate) fn within(input: &'a Input<'a>, options: &Config, context: &Context<'_>) -> Result<Self> {
         Self::check_options(input, options)?;
+        let mut spent: Vec<&str> = options.idle().collect();
         let (mut view, origin) = build(input, true, options, context)?;
         if let Some(locations) = &input.locations {
             let mut alike = context.silent();
@@ -170,7 +155,35 @@ impl<'a> Analysis<'a> {
                 Some(built.map_err(|error| Error::input(format!("in the locations: {error}")))?.0.data);
         }
         let groups = input.subgroups(&origin, view.data.len(), options, context)?;
+        spent.retain(|&name| options.idle().all(|idle| idle != name));
         let (label_reading, [assumptions, warnings]) = (context.label_reading.get().cloned(), context.told());
-        Ok(Self { view, groups, input: Some(input), origin, label_reading, assumptions, warnings })
+        Ok(Self { view, groups, input: Some(input), origin, label_reading, spent, assumptions, warnings })
+    }
+}
+
+impl Input<'_> {
+    /// For predictions of a family, named as the option `family` names it.
+    pub fn new(family: &str) -> Result<Self> {
+        let names: Vec<&str> = FAMILIES.iter().map(|family| family.name).collect();
+        let place = choose(&flag("family").to_string(), family, &names)?;
+        Ok(Self::empty(family, FAMILIES[place].row))
+    }
+}
+
+impl Analysis<'_> {
+    /// Takes the outcomes as right-censored times: where `events` is false, the event came later than the
+    /// outcome. The family needs a distribution function.
+    ///
+    /// ```
+    /// use calibrant::analysis::{Analysis, Options};
+    /// use calibrant::{family::Weibull, prelude::*};
+    ///
+    /// let data = Dataset::from_results([1.0; 2].map(|scale| Weibull::new(1.0, scale)), [0.5, 1.5])?;
+    /// let analysis = Analysis::from(&data).censored([true, false])?;
+    /// assert_eq!(analysis.estimate("log-loss", &Options::new())?.result.value(), 1.0);
+    /// # Ok::<(), calibrant::Error>(())
+    /// ```
+    pub fn censored(mut self, events: impl IntoIterator<Item = bool>) -> Result<Self> {
+        kind::censor(&mut self.view, None, events.into_iter().collect()).map(|()| self)
     }
 }

@@ -1,30 +1,14 @@
 //! Every name that the run-time layer knows. The program's help is generated from this.
 
 use super::families::FAMILIES;
-use super::{estimators, methods, parameters};
-use crate::options::{Command, OptionInfo, ROWS, Section, ValueKind};
-
-/// One field of each row of a table.
-macro_rules! names {
-    ($table:expr, $field:tt) => {
-        &{
-            let (mut names, mut k) = ([""; $table.len()], 0);
-            while k < names.len() {
-                names[k] = $table[k].$field;
-                k += 1;
-            }
-            names
-        }
-    };
-}
-
-/// What [`Analysis::estimate`](super::Analysis::estimate) computes.
-pub const ESTIMATES: &[&str] = names!(estimators::TABLE, 0);
+use super::{methods, parameters};
+use crate::method::estimators::{self, ESTIMATES};
+use crate::options::{Command, OptionInfo, ROWS, Section, ValueKind, column};
 
 /// What [`Analysis::test`](super::Analysis::test) runs.
-pub const TESTS: &[&str] = names!(methods::TABLE, 0);
+pub const TESTS: &[&str] = column!(methods::TABLE, 0);
 
-const FAMILY_NAMES: &[&str] = names!(FAMILIES, name);
+const FAMILY_NAMES: &[&str] = column!(FAMILIES, name);
 
 /// All options: the rows of their table, with what the tables of families and estimators add.
 pub const OPTIONS: &[OptionInfo] = &{

@@ -1,8 +1,9 @@
 //! The table of families. A family's options, its keywords in Python and their help follow from its row.
 
-use super::builder::Builder;
-use super::{Context, View, counts};
+use super::{Context, View};
 use crate::family::{self, Laplace, Normal, StudentT, Uniform};
+use crate::input::builder::Builder;
+use crate::input::{Row, counts};
 use crate::kernel::{Gaussian, LocationSpread};
 use crate::marginal::{Integrate, Marginaliser, Quadrature, Residuals};
 use crate::pair::{DefaultKernel, gaussian};
@@ -17,19 +18,6 @@ pub struct FamilyInfo {
     pub parameters: &'static [ParameterInfo],
     pub(super) row: Row,
     pub(super) build: for<'a> fn(&Builder<'a, '_>, &Context<'_>) -> Result<View<'a>>,
-}
-
-/// What one prediction takes of each parameter.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Row {
-    /// One number.
-    Numbers,
-    /// A number for each class.
-    Classes,
-    /// Coordinates, components or members.
-    Lists,
-    /// The same, in a family whose rows a report must hold all at once.
-    Held,
 }
 
 /// The description of one parameter of a family.

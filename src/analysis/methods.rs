@@ -1,27 +1,28 @@
 //! The table of tests.
 
-use super::dependence::warn_of_dependence;
-use super::estimators::{OnKernel, skce};
-use super::jobs::{consistency, located, locations};
-use super::kernels::{pairs, probe, refuse_hours};
-use super::numbered::Numbered;
 use super::{Context, View};
 use crate::base::check;
 use crate::base::flag::flag;
 use crate::engine::Settings;
 use crate::estimator::{Cumulative, Ucme};
 use crate::family::Bernoulli;
+use crate::hypothesis::LEVEL;
 use crate::hypothesis::{
     BlockTest, BlockVariance, BootstrapTest, BoundTest, CmeTest, CumulativeTest, DRAWS, HosmerLemeshowTest,
     KccsdTest, SpiegelhalterTest, TestResult,
 };
+use crate::method::estimators::{OnKernel, skce};
+use crate::method::jobs::{consistency, located, locations};
 use crate::options::{BinningName, VarianceName};
+use crate::view::dependence::warn_of_dependence;
+use crate::view::kernels::{pairs, probe, refuse_hours};
+use crate::view::numbered::Numbered;
 use crate::{Dataset, Error, ErrorKind, Result};
 
 type Test = fn(&View<'_>, &Context<'_>) -> Result<TestResult>;
 
 pub(super) const TABLE: &[(&str, Test)] = &[
-    ("exact", |view, context| exact(view, draws(context)?, 0.05, context)),
+    ("exact", |view, context| exact(view, draws(context)?, LEVEL, context)),
     ("consistency", by_estimator),
     ("bootstrap", bootstrap),
     ("block", block),
@@ -77,7 +78,7 @@ fn for_kernels<'a>(
     if view.classwise {
         return Err(view.refuse(&format!("the {name} test")).with_hint("use the consistency test"));
     }
-    Ok((view.pooled(context)?, Numbered::all(&view.data)))
+    Ok((view.pooled(context)?, view.data.numbered()))
 }
 
 fn bootstrap(view: &View<'_>, context: &Context<'_>) -> Result<TestResult> {

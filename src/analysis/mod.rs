@@ -15,73 +15,37 @@
 //! # Ok::<(), calibrant::Error>(())
 //! ```
 
-mod accumulator;
-mod answer;
-mod array;
 pub(crate) mod bare;
-mod batch;
-
 mod build;
-pub(crate) mod builder;
 mod catalogue;
-mod context;
-pub(crate) mod counting;
-mod counts;
-pub(crate) mod coverage;
-pub(crate) mod data;
-pub(crate) mod dependence;
-mod diagrams;
-pub(crate) mod estimators;
-mod fair;
+mod commands;
 mod families;
-mod finite;
-mod grouping;
-mod input;
-pub(crate) mod jobs;
-pub(crate) mod kept;
-pub(crate) mod kernels;
-mod label_reading;
-pub(crate) mod labels;
-mod lenses;
-mod long;
-mod measures;
 pub(crate) mod methods;
-pub(crate) mod numbered;
 mod options;
-mod origin;
 mod overlay;
 mod parameters;
-mod sampling;
-mod scores;
-mod shapes;
-mod strays;
-mod structure;
-mod view;
 
-pub use accumulator::Accumulator;
-pub use answer::{Answer, Diagram, Figure, Value};
-pub use array::Array;
-pub(crate) use batch::{Notes, Piece};
-pub use catalogue::{ESTIMATES, OPTIONS, TESTS};
-pub(crate) use context::Context;
-use data::Data;
+pub use catalogue::{OPTIONS, TESTS};
 pub use families::{FAMILIES, FamilyInfo, ParameterInfo};
-pub use grouping::Group;
-pub(crate) use grouping::members;
-pub use input::Input;
-pub(crate) use input::Targets;
 pub use options::Options;
 
-#[cfg(feature = "io")]
-pub(crate) use sampling::unknown_event;
-pub(crate) use scores::Scoring;
-pub(crate) use view::{AllRows, Marks, View};
-
 use crate::Result;
+use crate::ability::Reportable;
+use crate::base::error::Error;
 use crate::base::monitor::interruptible;
-use crate::hypothesis::TestResult;
+pub use crate::batch::Accumulator;
+use crate::context::Context;
+use crate::context::label_reading::LabelReading;
+pub use crate::context::{Answer, Group, Value};
+use crate::dataset::Dataset;
+pub use crate::diagram::figure::{Diagram, Figure};
+use crate::family::{Categorical, Ensemble, Mixture};
+use crate::input::origin::Origin;
+pub use crate::input::{Array, Input};
+pub use crate::method::estimators::ESTIMATES;
+use crate::options::Config;
 pub use crate::options::{Command, OptionInfo, Section, ValueKind};
-use crate::options::{Config, choose};
+use crate::view::{Data, View};
 
 /// Checked predictions and outcomes, ready for any method.
 ///
@@ -93,8 +57,10 @@ pub struct Analysis<'a> {
     pub(crate) groups: Option<(String, Vec<String>)>,
     /// What it was built from, unless that was a data set.
     pub(crate) input: Option<&'a Input<'a>>,
-    origin: origin::Origin<'a>,
-    label_reading: Option<label_reading::LabelReading>,
+    pub(crate) origin: Origin<'a>,
+    pub(crate) label_reading: Option<LabelReading>,
+    /// The options that had their effect when it was built.
+    spent: Vec<&'static str>,
     assumptions: Vec<String>,
     warnings: Vec<String>,
 }
@@ -105,8 +71,8 @@ impl<'a> Analysis<'a> {
     }
 
     fn showing(view: View<'a>) -> Self {
-        let (groups, origin, label_reading, assumptions, warnings) = Default::default();
-        Self { view, groups, input: None, origin, label_reading, assumptions, warnings }
+        let (groups, origin, label_reading, spent, assumptions, warnings) = Default::default();
+        Self { view, groups, input: None, origin, label_reading, spent, assumptions, warnings }
     }
 
     pub(crate) fn assumptions(&self) -> &[String] {
@@ -141,27 +107,51 @@ impl<'a> Analysis<'a> {
         options: &Config,
         work: impl FnOnce(&View<'a>, &Context<'_>) -> Result<T>,
     ) -> Result<Answer<T>> {
-        let context = Context::new(options).after(&self.assumptions, &self.warnings);
+        let mut context = Context::new(options).after(&self.assumptions, &self.warnings);
+        context.spent = &self.spent;
         let result = interruptible(|| work(&self.view.through_option(&context)?, &context));
         Ok(context.finish(result.map_err(|error| self.origin.locate(error))?))
     }
+}
 
-    /// One of the [`ESTIMATES`].
-    pub fn estimate(&self, name: &str, options: &Options) -> Result<Answer<Value>> {
-        choose("the estimate", name, ESTIMATES)?;
-        self.answer_by(Command::Estimate, options, |view, context| jobs::estimate(view, name, context))
+macro_rules! analysable {
+    ($([$($generics:tt)*] $family:ty),+) => {$(
+        impl<$($generics)*> From<&Dataset<$family>> for Analysis<'a> {
+            fn from(data: &Dataset<$family>) -> Self {
+                Self::of(data.clone().into())
+            }
+        }
+    )+};
+}
+
+analysable!(['a, D: Reportable] D, ['a, D: Reportable] Mixture<D>, ['a] Categorical<'a>, ['a] Ensemble<f64>, ['a] Ensemble<Vec<f64>>);
+
+impl Analysis<'_> {
+    /// What the user calls a row of the data set, or else its number from 1.
+    pub(crate) fn id(&self, row: usize) -> String {
+        self.origin.id(row).unwrap_or_else(|| format!("row {}", self.origin.entry(row) + 1))
     }
 
-    /// One of the [`TESTS`].
-    pub fn test(&self, name: &str, options: &Options) -> Result<Answer<TestResult>> {
-        choose("the test", name, TESTS)?;
-        self.answer(Command::Test, options, |view, context| methods::test(view, name, context))
+    pub(crate) fn given_id(&self, row: usize) -> Option<String> {
+        self.origin.id(row)
     }
 
-    /// The diagram that the option `kind` names, or else the one that suits the family.
-    pub fn diagram(&self, options: &Options) -> Result<Answer<Figure>> {
-        self.answer_by(Command::Diagram, options, |view, context| {
-            view.figure(context.options.diagram.kind.as_deref(), context)
-        })
+    /// The input's row that a row of the data set came from.
+    pub(crate) fn source(&self, row: usize) -> usize {
+        self.origin.row(row)
+    }
+
+    /// The number of the input's rows.
+    pub(crate) fn given(&self) -> usize {
+        self.origin.given.max(self.view.data.len())
+    }
+
+    pub(crate) fn has_ids(&self) -> bool {
+        self.origin.ids.is_some()
+    }
+
+    /// Gives an error the row as the user counts it.
+    pub(crate) fn locate(&self, error: Error) -> Error {
+        self.origin.locate(error)
     }
 }

@@ -1,6 +1,7 @@
 //! Several calibration curves in one picture.
 
-use super::{Answer, Diagram, Figure};
+use super::{Diagram, Figure};
+use crate::context::answer::Answer;
 use crate::diagram::{Axis, Chart, Mark, Scale, Series};
 
 /// Predicted against observed shares, with the name of what is predicted.

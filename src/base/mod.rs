@@ -9,6 +9,7 @@ pub mod limits;
 pub(crate) mod lines;
 pub(crate) mod moment;
 pub(crate) mod monitor;
+pub(crate) mod names;
 pub(crate) mod number;
 pub(crate) mod parallel;
 pub(crate) mod random;

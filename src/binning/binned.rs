@@ -1,22 +1,12 @@
 //! Rows grouped by bin.
 
-use super::{Binning, Gaps};
+use super::{Bin, Binning, Gaps};
 use crate::base::check;
 use crate::base::monitor::interrupt;
 use crate::design::Term;
 use crate::family::Classifier;
 use crate::numeric::summary::Total;
 use crate::{Dataset, Design, Result};
-
-/// One non-empty bin. For a binary prediction both lists hold the one number for class 1.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Bin<'a> {
-    pub(crate) count: usize,
-    /// The sum of its rows' weights.
-    pub(crate) weight: f64,
-    pub(crate) prediction: &'a [f64],
-    pub(crate) frequency: &'a [f64],
-}
 
 #[derive(Debug)]
 pub(crate) struct Binned {

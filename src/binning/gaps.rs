@@ -3,7 +3,6 @@
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
-use super::Bin;
 use crate::design::{Running, Stance, Sum, Sums};
 use crate::numeric::special::normal_cdf;
 use crate::{Error, Generator, Result};
@@ -165,6 +164,16 @@ impl Gaps {
         };
         Ok((draw, (total(Sum::error) / total(Sum::sd)).max(1.0)))
     }
+}
+
+/// One non-empty bin. For a binary prediction both lists hold the one number for class 1.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Bin<'a> {
+    pub(crate) count: usize,
+    /// The sum of its rows' weights.
+    pub(crate) weight: f64,
+    pub(crate) prediction: &'a [f64],
+    pub(crate) frequency: &'a [f64],
 }
 
 #[cfg(test)]

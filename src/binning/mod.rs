@@ -7,8 +7,9 @@ mod grid;
 mod isotonic;
 mod median_variance;
 
-pub(crate) use binned::{Bin, Binned};
+pub(crate) use binned::Binned;
 pub use divergence::{Cityblock, Divergence, EarthMover, FDivergence, KullbackLeibler, SquaredEuclidean};
+pub(crate) use gaps::Bin;
 pub(crate) use gaps::Gaps;
 pub(crate) use grid::Cell;
 pub use grid::{Closed, EqualEvents, EqualMass, UniformBins};

@@ -2,7 +2,6 @@
 
 use std::f64::consts::PI;
 
-use super::Design;
 use crate::base::random::digest;
 use crate::numeric::summary::sorted;
 
@@ -66,8 +65,8 @@ fn cosines(periods: usize, steps: usize) -> Vec<Vec<f64>> {
 }
 
 impl Layout {
-    pub(super) fn new(design: &Design) -> Self {
-        let clusters = design.clusters.as_ref().map(|labels| {
+    pub(super) fn new(clusters: Option<&[u64]>, times: Option<&[f64]>, steps: usize) -> Self {
+        let clusters = clusters.map(|labels| {
             // Mixed, so that neighbouring ranks have nothing in common.
             let keys: Vec<u64> = labels.iter().map(|&label| digest(label, &[0.0])).collect();
             let mut distinct = keys.clone();
@@ -75,14 +74,14 @@ impl Layout {
             distinct.sort_unstable();
             Ranks::new(&keys, distinct)
         });
-        let periods = design.times.as_ref().map(|times| Ranks::new(times, sorted(times.to_vec())));
+        let periods = times.map(|times| Ranks::new(times, sorted(times.to_vec())));
         let mut order = Vec::new();
         if let Some(clusters) = &clusters {
             order = (0..clusters.of.len() as u32).collect();
             let period = |row: usize| periods.as_ref().map_or(0, |periods| periods.of[row]);
             order.sort_by_cached_key(|&row| (clusters.of[row as usize], period(row as usize)));
         }
-        let cosines = periods.as_ref().map_or(Vec::new(), |periods| cosines(periods.count, design.steps()));
+        let cosines = periods.as_ref().map_or(Vec::new(), |periods| cosines(periods.count, steps));
         Self { clusters, periods, order, cosines }
     }
 

@@ -4,6 +4,7 @@
 //! under a design every range, band and p-value rests on sums over rows, whose variance `sums`
 //! estimates from the independent units that `layout` finds.
 
+mod census;
 mod covariate;
 mod folds;
 mod kept;
@@ -13,17 +14,19 @@ mod seat;
 mod sum;
 mod sums;
 
-use std::fmt::{self, Display, Write};
-use std::ops::Range;
-use std::sync::{Arc, OnceLock};
-
+pub(crate) use census::Census;
 pub(crate) use covariate::Covariate;
 pub(crate) use kept::{Kept, unlike};
 pub(crate) use layout::{Layout, Ranks};
 pub(crate) use running::{Pools, Running};
-pub(crate) use seat::{Census, Seat};
+pub(crate) use seat::Seat;
 pub(crate) use sum::{Stance, Sum, Term};
 pub(crate) use sums::Sums;
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Display, Write};
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
 use crate::base::check;
 use crate::base::flag::flag;
@@ -309,7 +312,7 @@ impl Design {
     }
 
     pub(crate) fn layout(&self) -> &Layout {
-        self.layout.get_or_init(|| Layout::new(self))
+        self.layout.get_or_init(|| Layout::new(self.clusters.as_deref(), self.times.as_deref(), self.steps()))
     }
 
     /// Fails unless some rows are independent of others.
@@ -385,5 +388,40 @@ impl Design {
             layout.period_count().map(periods),
         ];
         parts.into_iter().flatten().collect::<Vec<String>>().join(", ")
+    }
+}
+
+impl Design {
+    /// Adds a number of each row, or NaN where it is missing. The [`Report`](crate::Report) searches
+    /// covariates for subgroups in which the model fails. They must be known before the outcome.
+    #[must_use]
+    pub fn covariate(mut self, name: &str, values: impl IntoIterator<Item = f64>) -> Self {
+        self.covariates.push(Covariate {
+            name: name.into(),
+            values: values.into_iter().collect(),
+            levels: None,
+        });
+        self
+    }
+
+    /// As [`covariate`](Self::covariate), for labels. One that prints as nothing is missing.
+    #[must_use]
+    pub fn factor(mut self, name: &str, labels: impl IntoIterator<Item = impl Display>) -> Self {
+        let labels: Vec<String> = labels.into_iter().map(|label| label.to_string()).collect();
+        let mut places = BTreeMap::<&str, f64>::new();
+        places.extend(labels.iter().filter(|label| !label.is_empty()).map(|label| (label.as_str(), 0.0)));
+        places.values_mut().zip(0..).for_each(|(place, k)| *place = f64::from(k));
+        let values =
+            labels.iter().map(|label| places.get(label.as_str()).copied().unwrap_or(f64::NAN)).collect();
+        self.covariates.push(Covariate {
+            name: name.into(),
+            values,
+            levels: Some(places.into_keys().map(Into::into).collect()),
+        });
+        self
+    }
+
+    pub(crate) fn covariates(&self) -> &[Covariate] {
+        &self.covariates
     }
 }

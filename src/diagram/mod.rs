@@ -2,6 +2,7 @@
 
 mod chart;
 mod curves;
+pub(crate) mod figure;
 mod null;
 mod pit;
 mod reliability;

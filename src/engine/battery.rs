@@ -8,6 +8,8 @@ use crate::{Generator, Result};
 
 /// Data sets per pass.
 pub(crate) const LANES: usize = 32;
+/// Keeps 0/0 out of the score of a count that cannot vary.
+const LEAST_VARIANCE: f64 = 1e-9;
 
 /// The data sets of one pass, which share their predictions with the observed data.
 #[derive(Clone, Copy)]
@@ -58,5 +60,10 @@ pub(crate) trait Battery: Sync {
 /// A z-score of a count whose denominator grows with the excess, as in Bernstein's inequality, so that a rare
 /// event that occurs once does not drown out the others.
 pub(crate) fn tempered(excess: f64, variance: f64) -> f64 {
-    excess / (variance + excess.abs() / 3.0 + 1e-9).sqrt()
+    excess / (variance + excess.abs() / 3.0 + LEAST_VARIANCE).sqrt()
+}
+
+/// Rounds a statistic of counts to six decimals, so that equal counts tie in whichever order they were added up.
+pub(crate) fn tied(statistic: f64) -> f64 {
+    (statistic * 1e6).round() / 1e6
 }

@@ -20,6 +20,10 @@ use crate::numeric::special::{normal_density, normal_quantile};
 const ENOUGH: f64 = 5.0;
 /// A wave that ties have shortened to less than this only repeats the slower ones.
 const SHORTEST_WAVE: f64 = 0.05;
+/// Levels nearer to 1 than this cannot be told from it.
+const EDGE: f64 = 1e-15;
+/// Over a narrower stretch of ranks, the difference of two densities would cancel.
+const NARROW: f64 = 1e-7;
 
 /// Channels over all rows, and how they go together in plain rows.
 pub(crate) enum Block {
@@ -45,9 +49,9 @@ pub(crate) trait Summed {
 
 /// As [`wave`], but the first is the normal score of the rank, which follows a straight trend better.
 fn trend_or_wave(k: usize, low: f64, width: f64) -> f64 {
-    let height = |level: f64| normal_density(normal_quantile(level.clamp(1e-15, 1.0 - 1e-15)));
+    let height = |level: f64| normal_density(normal_quantile(level.clamp(EDGE, 1.0 - EDGE)));
     match k {
-        0 if width < 1e-7 => normal_quantile(low.clamp(1e-7, 1.0 - 1e-7)),
+        0 if width < NARROW => normal_quantile(low.clamp(NARROW, 1.0 - NARROW)),
         0 => (height(low) - height(low + width)) / width,
         _ => wave(k, low, width),
     }

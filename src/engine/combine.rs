@@ -7,6 +7,9 @@ use crate::numeric::summary::sorted;
 
 /// Scores stay finite, so that they can be stored and compared.
 const HIGHEST: f64 = 1e9;
+/// One value in so many is extrapolated, since ranks say too little there; and one in so many fits that tail.
+const EXTRAPOLATED: usize = 100;
+const FITTED: usize = 10;
 
 /// One statistic's values over all data sets.
 struct Tail {
@@ -21,7 +24,7 @@ impl Tail {
     /// give a small p-value. So the top 1% follows an exponential tail fitted to the top 10%.
     fn new(values: Vec<f64>, weight: f64) -> Self {
         let (count, sorted) = (values.len(), sorted(values));
-        let (near, far) = ((count / 100).max(2), count / 10);
+        let (near, far) = ((count / EXTRAPOLATED).max(2), count / FITTED);
         let extrapolation = (far > near).then(|| {
             let base = sorted[count - far];
             let by_quantiles = (sorted[count - near] - base) / (far as f64 / near as f64).ln();

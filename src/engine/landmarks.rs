@@ -24,6 +24,17 @@ pub(crate) const CONSTANT: usize = SCALES.len() * LANDMARKS;
 pub(crate) const WIDTH: usize = 96;
 /// Rows per stored block.
 pub(crate) const BLOCK: usize = 1024;
+/// The landmarks' features at one scale, in whole vectors.
+const PADDED: usize = LANDMARKS.next_multiple_of(8);
+/// The rows that give the median distance, and from which the landmarks are spread.
+const SAMPLE: usize = 4 * LANDMARKS;
+/// In single precision, the direction of a smaller eigenvalue is mostly rounding.
+const LEAST_EIGENVALUE: f64 = 1e-6;
+/// Kernels stop at this exponent, and smaller features are 0, which keeps single precision clear of slow subnormal numbers.
+const LEAST_EXPONENT: f64 = -40.0;
+const LEAST_FEATURE: f32 = 1e-12;
+/// A coordinate that varies by less of its mean does so by rounding alone, and must not become a feature.
+const ROUNDING: f64 = 1e-12;
 
 pub(crate) struct Features {
     blocks: Vec<Aligned<f32>>,
@@ -35,9 +46,10 @@ fn at_scale(scale: usize) -> Range<usize> {
 }
 
 /// K^−½ for the landmarks' kernel matrix, without the directions that rounding would swamp.
-fn whitening(kernel: DMatrix<f64>) -> Vec<[f32; 32]> {
+fn whitening(kernel: DMatrix<f64>) -> Vec<[f32; PADDED]> {
     let eigen = kernel.symmetric_eigen();
-    let inverse_roots = eigen.eigenvalues.map(|value| if value > 1e-6 { value.sqrt().recip() } else { 0.0 });
+    let inverse_roots =
+        eigen.eigenvalues.map(|value| if value > LEAST_EIGENVALUE { value.sqrt().recip() } else { 0.0 });
     let root = &eigen.eigenvectors * DMatrix::from_diagonal(&inverse_roots) * eigen.eigenvectors.transpose();
     root.column_iter()
         .map(|column| std::array::from_fn(|k| column.get(k).map_or(0.0, |&value| value as f32)))
@@ -47,10 +59,8 @@ fn whitening(kernel: DMatrix<f64>) -> Vec<[f32; 32]> {
 impl Features {
     /// Nyström features of Gaussian kernels on `embedding(row)`, which has one length for all rows.
     pub(crate) fn new(n: usize, embedding: &(dyn Fn(usize) -> Vec<f64> + Sync)) -> Result<Self> {
-        let sample: Vec<_> = representative(n, 4 * LANDMARKS, &|row| embedding(row).into())?
-            .into_iter()
-            .map(embedding)
-            .collect();
+        let sample: Vec<_> =
+            representative(n, SAMPLE, &|row| embedding(row).into())?.into_iter().map(embedding).collect();
         let (median, count) = (median_heuristic(&Euclidean::new(), &sample)?, LANDMARKS.min(n));
         let landmarks: Vec<_> =
             (0..count).map(|k| &sample[(2 * k + 1) * sample.len() / (2 * count)]).collect();
@@ -64,21 +74,21 @@ impl Features {
                 let (point, mut kernel) = (embedding(row), [0.0; WIDTH]);
                 for (k, landmark) in landmarks.iter().enumerate() {
                     let square = simd::squared_distance(&point, landmark);
-                    // Stopping at e^−40 keeps single precision clear of slow subnormal numbers.
-                    (0..SCALES.len())
-                        .for_each(|scale| kernel[scale * LANDMARKS + k] = (rates[scale] * square).max(-40.0));
+                    (0..SCALES.len()).for_each(|scale| {
+                        kernel[scale * LANDMARKS + k] = (rates[scale] * square).max(LEAST_EXPONENT)
+                    });
                 }
                 simd::exp_in_place(&mut kernel);
                 simd::vectorised(
                     #[inline(always)]
                     || {
                         for (scale, whitening) in whitenings.iter().enumerate() {
-                            let mut features = [0.0f32; 32];
+                            let mut features = [0.0f32; PADDED];
                             for (column, &value) in whitening.iter().zip(&kernel[at_scale(scale)]) {
-                                (0..32).for_each(|k| features[k] += column[k] * value as f32);
+                                (0..PADDED).for_each(|k| features[k] += column[k] * value as f32);
                             }
-                            let flushed =
-                                features.map(|feature| if feature.abs() < 1e-12 { 0.0 } else { feature });
+                            let flushed = features
+                                .map(|feature| if feature.abs() < LEAST_FEATURE { 0.0 } else { feature });
                             out[at_scale(scale)].copy_from_slice(&flushed[..LANDMARKS]);
                         }
                     },
@@ -122,8 +132,7 @@ pub(crate) fn standardised(points: &[Vec<f64>]) -> Result<Vec<Vec<f64>>> {
     let standard = |k: usize| {
         let moments = Moments::of(&(0..points.len()).map(|row| coordinate(row, k)).collect::<Vec<_>>());
         let (mean, sd) = (moments.mean(), moments.variance().sqrt());
-        // A coordinate that varies by rounding alone must not become a feature.
-        (mean, if sd > 1e-12 * mean.abs() && sd.is_normal() { sd.recip() } else { 0.0 })
+        (mean, if sd > ROUNDING * mean.abs() && sd.is_normal() { sd.recip() } else { 0.0 })
     };
     let standards: Vec<(f64, f64)> =
         (0..points.iter().map(Vec::len).max().unwrap_or(0)).map(standard).collect();

@@ -26,7 +26,7 @@ pub(crate) mod stretch;
 mod waves;
 
 pub(crate) use alarm::{Alarm, Alarms, largest};
-pub(crate) use battery::{Battery, LANES, Lanes, tempered};
+pub(crate) use battery::{Battery, LANES, Lanes, tempered, tied};
 pub(crate) use probe::{Aim, Part, Place, Pooling, Probe, Reading, Scale, Side, Slope};
 pub(crate) use run::{Extras, Sample, Settings, judge};
 

@@ -17,6 +17,8 @@ use crate::{Generator, Result};
 
 /// The score of an outcome that was given no chance. No design can excuse it.
 pub(crate) const IMPOSSIBLE: f64 = 40.0;
+/// The steps of the sketch in one unit, and an offset that keeps round scores off their edges.
+const SKETCH: [f64; 2] = [30.0, 0.4];
 
 /// What a residual is made of, for one class or coordinate. A kind numbers its channels and its axes itself.
 pub(crate) struct Source {
@@ -236,7 +238,7 @@ impl Normal {
 
 impl Battery for Normal {
     fn sketch(&self) -> Result<Vec<f64>> {
-        Ok(self.scores.observed.iter().map(|z| (30.0 * z + 0.4).floor()).collect())
+        Ok(self.scores.observed.iter().map(|z| (SKETCH[0] * z + SKETCH[1]).floor()).collect())
     }
 
     fn totals(&self, _: Range<usize>, lanes: Lanes<'_>, rng: &mut Generator) -> Result<Vec<Vec<f64>>> {

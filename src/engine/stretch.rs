@@ -18,6 +18,10 @@ const CLEAR: f64 = 2.5;
 const CELLS: [usize; 2] = [4096, 256];
 /// Narrower cells would cost each redraw more than its rows do.
 const CELL_ROWS: usize = 16;
+/// A tail takes long to compute, and is never much thinner than the normal one. So fewer standard errors count as none.
+const WORTH_A_TAIL: f64 = 2.0;
+/// A run may catch only half of a fault, so each of its ends may move out by the run's length.
+const REACH: usize = 1;
 
 /// The lowest and the highest value in it, and its sum.
 pub(crate) type Cell = ([f64; 2], Running);
@@ -85,9 +89,8 @@ pub(crate) struct Scan {
     pub(crate) stretch: Option<Stretch>,
 }
 
-/// A tail takes long to compute, and is never much thinner than the normal one.
 fn size(sum: &Running) -> f64 {
-    let matters = sum.rows() >= FEWEST && sum.total().powi(2) > 4.0 * sum.variance();
+    let matters = sum.rows() >= FEWEST && sum.total().powi(2) > WORTH_A_TAIL.powi(2) * sum.variance();
     if matters { sum.score().abs() } else { 0.0 }
 }
 
@@ -104,8 +107,8 @@ fn best_count<'r>(cells: impl Iterator<Item = &'r Running>) -> usize {
 
 /// Moves one end and then the other to where the fault ends.
 fn fitted(cells: &[Running], run: Range<usize>) -> Range<usize> {
-    let start = run.end - best_count(cells[..run.end].iter().rev().take(2 * run.len()));
-    start..start + best_count(cells[start..].iter().take(3 * run.len()))
+    let start = run.end - best_count(cells[..run.end].iter().rev().take((1 + REACH) * run.len()));
+    start..start + best_count(cells[start..].iter().take((1 + 2 * REACH) * run.len()))
 }
 
 /// Weights may depend on the outcome, and then a few rows do not show how heavy their neighbours could have been. So

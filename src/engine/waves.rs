@@ -6,12 +6,19 @@ use crate::Design;
 use crate::base::monitor::interrupt_at;
 use crate::base::parallel::sort_pairs;
 
+/// Below this angle, sin(x)/x is 1 in single precision.
+const FLAT: f64 = 1e-3;
+/// A smaller mean of a wave is rounding, as when all rows tie.
+const ROUNDING: f64 = 1e-7;
+/// Gives rows that are certain a rank too.
+const LEAST_VARIANCE: f64 = 1e-12;
+
 /// The mean of −√2·cos((k + 1)πu) over a stretch of ranks, which tied rows share. Wave 0 rises with the rank.
 pub(super) fn wave(k: usize, low: f64, width: f64) -> f64 {
     let pace = (k + 1) as f64 * PI;
     let (half, wave) = (pace * width / 2.0, -SQRT_2 * (pace * (low + width / 2.0)).cos());
-    let mean = if half > 1e-3 { wave * half.sin() / half } else { wave };
-    if mean.abs() > 1e-7 { mean } else { 0.0 }
+    let mean = if half > FLAT { wave * half.sin() / half } else { wave };
+    if mean.abs() > ROUNDING { mean } else { 0.0 }
 }
 
 /// The first few waves of each row.
@@ -69,7 +76,9 @@ pub(super) fn waves(
     }
     let (mut order, masses): (Vec<(f64, f64)>, Vec<f64>) = (0..n)
         .map(|row| (row, value_and_variance(row)))
-        .map(|(row, [value, variance])| ((value, row as f64), design.weight(row) * (variance + 1e-12)))
+        .map(|(row, [value, variance])| {
+            ((value, row as f64), design.weight(row) * (variance + LEAST_VARIANCE))
+        })
         .unzip();
     sort_pairs(&mut order);
     let ties = order.chunk_by(|a, b| a.0 == b.0);

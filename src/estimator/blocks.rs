@@ -156,7 +156,7 @@ impl BlockTotals {
     /// The mean of the blocks' estimates, with its standard error if there are two or more.
     pub fn estimate(&self) -> Result<Estimate> {
         self.require(1, "the SKCE")?;
-        let name = super::skce::name(self.biased, Some(self.block_size));
+        let name = name(self.biased, Some(self.block_size));
         Ok(Estimate {
             standard_error: self.estimates.standard_error(),
             integration_error: self.integration_error,
@@ -165,4 +165,9 @@ impl BlockTotals {
             ..Estimate::new(name, self.estimates.mean(), self.rows())
         })
     }
+}
+
+pub(super) fn name(biased: bool, block_size: Option<usize>) -> String {
+    let blocks = block_size.map_or(String::new(), |size| format!(", blocks of {size}"));
+    format!("SKCE ({}{blocks})", if biased { "biased" } else { "unbiased" })
 }

@@ -1,7 +1,6 @@
 //! Calibration errors from the running sum of the residuals.
 
 use super::bounds::above;
-use super::smooth::residuals;
 use super::{Estimate, Estimator, Span};
 use crate::base::parallel;
 use crate::design::{Stance, Sum, Term};
@@ -101,4 +100,10 @@ impl Estimator<Bernoulli> for Cumulative {
     fn honours_design(&self) -> bool {
         true
     }
+}
+
+/// Each row's prediction, with its share of the mean of y − p.
+pub(crate) fn residuals(data: &Dataset<Bernoulli>) -> impl Iterator<Item = (f64, f64)> {
+    let share = |row: usize| data.design().weight(row) / data.len() as f64;
+    data.iter().enumerate().map(move |(row, (p, &y))| (p.p(), share(row) * (f64::from(y) - p.p())))
 }

@@ -1,3 +1,4 @@
+use super::blocks::name;
 use super::dependent_pairs::Pairs;
 use super::{BlockTotals, Estimate, Estimator, Prepared, one_by_one};
 use crate::base::check;
@@ -33,11 +34,6 @@ pub struct Skce<K> {
     pub(crate) kernel: K,
     pub(crate) biased: bool,
     pub(crate) block_size: Option<usize>,
-}
-
-pub(super) fn name(biased: bool, block_size: Option<usize>) -> String {
-    let blocks = block_size.map_or(String::new(), |size| format!(", blocks of {size}"));
-    format!("SKCE ({}{blocks})", if biased { "biased" } else { "unbiased" })
 }
 
 impl<K> Skce<K> {

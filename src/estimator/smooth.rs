@@ -1,7 +1,7 @@
 //! The calibration error that needs no bins.
 
 use super::bounds::above;
-use super::{Estimate, Estimator, Span};
+use super::{Estimate, Estimator, Span, residuals};
 use crate::base::monitor::interrupt;
 use crate::base::parallel;
 use crate::base::random::Purpose;
@@ -49,12 +49,6 @@ pub(crate) fn smoothed(masses: impl Iterator<Item = (f64, f64)>, sigma: f64, det
 
 fn absolute(cells: &[f64]) -> f64 {
     cells.iter().map(|mass| mass.abs()).sum()
-}
-
-/// Each row's prediction, with its share of the mean of y − p.
-pub(crate) fn residuals(data: &Dataset<Bernoulli>) -> impl Iterator<Item = (f64, f64)> {
-    let share = |row: usize| data.design().weight(row) / data.len() as f64;
-    data.iter().enumerate().map(move |(row, (p, &y))| (p.p(), share(row) * (f64::from(y) - p.p())))
 }
 
 /// Bins of this width, however many that makes.

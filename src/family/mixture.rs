@@ -1,8 +1,9 @@
 use std::borrow::Cow;
 
 use super::categorical::normalised;
+use super::gradient::on_line;
 use super::univariate::hazard_from_parts;
-use super::{Density, Discrete, PredictiveDistribution, Univariate};
+use super::{Density, Discrete, LogDensityGradient, MvNormal, PredictiveDistribution, Univariate};
 use crate::base::monitor::interrupt;
 use crate::base::random::weighted_index;
 use crate::base::{check, limits};
@@ -183,5 +184,38 @@ impl<D: Density> Density for Mixture<D> {
 impl<D: Discrete> Discrete for Mixture<D> {
     fn support(&self, tail: f64) -> Vec<(D::Target, f64)> {
         self.gather(|component| component.support(tail))
+    }
+}
+
+/// The components' gradients, each weighted by the chance that its component drew `target`.
+pub(super) fn blend<D: Density + LogDensityGradient>(
+    mixture: &Mixture<D>,
+    y: &[f64],
+    target: &D::Target,
+) -> Result<Vec<f64>> {
+    let parts = || mixture.components().iter().zip(mixture.weights());
+    let gradients = parts().map(|(p, _)| p.log_density_gradient(y)).collect::<Result<Vec<_>>>()?;
+    let logs: Vec<f64> = parts().map(|(p, weight)| weight.ln() + p.log_density(target)).collect();
+    // Far out, the logarithm of the sum rounds to that of its largest term, so the shares are summed anew.
+    let scale = log_sum_exp(&logs);
+    let total: f64 = logs.iter().map(|log| (log - scale).exp()).sum();
+    let mut blended = vec![0.0; y.len()];
+    for (gradient, log) in gradients.iter().zip(logs) {
+        check::size("the dimension of a component's gradient", gradient.len(), y.len())?;
+        let share = (log - scale).exp() / total;
+        blended.iter_mut().zip(gradient).for_each(|(sum, value)| *sum += share * value);
+    }
+    Ok(blended)
+}
+
+impl<D: Density<Target = f64> + LogDensityGradient> LogDensityGradient for Mixture<D> {
+    fn log_density_gradient(&self, y: &[f64]) -> Result<Vec<f64>> {
+        blend(self, y, &on_line(y)?)
+    }
+}
+
+impl LogDensityGradient for Mixture<MvNormal> {
+    fn log_density_gradient(&self, y: &[f64]) -> Result<Vec<f64>> {
+        blend(self, y, &y.to_vec())
     }
 }

@@ -3,6 +3,7 @@
 use crate::ability::Band;
 use crate::base::monitor::interrupt;
 use crate::design::Running;
+use crate::engine::NO_CHANCE;
 use crate::{Design, design};
 
 /// The standard errors on each side of a 95% interval.
@@ -13,6 +14,8 @@ const HIGHEST: f64 = 1e6;
 const LEAST_NOISE: f64 = 0.25;
 /// A count is taken as at least half an event uncertain, so that none at all is not certain.
 const HALF_EVENT: f64 = 0.5;
+/// More than one row, whatever the weights and the rounding.
+const SEVERAL: f64 = 1.5;
 
 /// What errors are measured in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -260,7 +263,7 @@ impl Sums {
         if measure.is_ratio() {
             let ratio = observed / expected;
             // One row has no scatter, and none can be compared with a predicted scatter of 0.
-            if rows < 1.5 || !ratio.is_finite() {
+            if rows < SEVERAL || !ratio.is_finite() {
                 return Evidence::normal(measure, rows, 1.0, 1.0, f64::INFINITY);
             }
             // A sum of squares that one row dominates is less certain than its terms suggest.
@@ -268,7 +271,7 @@ impl Sums {
             let error = (squares.sqrt() / observed).max((noise * self.products[2][2]).sqrt() / expected);
             // A small one may only have missed a few rare, large terms, so it is judged like a count.
             let count = error.powi(-2);
-            let small = -(2.0 * (1.0 - ratio + ratio * ratio.max(1e-300).ln())).max(0.0).sqrt();
+            let small = -(2.0 * (1.0 - ratio + ratio * ratio.max(f64::MIN_POSITIVE).ln())).max(0.0).sqrt();
             let z = or_zero(if ratio < 1.0 { small } else { ratio.ln() } / error);
             let interval = [-REACH / 2.0, REACH / 2.0].map(|side: f64| ratio.sqrt() * (side * error).exp());
             let effect = (((ratio * count + 1.0) / (count + 1.0)).ln(), error);
@@ -287,8 +290,9 @@ impl Sums {
             return evidence;
         }
         // Counts can be small, so they get the root of their deviance.
-        let part =
-            |count: f64, mean: f64| if count > 0.0 { count * (count / mean.max(1e-12)).ln() } else { 0.0 };
+        let part = |count: f64, mean: f64| {
+            if count > 0.0 { count * (count / mean.max(NO_CHANCE)).ln() } else { 0.0 }
+        };
         let deviance = 2.0 * (part(observed, expected) + part(rows - observed, rows - expected)).max(0.0);
         let if_alike = expected * (1.0 - expected / rows);
         let z = (deviance * (if_alike + 1.0) / (variance + 1.0)).sqrt().copysign(excess);

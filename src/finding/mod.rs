@@ -139,10 +139,6 @@ impl Finding {
         }
     }
 
-    pub(crate) fn unclear() -> Self {
-        Self::new(FindingKind::Unclear, format!("Unclear: {}.", wording::UNCLEAR))
-    }
-
     pub(crate) fn sized(self, measure: String, size: f64, expected: f64, [low, high]: [f64; 2]) -> Self {
         Self {
             measure: Some(measure),

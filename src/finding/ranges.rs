@@ -15,6 +15,8 @@ const WIDEST: f64 = 0.6;
 const ENDS: [f64; 3] = [0.5, 1.0 / 3.0, 0.2];
 /// A region lists so many of its first rows.
 pub(crate) const LISTED: usize = 10;
+/// A value that lies on a step stays there, whatever the rounding of the division.
+const ON_A_STEP: f64 = 1e-9;
 
 /// A number that each prediction has.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -67,7 +69,7 @@ pub struct Ruler<'r> {
 /// A short number from `low` up to `high`, which it stays below.
 pub(crate) fn short_between(low: f64, high: f64) -> Option<f64> {
     let step = 10f64.powf((high - low).log10().floor());
-    let rounded = |step: f64| format!("{:.14e}", (low / step - 1e-9).ceil() * step).parse::<f64>().ok();
+    let rounded = |step: f64| format!("{:.14e}", (low / step - ON_A_STEP).ceil() * step).parse::<f64>().ok();
     [10.0 * step, step, step / 10.0]
         .into_iter()
         .filter_map(rounded)

@@ -9,8 +9,14 @@ use crate::base::number::{Short, counted, percent};
 use crate::engine::NO_CHANCE;
 use crate::estimator::Span;
 
-pub(super) const UNCLEAR: &str =
-    "the outcomes do not fit the predictions, but no single fault is clear enough to name";
+/// The most decimals of a percentage, and of a ratio. Shares that differ by less than the last are told as equal.
+const PERCENT_DECIMALS: f64 = 9.0;
+const RATIO_DECIMALS: f64 = 6.0;
+const SAME_SHARE: f64 = 1e-10;
+/// Other ratios are far enough from 1 for three digits.
+const NEAR_ONE: std::ops::Range<f64> = 0.1..100.0;
+
+const UNCLEAR: &str = "the outcomes do not fit the predictions, but no single fault is clear enough to name";
 
 /// Too many outcomes in a tail of at most this chance are called outliers.
 const FAR_TAIL: f64 = 0.01;
@@ -27,9 +33,9 @@ pub(crate) struct Names<'n> {
 /// Two shares, with digits enough to tell them apart.
 fn shares(evidence: &Evidence) -> [String; 2] {
     let both = [evidence.size, evidence.expected];
-    let decimals = (1.0 - (100.0 * (both[0] - both[1]).abs()).log10()).clamp(2.0, 9.0) as usize;
+    let decimals = (1.0 - (100.0 * (both[0] - both[1]).abs()).log10()).clamp(2.0, PERCENT_DECIMALS) as usize;
     match both.map(percent) {
-        [a, b] if a == b && (both[0] - both[1]).abs() > 1e-10 => {
+        [a, b] if a == b && (both[0] - both[1]).abs() > SAME_SHARE => {
             both.map(|share| format!("{:.decimals$}%", 100.0 * share))
         }
         plain => plain,
@@ -38,8 +44,8 @@ fn shares(evidence: &Evidence) -> [String; 2] {
 
 /// With digits enough to tell it from 1.
 fn ratio(value: f64) -> String {
-    let decimals = (1.0 - (value - 1.0).abs().log10()).clamp(2.0, 6.0) as usize;
-    if (0.1..100.0).contains(&value) { format!("{value:.decimals$}") } else { Short::new(value).to_string() }
+    let decimals = (1.0 - (value - 1.0).abs().log10()).clamp(2.0, RATIO_DECIMALS) as usize;
+    if NEAR_ONE.contains(&value) { format!("{value:.decimals$}") } else { Short::new(value).to_string() }
 }
 
 fn level(level: f64) -> String {
@@ -367,4 +373,10 @@ pub(crate) fn through(lens: &str, finding: Finding) -> Finding {
 pub(crate) fn added(name: &str, value: f64) -> Finding {
     let finding = Finding::new(FindingKind::Custom, format!("{name} is larger than calibration allows."));
     Finding { size: value.is_finite().then_some(value), direction: Some(Direction::Higher), ..finding }
+}
+
+impl Finding {
+    pub(crate) fn unclear() -> Self {
+        Self::new(FindingKind::Unclear, format!("Unclear: {}.", UNCLEAR))
+    }
 }

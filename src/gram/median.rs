@@ -2,7 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Gram, TILE};
+use super::Gram;
+use super::points::TILE;
 use crate::base::error::Result;
 use crate::base::parallel::{self, split};
 

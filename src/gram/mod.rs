@@ -17,6 +17,7 @@ mod stein;
 mod sums;
 #[cfg(test)]
 mod tests;
+mod weights;
 
 use std::fmt;
 use std::ops::Range;
@@ -25,17 +26,14 @@ use classes::Classes;
 use distances::Distances;
 pub(crate) use distances::Norm;
 pub(crate) use points::Points;
-pub(crate) use pool::Weights;
 pub(crate) use profile::Profile;
 pub(crate) use sums::Sums;
+pub(crate) use weights::Weights;
 
 use crate::base::monitor::interrupt;
 use crate::numeric::aligned::with_scratch;
 use crate::numeric::product::Dot;
 use crate::numeric::simd;
-
-/// The side of a tile.
-const TILE: usize = 128;
 
 /// A symmetric matrix, such as k(xᵢ, xⱼ), whose entries are computed on demand.
 ///

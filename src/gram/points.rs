@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use super::TILE;
 use crate::base::monitor::interrupt;
 use crate::base::parallel::split;
 use crate::numeric::aligned::{Aligned, with_scratch};
@@ -246,3 +245,6 @@ pub(super) fn in_whole_panels(
         }
     });
 }
+
+/// The side of a tile.
+pub(crate) const TILE: usize = 128;

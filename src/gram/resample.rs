@@ -1,7 +1,7 @@
 //! Quadratic forms wᵀHw for many integer weight vectors at once.
 
-use super::points::PANEL;
-use super::{Gram, TILE};
+use super::Gram;
+use super::points::{PANEL, TILE};
 use crate::base::error::Result;
 use crate::base::monitor::checkpoint;
 use crate::base::parallel::{self, split};

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Form, Gram, Points, Profile, TILE};
+use super::points::TILE;
+use super::{Form, Gram, Points, Profile};
 use crate::base::error::Result;
 use crate::base::monitor::{checkpoint, interruptible};
 use crate::base::parallel::{self, split};

@@ -40,6 +40,8 @@ use crate::numeric::summary::sorted;
 
 /// Resamples of a test unless you say otherwise. The smallest p-value is then 0.001.
 pub(crate) const DRAWS: usize = 999;
+/// The usual level of a verdict.
+pub(crate) const LEVEL: f64 = 0.05;
 
 /// The result of any test.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

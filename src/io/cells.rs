@@ -6,8 +6,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::fault::quoted;
 use crate::Error;
-use crate::analysis::labels::canonical;
 use crate::base::flag::flag;
+use crate::base::names::canonical;
 use crate::options::Config;
 
 /// The decimal mark of a file.

@@ -1,12 +1,14 @@
 //! What the kinds' binned errors share. Each has its range under calibration.
 
 use crate::Result;
-use crate::analysis::{Context, View, jobs};
 use crate::binning::{Binning, Divergence, Gaps};
+use crate::context::Context;
 use crate::diagram::{Axis, Chart, Mark, Scale, Series};
 use crate::estimator::{Aggregate, Ece, Estimate, Span};
 use crate::finding::Finding;
+use crate::method::jobs;
 use crate::options::BinOptions;
+use crate::view::View;
 
 /// What rounding alone can add to an error.
 const ROUNDING: f64 = 1e-12;

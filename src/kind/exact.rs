@@ -6,6 +6,7 @@ use super::table::test_of;
 use super::test::{Additions, run_all};
 use crate::ability::{Able, Rows};
 use crate::engine::{Extras, Sample, Settings, recombined};
+use crate::hypothesis::LEVEL;
 use crate::hypothesis::{DRAWS, TestResult, Testable};
 use crate::{CalibrationLens, Dataset, Error, Generator, Result};
 
@@ -73,7 +74,7 @@ pub struct ExactTest<'s, D: Testable> {
 impl<D: Testable> Default for ExactTest<'_, D> {
     fn default() -> Self {
         let (class_names, lenses, statistics) = Default::default();
-        Self { draws: DRAWS, seed: 0, level: 0.05, class_names, lenses, statistics }
+        Self { draws: DRAWS, seed: 0, level: LEVEL, class_names, lenses, statistics }
     }
 }
 

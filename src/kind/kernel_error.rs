@@ -2,9 +2,8 @@
 
 use rand::seq::SliceRandom;
 
-use crate::analysis::numbered::{AnyKernel, Numbered};
-use crate::analysis::{Context, View, kernels};
 use crate::base::random::Purpose;
+use crate::context::Context;
 use crate::estimator::{Estimate, Skce, Span};
 use crate::family::Univariate;
 use crate::finding::evidence::REACH;
@@ -12,6 +11,8 @@ use crate::hypothesis::ConsistencyTest;
 use crate::numeric::summary::Moments;
 use crate::options::IntegrationName::{self, Auto, ClosedForm, MonteCarlo};
 use crate::options::Tracked;
+use crate::view::numbered::{AnyKernel, Numbered};
+use crate::view::{View, kernels};
 use crate::{Dataset, ErrorKind, Estimator, Generator, Result};
 
 /// Nanoseconds of one core that the SKCE may take, and its range. They are fixed, so that the
@@ -33,6 +34,14 @@ const RANGE_ROWS: [usize; 3] = [48, 1000, 4000];
 const FEWEST: usize = 12;
 /// The most classes whose outcomes are redrawn for the range.
 const CLASSES: usize = 4000;
+/// Monte Carlo draws for each row: enough to come close to an exact rule, or fewer where the rows are `MANY`.
+const SAMPLES: [usize; 2] = [32, 8];
+const MANY: usize = 1_000_000;
+/// One row in so many of the basis has its outcomes counted. One that is not on the line is taken to have the second number.
+const COUNTED: usize = 16;
+const UNCOUNTED: usize = 100;
+/// Nanoseconds that a pair takes under a design, beside twice its own cost.
+const VISIT: f64 = 6.0;
 
 /// The kernel by another way of integration, whatever the options say.
 fn by<'a>(
@@ -41,7 +50,7 @@ fn by<'a>(
     basis: &[usize],
     context: &Context<'_>,
 ) -> Result<AnyKernel<'a>> {
-    let samples = if view.data.len() <= 1_000_000 { 32 } else { 8 };
+    let samples = SAMPLES[usize::from(view.data.len() > MANY)];
     let mut options = context.options.clone();
     options.kernel.integration = Tracked::new(Some(integration));
     options.kernel.samples = Tracked::new(Some(samples));
@@ -50,18 +59,16 @@ fn by<'a>(
 
 fn needs_quadrature(view: &View<'_>, basis: &[usize], context: &Context<'_>) -> bool {
     let rows = view.data.rows();
-    rows.line(0).is_some()
-        && rows.support(0, 0.1).is_none()
-        && by(view, ClosedForm, &basis[..2], context).is_err()
+    rows.line(0).is_some() && !rows.is_discrete() && by(view, ClosedForm, &basis[..2], context).is_err()
 }
 
 /// Whether listing every row's outcomes would take too long.
 fn is_too_wide(view: &View<'_>, basis: &[usize]) -> bool {
     let rows = view.data.rows();
-    let points = |&row: &usize| rows.line(row).map_or(100, |p| p.nodes(0).len());
+    let points = |&row: &usize| rows.line(row).map_or(UNCOUNTED, |p| p.nodes(0).len());
     view.data.classes().is_none()
-        && rows.support(0, 0.1).is_some()
-        && basis.iter().step_by(16).map(points).max().unwrap_or(0) * rows.len() > LISTED_OUTCOMES
+        && rows.is_discrete()
+        && basis.iter().step_by(COUNTED).map(points).max().unwrap_or(0) * rows.len() > LISTED_OUTCOMES
 }
 
 /// Under calibration the terms are uncorrelated, so the estimate shrinks with the root of the
@@ -85,7 +92,7 @@ fn range(
 fn skce(view: &View<'_>, context: &Context<'_>) -> Result<Estimate> {
     let view = view.pooled(context)?;
     let (rows, n) = (view.data.rows(), view.data.len());
-    let (basis, all) = (rows.representative(BASIS)?, Numbered::all(&view.data));
+    let (basis, all) = (rows.representative(BASIS)?, view.data.numbered());
     // Monte Carlo takes over where setting up the exact rule for every row would take too long.
     let has_nodes = needs_quadrature(&view, &basis, context);
     let is_slow = has_nodes && n > QUADRATURE_ROWS || is_too_wide(&view, &basis);
@@ -94,13 +101,12 @@ fn skce(view: &View<'_>, context: &Context<'_>) -> Result<Estimate> {
     let is_plain = all.design().is_plain();
     // Each redraw would copy all probabilities, so the range then comes from the pairs' own scatter.
     let is_redrawn = is_plain && view.names.len() <= CLASSES;
-    let costs =
-        |kernel: &AnyKernel<'_>| {
-            let terms = kernel.terms(&kernels::probe(&all));
-            terms.map(|terms| {
-                if is_plain { (terms.cost(), terms.is_chain()) } else { (2.0 * terms.cost() + 6.0, false) }
-            })
-        };
+    let costs = |kernel: &AnyKernel<'_>| {
+        let terms = kernel.terms(&kernels::probe(&all));
+        terms.map(|terms| {
+            if is_plain { (terms.cost(), terms.is_chain()) } else { (2.0 * terms.cost() + VISIT, false) }
+        })
+    };
     let summary = |skce: Skce<_>, data: &Dataset<Numbered>| match is_redrawn {
         true => skce.summary(data),
         false => skce.summary_with_range(data, context.seed)?.map_or_else(|| skce.summary(data), Ok),

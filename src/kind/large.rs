@@ -2,12 +2,14 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use super::sums::{Batch, Summed};
+use super::batch::Batch;
+use super::{Subject, Sums};
 use crate::Result;
-use crate::analysis::{Context, View};
 use crate::base::parallel::{self, split};
+use crate::context::Context;
 use crate::engine::Settings;
 use crate::hypothesis::TestResult;
+use crate::view::View;
 
 /// With more rows, redrawing takes seconds. With more numbers, a copy of them takes over 128 MB.
 const MOST_ROWS: usize = 200_000;
@@ -106,11 +108,19 @@ impl View<'_> {
         if !self.is_summed(context) {
             return self.kind().test(settings, context);
         }
-        let bins = context.options.bins.uniform();
-        let add = |view: &View<'_>, rows: Vec<usize>, lane: &mut Option<Summed>| {
-            let batch = Batch::new(view.data.rows(), rows)?;
-            lane.get_or_insert_with(|| Summed::new(&batch, bins)).add(&batch)
+        let bins = &context.options.bins;
+        let add = |view: &View<'_>, rows: Vec<usize>, lane: &mut Option<Sums>| {
+            Sums::add_own(lane, &Batch::new(view, rows, bins, false)).map(drop)
         };
-        self.in_pieces(&add, Summed::merge)?.test(&self.names)?.run(settings)
+        self.in_pieces(&add, Sums::merge)?.test(&self.names, settings)
+    }
+}
+
+impl Subject<'_, '_> {
+    pub(crate) fn test(self, settings: Settings, context: &Context<'_>) -> Result<TestResult> {
+        match self.sums {
+            Some(sums) => sums.test(&self.view.names, settings),
+            None => self.view.default_test(settings, context),
+        }
     }
 }

@@ -1,5 +1,7 @@
 //! The default test of one kind's rows, from its battery to its findings.
 
+use crate::ability::Rows;
+use crate::base::{check, limits};
 use crate::engine::{Alarms, Battery, Extras, Settings, judge, recombined};
 use crate::finding::{Finding, FindingKind, wording};
 use crate::hypothesis::TestResult;
@@ -91,4 +93,10 @@ pub(super) fn run_all(
     let Test { name, n, effective_rows, caution, .. } = tests.swap_remove(0);
     let result = TestResult::resampled(name, judged.statistic, judged.null, 0.0, n, settings.seed);
     Ok(TestResult { findings, effective_rows, caution, ..result })
+}
+
+/// Fails if there are more than the test can hold.
+pub(super) fn check_rows(rows: &dyn Rows) -> Result<()> {
+    let checked = check::at_most("the number of rows of the exact test", rows.len(), limits::EXACT_TEST_ROWS);
+    checked.map(drop).map_err(|error| error.with_hint("use a sample of the rows, or the block test"))
 }

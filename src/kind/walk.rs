@@ -2,16 +2,19 @@
 
 #![cfg(test)]
 
+use rayon::prelude::*;
+
 use std::ops::Range;
 
 use rand::RngExt;
 use rand_distr::StandardNormal;
-use rayon::prelude::*;
 
 use super::table::KINDS;
-use crate::analysis::{Analysis, Array, Input, Options};
+use crate::analysis::{Analysis, Options};
 use crate::base::random::digest;
 use crate::finding::FindingKind;
+use crate::input::Input;
+use crate::input::array::Array;
 use crate::report::ReportTotals;
 use crate::{Generator, Report, Result};
 

@@ -49,7 +49,7 @@ pub(super) fn entry_by_entry<'a, K: Kernel<D::Target> + 'a, D: ClosedForm<K> + '
 pub struct Analytic;
 
 impl Analytic {
-    pub(crate) const METHOD: &'static str = "closed form";
+    pub(crate) const METHOD: &'static str = super::CLOSED_FORM;
 
     pub(super) fn owning<'a, K, D>(kernel: K, data: &Dataset<D>) -> Residuals<'a, D::Target>
     where

@@ -28,6 +28,9 @@ pub use rules::{MonteCarlo, Quadrature, Summation};
 
 use crate::{Dataset, Gram, PredictiveDistribution, Result};
 
+const CLOSED_FORM: &str = "closed form";
+const SAMPLED: &str = "Monte Carlo";
+
 /// A way to integrate Z ~ p out of the kernel `K` on outcomes.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot integrate the kernel `{K}` over predictions of `{D}`",
@@ -81,11 +84,11 @@ impl<'a, T> Residuals<'a, T> {
     }
 
     pub(crate) fn is_sampled(&self) -> bool {
-        self.method == <MonteCarlo as Discretise<crate::family::Bernoulli>>::METHOD
+        self.method == SAMPLED
     }
 
     pub(crate) fn is_closed_form(&self) -> bool {
-        self.method == Analytic::METHOD
+        self.method == CLOSED_FORM
     }
 
     /// r_row(t).

@@ -210,7 +210,7 @@ impl MonteCarlo {
 }
 
 impl<D: PredictiveDistribution> Discretise<D> for MonteCarlo {
-    const METHOD: &'static str = "Monte Carlo";
+    const METHOD: &'static str = super::SAMPLED;
 
     fn check_rows(&self, rows: usize) -> Result<()> {
         self.check_draws(rows)

@@ -80,3 +80,19 @@ impl OptionInfo {
         Err(error.with_hint(format!("leave it out; it is for {}", others.join(", "))))
     }
 }
+
+/// One field of each row of a table.
+macro_rules! column {
+    ($table:expr, $field:tt) => {
+        &{
+            let (mut names, mut k) = ([""; $table.len()], 0);
+            while k < names.len() {
+                names[k] = $table[k].$field;
+                k += 1;
+            }
+            names
+        }
+    };
+}
+
+pub(crate) use column;

@@ -15,6 +15,7 @@ pub use command::Command;
 #[cfg(feature = "io")]
 pub(crate) use field::Columns;
 pub(crate) use field::{Tracked, choose};
+pub(crate) use info::column;
 pub use info::{OptionInfo, Section, ValueKind};
 pub(crate) use lens::{LensKind, NamedLens};
 pub(crate) use names::*;

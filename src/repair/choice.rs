@@ -1,12 +1,15 @@
 //! Chooses a method by cross-validation, and measures what it does.
 
-use super::methods::{self, Job, Jobs};
+use super::methods::{self, Jobs, find};
 use super::{Candidate, Difference, Map, Proof, Repair, Standing};
-use crate::analysis::data::Data;
-use crate::analysis::{Analysis, Answer, Command, Context, Options, View, estimators, jobs};
+use crate::analysis::{Analysis, Command, Options};
 use crate::base::flag::flag;
+use crate::context::Context;
+use crate::context::answer::Answer;
 use crate::family::Quantiles;
 use crate::recalibration::Fit;
+use crate::view::View;
+use crate::view::data::Data;
 use crate::{Error, ErrorKind, Result, report};
 
 /// Standard errors by which a repair must beat none, and by which a simpler one may trail the best.
@@ -15,8 +18,7 @@ const CLOSE: f64 = 1.0;
 
 /// The score by which a family's repairs are judged.
 pub(super) fn usual_score(view: &View<'_>, context: &Context<'_>) -> &'static str {
-    let applies =
-        |name: &&str| estimators::scoring(view, name, &context.silent()).is_ok_and(|found| found.is_some());
+    let applies = |name: &&str| view.scoring(name, &context.silent()).is_ok_and(|found| found.is_some());
     ["log-loss", "crps", "wis", "pinball"].into_iter().find(applies).unwrap_or("energy")
 }
 
@@ -102,7 +104,7 @@ fn simplest(
     Ok(all.iter().find(|each| each.1.difference > 0.0 && is_close(&each.2)).map(|each| each.0))
 }
 
-fn choose<'a>(
+pub(super) fn choose<'a>(
     analysis: &Analysis<'_>,
     before: &View<'a>,
     jobs: &Jobs<'_>,
@@ -142,7 +144,7 @@ fn prove<'a>(before: &View<'a>, after: &View<'a>, context: &Context<'_>) -> Resu
     let score = [usual, "brier", "crps"].into_iter().find(|score| is_finite(score)).unwrap_or(usual);
     let standing = |view: &View<'_>| {
         Ok::<_, Error>(Standing {
-            score: jobs::named(view, score, &quiet)?,
+            score: view.measure(score, &quiet)?,
             error: report::headline(view, &[], &quiet)?,
             p_value: crate::analysis::methods::exact(
                 view,
@@ -159,17 +161,6 @@ fn prove<'a>(before: &View<'a>, after: &View<'a>, context: &Context<'_>) -> Resu
         before.data.design(),
     );
     Ok(Proof { before: standing(before)?, after: standing(after)?, gain: gain.ok() })
-}
-
-pub(super) fn find<'j, 'v>(jobs: &'j Jobs<'v>, name: &str, view: &View<'_>) -> Result<&'j (dyn Job + 'v)> {
-    jobs.iter().find(|job| job.0 == name).map(|job| &*job.1).ok_or_else(|| {
-        let known: Vec<&str> = jobs.iter().map(|job| job.0).collect();
-        let error = Error::unsupported(format!(
-            "the method {name} does not apply to these {} predictions",
-            view.data.family()
-        ));
-        if known.is_empty() { error } else { error.with_hint(format!("choose from {}", known.join(", "))) }
-    })
 }
 
 fn repair(analysis: &Analysis<'_>, view: &View<'_>, context: &Context<'_>) -> Result<Repair> {

@@ -5,12 +5,16 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Difference, methods};
-use crate::analysis::data::Data;
-use crate::analysis::dependence::warn_of_dependence;
-use crate::analysis::labels::{listed, shared_columns};
-use crate::analysis::{Analysis, Answer, Command, Context, Figure, Options, View, jobs};
+use crate::analysis::{Analysis, Command, Figure, Options};
+use crate::base::names::listed;
+use crate::context::Context;
+use crate::context::answer::Answer;
 use crate::estimator::{Estimate, Span};
 use crate::family::{Categorical, Quantiles};
+use crate::input::labels::shared_columns;
+use crate::view::View;
+use crate::view::data::Data;
+use crate::view::dependence::warn_of_dependence;
 use crate::{Dataset, Error, Result, report};
 
 /// The result of [`Analysis::compare`]. Each difference is the first model's number less the second's.
@@ -187,7 +191,7 @@ fn compare(
         });
     let repaired = recalibrated(first, score, context)?.zip(recalibrated(second, score, context)?);
     let resolution = repaired.as_ref().and_then(|(a, b)| Difference::new(&a.1, &b.1, design).ok());
-    let curve = |view: &View<'_>| view.figure(view.data.classes().and(Some("reliability")), &quiet).ok();
+    let curve = |view: &View<'_>| view.any_figure(view.data.classes().and(Some("reliability")), &quiet).ok();
     // The curve of two classes is that of the last, which must be the same one.
     let turned = order.filter(|order| order.len() == 2 && second.aspects.is_empty());
     let turned = turned.map(|order| reordered(second, order)).transpose()?;
@@ -198,7 +202,7 @@ fn compare(
     Ok(Comparison {
         n,
         paired,
-        scores: [jobs::named(first, score, &quiet)?, jobs::named(second, score, &quiet)?],
+        scores: [first.measure(score, &quiet)?, second.measure(score, &quiet)?],
         errors,
         error_difference,
         recalibrated_by: repaired

@@ -2,14 +2,18 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{choice, methods};
+use super::methods;
 use crate::analysis::bare::Bare;
-use crate::analysis::labels::{canonical, listed, order_by_name};
-use crate::analysis::{Answer, Array, Input, Options, View};
+use crate::analysis::{Input, Options};
+use crate::base::names::{canonical, listed};
 use crate::base::version::FormatVersion;
+use crate::context::answer::Answer;
 use crate::family::{Ensemble, Quantiles};
+use crate::input::array::Array;
+use crate::input::labels::order_by_name;
 use crate::options::{Command, Config};
 use crate::recalibration::{Fit, Parameter};
+use crate::view::View;
 use crate::{Error, Result};
 
 /// A fitted repair. It serialises, and refuses predictions unlike those that it was fitted to. One that no fit
@@ -162,7 +166,7 @@ impl Map {
                 levels = self.levels();
                 let jobs = methods::jobs(view, if levels.is_empty() { &[0.25, 0.75] } else { &levels })?;
                 let fit = Fit { parameters: self.parameters.clone(), fitted_loss: 0.0 };
-                methods::parameters(&choice::find(&jobs, &self.method, view)?.apply(&fit)?)
+                methods::parameters(&methods::find(&jobs, &self.method, view)?.apply(&fit)?)
             };
             if let (Some([(_, members)]), Some(given), Some(_)) =
                 (found.as_deref_mut(), input.get("members"), view.data.typed::<Ensemble>())

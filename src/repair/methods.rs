@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::ability::Classes;
-use crate::analysis::data::Data;
-use crate::analysis::{Context, View};
+use crate::base::error::Error;
+use crate::context::Context;
 use crate::family::{
     Bernoulli, Classifier, Ensemble, Laplace, Logistic, Mixture, NegativeBinomial, Normal, Poisson,
     Quantiles, StudentT, Univariate,
@@ -12,6 +12,8 @@ use crate::family::{
 use crate::recalibration::{
     ClassMap, Fit, Interpolated, LocationScale, MeanFactor, PitMap, Recalibrator, Rescaling,
 };
+use crate::view::View;
+use crate::view::data::Data;
 use crate::{Dataset, PredictiveDistribution, Result};
 
 /// A recalibrator with its data.
@@ -175,4 +177,15 @@ pub(super) fn parameters(data: &Data<'_>) -> Option<Parameters> {
         Classes::Listed(data) => data.predictions().iter().map(|p| p.probabilities().to_vec()).collect(),
     };
     Some(vec![("probs", rows)])
+}
+
+pub(super) fn find<'j, 'v>(jobs: &'j Jobs<'v>, name: &str, view: &View<'_>) -> Result<&'j (dyn Job + 'v)> {
+    jobs.iter().find(|job| job.0 == name).map(|job| &*job.1).ok_or_else(|| {
+        let known: Vec<&str> = jobs.iter().map(|job| job.0).collect();
+        let error = Error::unsupported(format!(
+            "the method {name} does not apply to these {} predictions",
+            view.data.family()
+        ));
+        if known.is_empty() { error } else { error.with_hint(format!("choose from {}", known.join(", "))) }
+    })
 }

@@ -1,13 +1,15 @@
 //! The order in which a report is made, at any size.
 
 use super::{LEVEL, Level, Report, advice, features, groups, summed, tolerance, verdict, worst};
-use crate::analysis::dependence::warn_of_dependence;
-use crate::analysis::{Analysis, Command, Context, Options, View, methods};
+use crate::analysis::{Analysis, Command, Options, methods};
 use crate::base::flag::flag;
 use crate::base::version::FormatVersion;
+use crate::context::Context;
 use crate::engine::Settings;
 use crate::hypothesis::TestResult;
 use crate::kind::Subject;
+use crate::view::View;
+use crate::view::dependence::warn_of_dependence;
 use crate::{Error, Result};
 
 /// With fewer draws, no p-value reaches the level.

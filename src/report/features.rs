@@ -1,12 +1,14 @@
 //! The report's search of the covariates.
 
 use crate::Result;
-use crate::analysis::{Context, Diagram, Figure, View};
+use crate::analysis::{Diagram, Figure};
 use crate::base::number::counted;
+use crate::context::Context;
 use crate::diagram::{Axis, Chart, Mark, Scale, Series};
 use crate::engine::Settings;
 use crate::hypothesis::TestResult;
 use crate::search::{Profile, search};
+use crate::view::View;
 
 /// The cells that fit on an axis.
 const CELLS: usize = 7;

@@ -2,8 +2,11 @@
 
 use super::{LEVEL, Subgroup};
 use crate::Result;
-use crate::analysis::{Context, View, members, methods};
+use crate::analysis::methods;
+use crate::context::Context;
+use crate::input::grouping::members;
 use crate::kind::Summary;
+use crate::view::View;
 
 /// Tests each subgroup. Together they get half of the level, by Bonferroni's adjustment.
 pub(super) fn judge(

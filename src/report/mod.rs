@@ -12,26 +12,25 @@ mod tolerance;
 mod verdict;
 mod worst;
 
-use serde::{Deserialize, Serialize};
-
 pub use summed::ReportTotals;
 #[cfg(feature = "io")]
 pub(crate) use summed::Stream;
 pub(crate) use text::paragraph;
 pub(crate) use tolerance::asked as asked_tolerance;
-pub use tolerance::{Decision, Tolerance};
-pub use worst::WorstRow;
+
+pub use crate::kind::Coverage;
+
+use serde::{Deserialize, Serialize};
 
 use crate::Result;
-use crate::analysis::{Analysis, Context, Figure, Options, View};
+use crate::analysis::{Analysis, Figure, Options};
 use crate::base::version::FormatVersion;
+use crate::context::Context;
 use crate::estimator::Estimate;
 use crate::hypothesis::Finding;
-pub use crate::kind::Coverage;
+use crate::hypothesis::LEVEL;
 use crate::score::Decomposition;
-
-/// The level of the verdict, and of all findings together.
-const LEVEL: f64 = 0.05;
+use crate::view::View;
 
 /// The verdict of the [exact test](crate::hypothesis::ExactTest), the size of the errors, and
 /// where they lie. It prints as text, serialises, and with the `plot` feature becomes an HTML page.
@@ -177,4 +176,44 @@ impl Report {
 /// The one error that stands for a view.
 pub(crate) fn headline(view: &View<'_>, findings: &[Finding], context: &Context<'_>) -> Result<Estimate> {
     view.kind().headline(findings, context)
+}
+
+/// How the true calibration error compares with a tolerance. Either of the first two is wrong at most
+/// about 2.5% of the time for each error.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Decision {
+    /// The upper bound of every binned error is at most the tolerance.
+    Within,
+    /// The lower bound of one is above it.
+    Beyond,
+    /// Neither.
+    Undecided,
+}
+
+/// What a [`Decision`] rests on.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Tolerance {
+    /// The tolerance.
+    pub value: f64,
+    /// The key of the error that decided, or that left it open.
+    pub key: String,
+    /// If undecided: about how many rows like these would settle it, unless the error seems too near.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rows_needed: Option<usize>,
+    /// The decision in words, with what the tolerance bounds.
+    pub text: String,
+}
+
+/// A row whose outcome was among the least expected. Even a calibrated model has some: among n rows,
+/// chances near 1/n are usual.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct WorstRow {
+    /// What the user calls it.
+    pub id: String,
+    /// The predicted probability of its class, or of an outcome as far out on its side.
+    pub chance: f64,
 }

@@ -13,6 +13,10 @@ const SHORT: usize = 30;
 const SHOWN: usize = 5;
 /// The Brier score's parts are left out where chance alone would make the first this share of it.
 const NOISE: f64 = 0.1;
+/// A coverage that is nearer to its level prints as that.
+const NOMINAL: f64 = 1e-3;
+/// A smaller part of a score is rounding.
+const ROUNDING: f64 = 1e-12;
 
 /// Wraps at spaces. Control characters in users' names must not reach the terminal.
 pub(crate) fn paragraph(f: &mut fmt::Formatter<'_>, first: &str, text: &str) -> fmt::Result {
@@ -68,7 +72,7 @@ impl Coverage {
         self.expected_below
             .iter()
             .chain(&self.expected_above)
-            .all(|side| (2.0 * side + self.level - 1.0).abs() < 1e-3)
+            .all(|side| (2.0 * side + self.level - 1.0).abs() < NOMINAL)
     }
 
     fn in_words(&self, is_nominal: bool) -> String {
@@ -109,7 +113,7 @@ impl Report {
             range.map_or(String::new(), |range| format!(". If calibrated, the first term would be {range}."));
         let [calibration, resolution, uncertainty, rest] =
             [parts.calibration, parts.resolution, parts.uncertainty, parts.remainder.abs()].map(Short::new);
-        let remainder = if parts.remainder.abs() <= 1e-12 * parts.value {
+        let remainder = if parts.remainder.abs() <= ROUNDING * parts.value {
             String::new()
         } else {
             format!(" {} remainder {rest}", if parts.remainder < 0.0 { '−' } else { '+' })

@@ -1,46 +1,15 @@
 //! Whether the error is small enough.
 
-use serde::{Deserialize, Serialize};
-
-use super::Report;
-use crate::analysis::Context;
+use super::{Decision, Report, Tolerance};
 use crate::base::flag::flag;
 use crate::base::number::Short;
+use crate::context::Context;
 use crate::estimator::{Estimate, Span};
 use crate::kind::Kind;
 use crate::{Error, Result};
 
 /// The factor on the rows that is advised at least, since fewer more would hardly move the bounds, and at most.
 const GROWTH: [f64; 2] = [1.5, 1e4];
-
-/// How the true calibration error compares with a tolerance. Either of the first two is wrong at most
-/// about 2.5% of the time for each error.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Decision {
-    /// The upper bound of every binned error is at most the tolerance.
-    Within,
-    /// The lower bound of one is above it.
-    Beyond,
-    /// Neither.
-    Undecided,
-}
-
-/// What a [`Decision`] rests on.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Tolerance {
-    /// The tolerance.
-    pub value: f64,
-    /// The key of the error that decided, or that left it open.
-    pub key: String,
-    /// If undecided: about how many rows like these would settle it, unless the error seems too near.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub rows_needed: Option<usize>,
-    /// The decision in words, with what the tolerance bounds.
-    pub text: String,
-}
 
 pub(crate) fn asked(context: &Context<'_>) -> Result<Option<f64>> {
     match context.options.method.tolerance {

@@ -1,23 +1,13 @@
 //! The rows whose outcomes were least expected.
 
-use serde::{Deserialize, Serialize};
-
+use super::WorstRow;
 use crate::Result;
-use crate::analysis::{Analysis, View};
+use crate::analysis::Analysis;
 use crate::base::number::Short;
+use crate::view::View;
 
+/// As many as a reader would look up.
 const COUNT: usize = 10;
-
-/// A row whose outcome was among the least expected. Even a calibrated model has some: among n rows,
-/// chances near 1/n are usual.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct WorstRow {
-    /// What the user calls it.
-    pub id: String,
-    /// The predicted probability of its class, or of an outcome as far out on its side.
-    pub chance: f64,
-}
 
 /// None, unless the rows have identifiers and their kind can tell.
 pub(super) fn rows(analysis: &Analysis<'_>, view: &View<'_>) -> Result<Vec<WorstRow>> {

@@ -9,6 +9,8 @@ use crate::numeric::summary::sorted;
 const LEVELS: usize = 60;
 /// The ranges that numbers are cut into. Each more adds to the pairs that chance can pick from.
 const RANGES: usize = 6;
+/// To be round, an edge may move by one in so many of a part's rows.
+const SLACK: usize = 20;
 
 pub(super) struct Cells {
     /// Of each row. The last cell holds the missing values.
@@ -27,7 +29,7 @@ fn round_between(low: f64, high: f64) -> f64 {
 /// Round numbers that cut the values into about `count` equal parts, and split no ties.
 pub(crate) fn round_edges(values: &[f64], count: usize) -> Vec<f64> {
     let order = sorted(values.iter().copied().filter(|value| value.is_finite()).collect());
-    let (n, slack) = (order.len(), order.len() / (20 * count));
+    let (n, slack) = (order.len(), order.len() / (SLACK * count));
     let edge = |k: usize| {
         let (low, high) = (
             *order.get((k * n / count).saturating_sub(slack + 1))?,

@@ -43,6 +43,10 @@ const PROFILES: usize = 4;
 /// The most subgroups that are reported, and that are looked at closely in each round.
 const FOUND: usize = 3;
 const CLOSELY: usize = 12;
+/// With a smaller relative excess the Poisson tail is the normal one, and its formula would cancel.
+const NEARLY_NORMAL: f64 = 1e-4;
+/// The signs of so many residuals key the noise, so that data sets do not share it.
+const KEYED: usize = 1000;
 
 /// For each of its two sides: a covariate, and one of its conditions.
 type Choice = [(usize, usize); 2];
@@ -75,7 +79,7 @@ fn score(sum: f64, variance: f64, skew: f64) -> f64 {
                 IMPOSSIBLE.copysign(sum)
             }
         }
-        _ if excess < 1e-4 || excess.is_nan() => z,
+        _ if excess < NEARLY_NORMAL || excess.is_nan() => z,
         _ => poisson_root(rate, excess).copysign(z),
     }
 }
@@ -283,7 +287,7 @@ pub(crate) fn search(all: &[Residuals], design: &Design, settings: Settings) -> 
         draws,
         digest(
             settings.seed,
-            &all[0].rows.iter().take(1000).map(|row| f64::from(row[0] > 0.0)).collect::<Vec<_>>(),
+            &all[0].rows.iter().take(KEYED).map(|row| f64::from(row[0] > 0.0)).collect::<Vec<_>>(),
         ),
     )?;
     let kinds: f64 = all.iter().map(|residuals| if residuals.is_one_sided { 0.5 } else { 1.0 }).sum();

@@ -6,7 +6,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::bets::Bet;
+use crate::kind::bets::Bet;
 
 /// Lowering evidence keeps it valid.
 const MOST: f64 = 1e200;

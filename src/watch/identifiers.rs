@@ -5,10 +5,11 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::marks::{Marks, digest_of_text};
-use crate::analysis::{Analysis, Context};
+use crate::analysis::Analysis;
 use crate::base::flag::flag;
 use crate::base::number::counted;
 use crate::base::random::digest;
+use crate::context::Context;
 use crate::{Error, Result};
 
 /// The latest identifiers that are known again. Each adds 16 bytes to a stored state.

@@ -13,7 +13,6 @@
 //! # Ok::<(), calibrant::Error>(())
 //! ```
 
-mod bets;
 mod evidence;
 mod identifiers;
 mod marks;
@@ -21,20 +20,26 @@ mod overlap;
 mod settings;
 mod status;
 
-use bets::Bets;
-use evidence::Evidence;
-use identifiers::Identifiers;
-use overlap::History;
-use serde::{Deserialize, Serialize};
-use settings::Settings;
 pub use status::{Alarm, Status};
 
-use crate::analysis::dependence::warn_of_dependence;
-use crate::analysis::{Analysis, Answer, Command, Context, Options, View};
+use serde::{Deserialize, Serialize};
+
+use crate::analysis::{Analysis, Command, Options};
 use crate::base::flag::flag;
 use crate::base::version::FormatVersion;
 use crate::base::{check, limits, parallel};
+use crate::context::Context;
+use crate::context::answer::Answer;
+use crate::diagram::figure::{Diagram, Figure};
+use crate::diagram::{Axis, Chart, Mark, Scale, Series};
+use crate::kind::bets::Bets;
+use crate::view::View;
+use crate::view::dependence::warn_of_dependence;
 use crate::{Error, Result, report};
+use evidence::Evidence;
+use identifiers::Identifiers;
+use overlap::History;
+use settings::Settings;
 
 /// The evidence at which the alarm goes off: level 0.05.
 const THRESHOLD: f64 = 20.0;
@@ -120,12 +125,16 @@ impl Watch {
         self.settings.join(Settings::of(batch, view, tolerance, context))?;
         let order = self.admit(batch, view, context)?;
         let n = order.len();
-        let view = &if view.data.classes().is_some() { view.pooled(context)? } else { view.clone() };
-        let lines = bets::lines(view, context)?;
-        let (Bets { all, ratios }, lanes) = (
-            Bets::new(view, &lines, tolerance, context.seed)?,
-            check::at_most("the number of steps ahead", design.steps(), limits::LANES)?,
-        );
+        if tolerance.is_some() && view.data.classes() != Some(2) {
+            let error = Error::unsupported(format!(
+                "a monitor takes {} only for the probability of one event",
+                flag("tolerance")
+            ));
+            return Err(error.with_hint(format!("choose an event with {}", flag("lens"))));
+        }
+        let kind = view.kind();
+        let Bets { all, ratios } = kind.bets(tolerance.unwrap_or(0.0), context)?;
+        let lanes = check::at_most("the number of steps ahead", design.steps(), limits::LANES)?;
         if is_new {
             self.evidence = Evidence::new(lanes, all.len());
         }
@@ -188,5 +197,35 @@ impl Watch {
             })?;
         *self = next;
         Ok(answer)
+    }
+}
+
+impl Watch {
+    /// What the rows so far say.
+    pub fn status(&self) -> Status {
+        let (n, trace) = (self.evidence.rows, &self.evidence.trace);
+        // Far beyond the threshold, more decades would only flatten the picture.
+        let points = trace.iter().map(|&(row, evidence)| (row as f64, evidence.clamp(1e-4, 1e6)));
+        let series = vec![
+            Series::new("alarm at 20", Mark::Ideal, [(0.0, THRESHOLD), (n as f64, THRESHOLD)]),
+            Series::new("evidence", Mark::Line, points),
+            Series::new(
+                "first alarm",
+                Mark::Alerts,
+                self.alarm.as_ref().map(|alarm| (alarm.row as f64, THRESHOLD)),
+            ),
+        ];
+        let caption = "Evidence against calibration, drawn up to a million. It sinks while the model is right, and a \
+                       calibrated model ever reaches the grey line at most 5% of the time.";
+        let chart = Chart::new("evidence", caption, Axis::new("Row", Scale::Linear))
+            .panel(Axis::new("Evidence", Scale::Logarithmic), series);
+        Status {
+            n,
+            alarm_row: self.alarm.as_ref().map(|alarm| alarm.row),
+            alarm: self.alarm.clone(),
+            evidence: self.evidence.now(),
+            p_value: trace.iter().fold(1.0, |highest, point| point.1.max(highest)).recip(),
+            figure: Figure { title: "Evidence against calibration".into(), diagram: Diagram::Chart(chart) },
+        }
     }
 }

@@ -11,10 +11,10 @@ use serde::{Deserialize, Serialize};
 
 use super::marks::Marks;
 use crate::ability::Rows;
-use crate::analysis::Context;
 use crate::base::flag::flag;
 use crate::base::number::counted;
 use crate::base::random::{Purpose, digest};
+use crate::context::Context;
 use crate::{Error, Generator, Result};
 
 /// The latest batches that are known again as a whole.

@@ -5,11 +5,13 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::marks::digest_of_text;
-use crate::analysis::labels::{canonical, listed};
-use crate::analysis::{Analysis, Array, Context, View};
+use crate::analysis::Analysis;
 use crate::base::flag::flag;
+use crate::base::names::{canonical, listed};
 use crate::base::text::normal;
-use crate::family::Quantiles;
+use crate::context::Context;
+use crate::input::array::Array;
+use crate::view::View;
 use crate::{Error, Result};
 
 const CLASSES: &str = "list of classes";
@@ -66,7 +68,8 @@ impl Settings {
         context: &Context<'_>,
     ) -> Self {
         let design = view.data.design();
-        let levels = view.data.typed::<Quantiles>().map(|data| &data.predictions()[0].levels);
+        let kind = view.kind();
+        let levels = kind.levels();
         let outcome = match view.data.classes() {
             Some(count) => format!("{count} classes"),
             None => format!("dimension {}", view.data.rows().dimension()),

@@ -4,10 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{THRESHOLD, Watch};
-use crate::analysis::{Diagram, Figure};
+use crate::analysis::Figure;
 use crate::base::number::{Short, counted};
-use crate::diagram::{Axis, Chart, Mark, Scale, Series};
 use crate::hypothesis::FindingKind;
 use crate::report::paragraph;
 
@@ -25,7 +23,7 @@ pub struct Alarm {
     pub text: String,
 }
 
-/// The state of a [`Watch`], for its reader.
+/// The state of a [`Watch`](super::Watch), for its reader.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Status {
@@ -41,36 +39,6 @@ pub struct Status {
     pub p_value: f64,
     /// The evidence over the rows.
     pub figure: Figure,
-}
-
-impl Watch {
-    /// What the rows so far say.
-    pub fn status(&self) -> Status {
-        let (n, trace) = (self.evidence.rows, &self.evidence.trace);
-        // Far beyond the threshold, more decades would only flatten the picture.
-        let points = trace.iter().map(|&(row, evidence)| (row as f64, evidence.clamp(1e-4, 1e6)));
-        let series = vec![
-            Series::new("alarm at 20", Mark::Ideal, [(0.0, THRESHOLD), (n as f64, THRESHOLD)]),
-            Series::new("evidence", Mark::Line, points),
-            Series::new(
-                "first alarm",
-                Mark::Alerts,
-                self.alarm.as_ref().map(|alarm| (alarm.row as f64, THRESHOLD)),
-            ),
-        ];
-        let caption = "Evidence against calibration, drawn up to a million. It sinks while the model is right, and a \
-                       calibrated model ever reaches the grey line at most 5% of the time.";
-        let chart = Chart::new("evidence", caption, Axis::new("Row", Scale::Linear))
-            .panel(Axis::new("Evidence", Scale::Logarithmic), series);
-        Status {
-            n,
-            alarm_row: self.alarm.as_ref().map(|alarm| alarm.row),
-            alarm: self.alarm.clone(),
-            evidence: self.evidence.now(),
-            p_value: trace.iter().fold(1.0, |highest, point| point.1.max(highest)).recip(),
-            figure: Figure { title: "Evidence against calibration".into(), diagram: Diagram::Chart(chart) },
-        }
-    }
 }
 
 impl fmt::Display for Status {

@@ -7,7 +7,8 @@ use arrow_schema::{DataType, Field, FieldRef, Schema, TimeUnit};
 
 use super::numbers;
 use crate::Result;
-use crate::analysis::{Array, OPTIONS, Section};
+use crate::analysis::{OPTIONS, Section};
+use crate::input::array::Array;
 use crate::io::cells::Codes;
 use crate::io::format::{Source as Stored, Spelling, pandas};
 use crate::io::reading::{Part, Reading, Slot};

@@ -7,7 +7,6 @@ use std::fmt;
 use std::io::Write;
 use std::path::Path;
 
-use columns::{Columns, Others};
 use serde::Serialize;
 
 use super::fault::unwritable;
@@ -15,13 +14,16 @@ use super::format::Role;
 use super::reading::{Purpose, Reading, Rows};
 use super::table::{Batch, Table, Told};
 use super::write::{self, Format};
-use crate::analysis::{Answer, Array, OPTIONS, Options, ValueKind};
+use crate::analysis::{OPTIONS, Options, ValueKind};
 use crate::base::flag::flag;
 use crate::base::number::counted;
 use crate::base::parallel;
+use crate::context::answer::Answer;
+use crate::input::array::Array;
 use crate::options::{Command, Config};
 use crate::repair::{Map, Repaired};
 use crate::{Error, ErrorKind, Result};
+use columns::{Columns, Others};
 
 /// A batch is held as cells, as predictions and as text, so it is this many times smaller than one that is only read.
 const SMALLER: usize = 4;

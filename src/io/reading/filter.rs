@@ -6,9 +6,9 @@ use arrow_schema::DataType;
 use jiff::SignedDuration;
 
 use super::{Tables, select};
-use crate::analysis::labels::listed;
 use crate::base::flag::flag;
 use crate::base::moment::Moment;
+use crate::base::names::listed;
 use crate::base::text::normal;
 use crate::io::cells::{self, Codes, Mark, Problem, is_missing, is_number};
 use crate::io::format::Role;

@@ -2,10 +2,11 @@
 
 use super::Reading;
 use super::slot::{Form, NAMES, Part, Slot, Values};
-use crate::analysis::{Array, Input};
+use crate::analysis::Input;
 use crate::base::check;
 use crate::base::flag::flag;
 use crate::base::lines::Lines;
+use crate::input::array::Array;
 use crate::io::table::Table;
 use crate::{Result, limits};
 

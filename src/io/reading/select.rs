@@ -2,8 +2,8 @@
 
 use wildmatch::WildMatch;
 
-use crate::analysis::labels::listed;
 use crate::base::flag::flag;
+use crate::base::names::listed;
 use crate::base::text::normal;
 use crate::io::format::pandas::UNNAMED;
 use crate::io::table::Table;

@@ -4,8 +4,10 @@ use std::collections::HashMap;
 
 use arrow_array::cast::AsArray;
 
-use crate::analysis::{Array, Targets, unknown_event};
 use crate::base::check;
+use crate::input::Targets;
+use crate::input::array::Array;
+use crate::input::design::unknown_event;
 use crate::io::cells::Codes;
 use crate::io::fault::out_of_memory;
 use crate::io::format::{Role, Spelling};

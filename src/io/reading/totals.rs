@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::select::names;
 use super::slot::{Form, Part, Slot, Values};
-use crate::analysis::labels::listed;
 use crate::base::flag::flag;
+use crate::base::names::listed;
 use crate::io::fault::quoted;
 use crate::io::format::Role;
 use crate::io::table::{Batch, Blanks, Style, Table};

@@ -6,6 +6,7 @@ use super::probes::{Ledger, Residual};
 use crate::Result;
 use crate::base::number::{Short, percent};
 use crate::design::{Stance, Term};
+use crate::engine::NO_CHANCE;
 use crate::engine::ranks::Terms;
 use crate::engine::{Alarm, Place};
 use crate::finding::Finding;
@@ -23,7 +24,7 @@ struct Events {
 
 impl Events {
     fn ratio(self) -> f64 {
-        self.observed.max(0.0) / self.expected.max(1e-12)
+        self.observed.max(0.0) / self.expected.max(NO_CHANCE)
     }
 
     fn z(self) -> f64 {
@@ -111,7 +112,7 @@ impl Books<'_> {
             let mut sums = [0.0; 2];
             ledger.each(row, |stretch, tally| {
                 let Some(side) = self.side(&parts, row, stretch) else { return };
-                let expected = events[side].expected.max(1e-12);
+                let expected = events[side].expected.max(NO_CHANCE);
                 sums[0] += signs[side] * (tally.observed - events[side].ratio() * tally.expected) / expected;
                 sums[1] += events[side].observed.max(1.0) * tally.variance / expected.powi(3);
             });

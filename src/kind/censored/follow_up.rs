@@ -3,8 +3,9 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use crate::analysis::Marks;
+use crate::ability::Limits;
 use crate::design::Term;
+use crate::view::Marks;
 use crate::{Column, Design};
 
 /// Each row's time, and whether its event came then.
@@ -12,6 +13,8 @@ use crate::{Column, Design};
 pub(super) struct Censoring {
     pub(super) times: Column<f64>,
     pub(super) events: Column<bool>,
+    /// Whether each prediction is only the risk by one time.
+    pub(super) are_risks: bool,
 }
 
 impl Censoring {
@@ -29,12 +32,27 @@ impl Marks for Censoring {
         Arc::new(Self {
             times: rows.iter().map(|&row| self.times[row]).collect(),
             events: rows.iter().map(|&row| self.events[row]).collect(),
+            ..*self
         })
     }
 
     fn equals(&self, other: &dyn Marks) -> bool {
         Self::of(other)
             .is_some_and(|other| self.times[..] == other.times[..] && self.events[..] == other.events[..])
+    }
+
+    fn limits(&self) -> Limits {
+        let (name, methods) = match self.are_risks {
+            false => (
+                "censored times",
+                "the tests exact and d-calibration, the diagram, and the estimates log-loss, brier and oe-ratio",
+            ),
+            true => (
+                "risks of a censored event",
+                "the default test, the diagram, and the estimates brier and oe-ratio",
+            ),
+        };
+        Limits { name, methods, has_outcomes: false }
     }
 }
 

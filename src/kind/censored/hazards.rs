@@ -13,10 +13,14 @@ use crate::{Design, Error, Result};
 
 /// What an outcome that was given no chance counts as.
 const MOST: f64 = 40.0;
-/// Each stretch expects at least so many events, for a count that is about normal. There are from two to ten.
+/// Each stretch expects at least so many events, for a count that is about normal.
 const STRETCH_EVENTS: f64 = 8.0;
 /// A smaller jump of the distribution function is rounding, and no point mass.
 const LEAST_MASS: f64 = 1e-7;
+/// More stretches would follow the smooth faults that are looked for no better.
+const STRETCHES: usize = 10;
+/// Keeps finite the factor of a stretch that no row reached.
+const LEAST_EXPOSURE: f64 = 1e-100;
 
 pub(crate) struct Hazards<'f> {
     /// Λ just before each row's time, and at it. They differ for an event on a point mass, which counts as
@@ -66,7 +70,7 @@ impl<'f> Hazards<'f> {
             (0..self.clocks.len()).map(|row| (self.up_to(row, MOST)[1], self.design.weight(row))).collect();
         parallel::sort_pairs(&mut times);
         let total: f64 = times.iter().map(|(time, weight)| time * weight).sum();
-        let count = ((total / STRETCH_EVENTS) as usize).clamp(2, 10);
+        let count = ((total / STRETCH_EVENTS) as usize).clamp(2, STRETCHES);
         let (mut edges, mut spent, mut left) = (Vec::new(), 0.0, times.len() as f64);
         for (time, weight) in times {
             let wanted = |found: usize| total * (found + 1) as f64 / count as f64;
@@ -118,7 +122,7 @@ impl<'f> Hazards<'f> {
             }
         }
         let width = |k: usize| self.edges[k] - k.checked_sub(1).map_or(0.0, |k| self.edges[k]);
-        let factors: Vec<f64> = (0..count).map(|k| width(k) / means[k][1].max(1e-100)).collect();
+        let factors: Vec<f64> = (0..count).map(|k| width(k) / means[k][1].max(LEAST_EXPOSURE)).collect();
         let (mut gaps, mut hazard, mut survivals) = (Gaps::new(1), 0.0, Vec::new());
         for (k, &edge) in self.edges.iter().enumerate() {
             hazard += factors[k] * means[k][0];

@@ -2,14 +2,17 @@
 
 use super::follow_up::{FollowUp, Tally};
 use super::kaplan_meier::KaplanMeier;
-use crate::base::number::Short;
+use crate::base::number::{Short, counted};
 use crate::binning::{Bin, Binned, EqualMass, Gaps};
+use crate::context::Context;
 use crate::estimator::{Estimate, ObservedOverExpected};
 use crate::{Error, Result};
 
 /// The rows have up to so many groups, each of which expects ten events.
 const GROUPS: usize = 10;
 const GROUP_EVENTS: f64 = 10.0;
+/// Where nearly all rows are censored early, this bounds what that adds to the variance.
+const LEAST_UNCENSORED: f64 = 1e-3;
 
 pub(crate) struct AtHorizon<'f> {
     seen: FollowUp<'f>,
@@ -65,8 +68,9 @@ impl<'f> AtHorizon<'f> {
         // How much censoring adds to the variance. Events that failed to occur cannot show that.
         let shown = Some(mean(&|k| moves[k].powi(2)) / (observed * (1.0 - observed)))
             .filter(|ratio| ratio.is_normal());
-        let inflation =
-            shown.unwrap_or(1.0).max(curve.uncensored(self.horizon / 2.0, false).max(1e-3).recip());
+        let inflation = shown
+            .unwrap_or(1.0)
+            .max(curve.uncensored(self.horizon / 2.0, false).max(LEAST_UNCENSORED).recip());
         let tally = |(&row, moved): (&usize, &f64)| {
             let risk = self.risks[row];
             Tally { observed: observed + moved, expected: risk, variance: inflation * risk * (1.0 - risk) }
@@ -126,5 +130,15 @@ impl<'f> AtHorizon<'f> {
             sets[row].min(count)
         })?;
         Ok(gaps.under(sums))
+    }
+}
+
+pub(super) fn warn_of_short(at: &AtHorizon<'_>, groups: &[Vec<usize>], context: &Context<'_>) {
+    let short = at.risks.len() - groups.iter().map(Vec::len).sum::<usize>();
+    if short > 0 {
+        context.warn(format!(
+            "the curve at the horizon, and any test there, leave out {}: of those with a like risk, none was followed that long",
+            counted(short, "row")
+        ));
     }
 }

@@ -10,6 +10,7 @@ mod faults;
 mod follow_up;
 mod hazards;
 mod horizon;
+mod input;
 mod kaplan_meier;
 mod named;
 mod probes;
@@ -17,24 +18,26 @@ mod report;
 #[cfg(test)]
 mod worlds;
 
-use follow_up::{Censoring, FollowUp};
-use hazards::Hazards;
-use horizon::AtHorizon;
-pub(crate) use named::{censor, survival_curves};
-use probes::Ledger;
+pub(crate) use input::censor;
+pub(crate) use input::survival_curves;
 
-use super::table::Row;
+use super::row::Row;
 use super::{Subject, Test, Tested};
-use crate::analysis::{Context, View};
 use crate::base::flag::flag;
 use crate::base::number::Short;
 use crate::base::{check, parallel};
+use crate::context::Context;
 use crate::engine::{self, Alarms, Settings};
 use crate::family::{SurvivalCurve, Univariate};
 use crate::hypothesis::TestResult;
 use crate::numeric::summary::{quantile, sorted};
 use crate::search::{Residuals, Shown};
+use crate::view::View;
 use crate::{Error, Result};
+use follow_up::{Censoring, FollowUp};
+use hazards::Hazards;
+use horizon::AtHorizon;
+use probes::Ledger;
 
 const GIVEN_PREDICTION: &str =
     "censoring is taken to be independent of the event's time, given the prediction";
@@ -45,6 +48,7 @@ pub(super) const ROW: Row = Row {
     of: |Subject { view, .. }| {
         Some(Box::new(Censored { view, censoring: Censoring::of(view.marks.as_deref()?)? }))
     },
+    read: Some(input::read),
     test: None,
     shortcut: None,
     #[cfg(test)]
@@ -71,7 +75,7 @@ impl<'v> Censored<'v, '_> {
     }
 
     fn has_curves(&self) -> bool {
-        self.view.data.classes().is_none()
+        !self.censoring.are_risks
     }
 
     fn risks(&self, time: f64) -> Result<Vec<f64>> {
@@ -125,7 +129,7 @@ impl Tested for Censored<'_, '_> {
         }
         test(Ledger::at_horizon(grouped.tallies, tops, at.horizon, design))?
             .run(settings)
-            .inspect(|_| report::warn_of_short(&at, &grouped.groups, context))
+            .inspect(|_| horizon::warn_of_short(&at, &grouped.groups, context))
     }
 
     fn residuals(&self, context: &Context<'_>) -> Result<Vec<Residuals>> {

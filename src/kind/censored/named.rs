@@ -1,86 +1,26 @@
 //! Right-censored times by name.
 
-use std::sync::Arc;
-
-use super::super::{Limits, Named};
-use super::follow_up::Censoring;
+use super::super::Named;
 use super::{Censored, GIVEN_PREDICTION};
 use crate::ability::Loss;
-use crate::analysis::builder::Builder;
-use crate::analysis::{Analysis, Context, Diagram, Figure, Scoring, View};
 use crate::base::flag::flag;
-use crate::base::number::{Short, counted};
+use crate::base::number::Short;
 use crate::base::{check, parallel};
+use crate::context::Context;
+use crate::diagram::figure::{Diagram, Figure};
 use crate::estimator::{Estimate, ObservedOverExpected};
-use crate::family::{SurvivalCurve, Univariate};
+use crate::family::Univariate;
 use crate::hypothesis::TestResult;
+use crate::kind::bets::Bets;
+use crate::kind::traits::Watched;
+use crate::method::Scoring;
 use crate::numeric::special::chi_squared_survival;
-use crate::{Abilities, Error, Reportable, Result, limits};
+use crate::view::Marks;
+use crate::{Error, Result, limits};
 
 /// The rows that each bin of a χ² should expect.
 const BIN_ROWS: usize = 5;
 const INDEPENDENT: &str = "the Brier score and observed/expected at the horizon also take censoring to be independent of the prediction";
-
-impl Reportable for SurvivalCurve {
-    fn abilities() -> Abilities<Self> {
-        Abilities::new().named("survival-curve").cdf().density()
-    }
-}
-
-pub(crate) fn survival_curves<'a>(builder: &Builder<'a, '_>, context: &Context<'_>) -> Result<View<'a>> {
-    let (times, values) = builder.on_grid("survival", "times", &builder.options.input.times)?;
-    times.iter().try_for_each(|&time| check::non_negative("a time of the grid", time).map(drop))?;
-    if let Some(pair) = times.windows(2).find(|pair| pair[1] <= pair[0]) {
-        let [first, second] = [pair[0], pair[1]].map(Short::precise);
-        return Err(Error::input(format!("the times of the grid must rise, but {second} follows {first}")));
-    }
-    let times: Arc<[f64]> = times.into();
-    context.assume(format!(
-        "the curves are linear between their {}; rows count as censored at the last, {}",
-        counted(times.len(), "point"),
-        Short::precise(times[times.len() - 1])
-    ));
-    builder.by_row(|row| SurvivalCurve::new(&times, (0..times.len()).map(|k| values(row, k)).collect()))
-}
-
-/// `times` are needed only for risks, whose data set cannot hold them.
-pub(crate) fn censor(view: &mut View<'_>, times: Option<Vec<f64>>, events: Vec<bool>) -> Result<()> {
-    let rows = view.data.rows();
-    if times.is_none() && (rows.line(0).is_none() || rows.is_ensemble()) {
-        let hint = format!(
-            "give a family with a distribution function, or {}, or risks with {} and {}",
-            flag("family").set("survival-curve"),
-            flag("family").set("bernoulli"),
-            flag("horizon")
-        );
-        return Err(view.refuse("censoring").with_hint(hint));
-    }
-    let times = times.unwrap_or_else(|| (0..rows.len()).map(|row| rows.outcome(row)[0]).collect());
-    check::size("the number of event indicators", events.len(), times.len())?;
-    for (row, &time) in times.iter().enumerate() {
-        check::non_negative("the time", time).map_err(|error| error.at_row(row))?;
-    }
-    view.marks = Some(Arc::new(Censoring { times: times.into(), events: events.into() }));
-    Ok(())
-}
-
-impl Analysis<'_> {
-    /// Takes the outcomes as right-censored times: where `events` is false, the event came later than the
-    /// outcome. The family needs a distribution function.
-    ///
-    /// ```
-    /// use calibrant::analysis::{Analysis, Options};
-    /// use calibrant::{family::Weibull, prelude::*};
-    ///
-    /// let data = Dataset::from_results([1.0; 2].map(|scale| Weibull::new(1.0, scale)), [0.5, 1.5])?;
-    /// let analysis = Analysis::from(&data).censored([true, false])?;
-    /// assert_eq!(analysis.estimate("log-loss", &Options::new())?.result.value(), 1.0);
-    /// # Ok::<(), calibrant::Error>(())
-    /// ```
-    pub fn censored(mut self, events: impl IntoIterator<Item = bool>) -> Result<Self> {
-        censor(&mut self.view, None, events.into_iter().collect()).map(|()| self)
-    }
-}
 
 impl Censored<'_, '_> {
     fn log_losses(&self) -> Result<Vec<f64>> {
@@ -96,20 +36,6 @@ impl Censored<'_, '_> {
 }
 
 impl Named for Censored<'_, '_> {
-    fn limits(&self) -> Option<Limits> {
-        let (name, methods) = match self.has_curves() {
-            true => (
-                "censored times",
-                "the tests exact and d-calibration, the diagram, and the estimates log-loss, brier and oe-ratio",
-            ),
-            false => (
-                "risks of a censored event",
-                "the default test, the diagram, and the estimates brier and oe-ratio",
-            ),
-        };
-        Some(Limits { name, methods, grid: |options| &options.input.times, has_outcomes: false })
-    }
-
     fn scoring(&self, name: &str, context: &Context<'_>) -> Result<Option<Scoring>> {
         Ok(match name {
             "log-loss" if self.has_curves() && self.view.data.rows().has(Loss::Logarithmic) => {
@@ -176,5 +102,11 @@ impl Named for Censored<'_, '_> {
             (Some(name), _) => name == "reliability",
         };
         Ok(self.errors(context)?.into_iter().map(|(_, figure)| figure).find(is_wanted))
+    }
+}
+
+impl Watched for Censored<'_, '_> {
+    fn bets(&self, _: f64, _: &Context<'_>) -> Result<Bets<'_>> {
+        Err(self.censoring.limits().refuse("a monitor"))
     }
 }

@@ -1,27 +1,20 @@
 //! What a report shows and says of censored times.
 
 use super::super::errors::{level_chart, of_gaps};
-use super::super::{Contents, Remedy, Reported, Summary, Worded};
-use super::{AtHorizon, Censored};
+use super::super::{Contents, Named, Remedy, Reported, Summary, Worded};
+use super::Censored;
+use super::horizon::warn_of_short;
 use crate::Result;
 use crate::ability::Loss;
-use crate::analysis::{Context, Diagram, Figure, jobs};
-use crate::base::number::{Short, counted, upward};
+use crate::base::number::{Short, upward};
 use crate::binning::Gaps;
+use crate::context::Context;
 use crate::diagram::Reliability;
+use crate::diagram::figure::{Diagram, Figure};
 use crate::estimator::Estimate;
 use crate::finding::{Finding, FindingKind};
 use crate::kernel::TotalVariation;
-
-pub(super) fn warn_of_short(at: &AtHorizon<'_>, groups: &[Vec<usize>], context: &Context<'_>) {
-    let short = at.risks.len() - groups.iter().map(Vec::len).sum::<usize>();
-    if short > 0 {
-        context.warn(format!(
-            "the curve at the horizon, and any test there, leave out {}: of those with a like risk, none was followed that long",
-            counted(short, "row")
-        ));
-    }
-}
+use crate::method::jobs;
 
 impl Censored<'_, '_> {
     /// Each with its diagram. The headline comes first.
@@ -69,7 +62,7 @@ impl Censored<'_, '_> {
             ]);
         }
         let totals = totals.into_iter().map(|(key, value)| Estimate::plain(key, value, n));
-        Ok(totals.chain(jobs::named(self.view, "oe-ratio", context).ok()).collect())
+        Ok(totals.chain(self.own(self.view, "oe-ratio", context).ok().flatten()).collect())
     }
 }
 
@@ -92,10 +85,9 @@ impl Reported for Censored<'_, '_> {
         let brier = context.options.method.horizon.is_given().then_some("brier");
         let log_loss =
             (self.has_curves() && self.view.data.rows().has(Loss::Logarithmic)).then_some("log-loss");
-        let scores = brier
-            .into_iter()
-            .chain(log_loss)
-            .filter_map(|name| jobs::score_if_defined(self.view, name, context).transpose());
+        let scores = brier.into_iter().chain(log_loss).filter_map(|name| {
+            jobs::if_defined(self.own(self.view, name, context).transpose()?, name, context).transpose()
+        });
         Ok(Summary {
             scores: scores.collect::<Result<_>>()?,
             coverage: Vec::new(),

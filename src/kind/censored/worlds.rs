@@ -1,8 +1,8 @@
 //! Data whose truth is known.
 
 use super::super::walk::{Draw, Truth, World, array};
-use crate::analysis::Input;
 use crate::finding::FindingKind::{BiasedDown, BiasedUp, Overconfident};
+use crate::input::Input;
 use crate::numeric::special::normal_cdf;
 
 /// Events come at the rate exp(x), and censoring at the rate ½.

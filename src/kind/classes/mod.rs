@@ -1,5 +1,6 @@
 //! Classes.
 
+mod bets;
 mod cells;
 mod faults;
 mod probes;
@@ -8,6 +9,7 @@ mod report;
 mod risks;
 mod search;
 mod slope;
+mod summed;
 mod sums;
 mod tallies;
 mod terms;
@@ -16,18 +18,19 @@ mod worlds;
 
 pub(super) use sums::ClassSums;
 
-use super::table::Row;
-use super::{Describe, Named, Subject, Test, Tested, table};
+use super::row::Row;
+use super::test::check_rows;
+use super::{Named, Subject, Test, Tested};
 use crate::Result;
 use crate::ability::{Classes, Rows};
-use crate::analysis::Context;
-use crate::design::Census;
+use crate::context::Context;
 use crate::engine::{self, Battery, Settings};
 use crate::hypothesis::TestResult;
 use crate::search::Residuals;
 
 pub(super) const ROW: Row = Row {
     of: |subject| Some(Box::new(Classified { subject, classes: subject.view.data.as_classes()? })),
+    read: None,
     test: Some(test),
     shortcut: None,
     #[cfg(test)]
@@ -49,7 +52,10 @@ impl Tested for Classified<'_, '_> {
                 .refuse("the exact test")
                 .with_hint("without a lens it already looks at each class"));
         }
-        table::test_of(view.pooled(context)?.data.rows(), &view.names, context.seed)?.run(settings)
+        let pooled = view.pooled(context)?;
+        test(pooled.data.rows(), &view.names, context.seed)?
+            .ok_or_else(|| view.refuse("the exact test"))?
+            .run(settings)
     }
 
     fn residuals(&self, context: &Context<'_>) -> Result<Vec<Residuals>> {
@@ -65,6 +71,7 @@ impl Tested for Classified<'_, '_> {
 
 fn test<'a>(all: &'a dyn Rows, names: &'a [String], _: u64) -> Result<Option<Test<'a>>> {
     let Some(data) = all.classes()? else { return Ok(None) };
+    check_rows(all)?;
     let design = all.design();
     let rows = terms::Chances::new(data)?;
     let battery: Box<dyn Battery> = match design.is_plain() {
@@ -76,15 +83,4 @@ fn test<'a>(all: &'a dyn Rows, names: &'a [String], _: u64) -> Result<Option<Tes
     };
     let n = rows.data.len();
     Test::new(battery, Box::new(move |alarms| faults::describe(&rows, alarms, names)), design, n).map(Some)
-}
-
-pub(super) fn of_sums<'a>(
-    sums: &'a ClassSums,
-    census: &'a Census,
-    names: &'a [String],
-) -> Result<(Box<dyn Battery>, Describe<'a>)> {
-    let counted = cells::Counted::new(sums, census);
-    let table = probes::table(sums.count);
-    let battery = engine::cells::battery(&counted, census, &table, &|probe| counted.sources(probe))?;
-    Ok((Box::new(battery), Box::new(move |alarms| faults::describe(&counted, alarms, names))))
 }

@@ -13,6 +13,8 @@ use crate::engine::{Place, Probe};
 pub(super) const FEW: usize = 32;
 /// Up to so many, the likeliest class is still followed in the rows of each. More would take too much room under a design.
 pub(super) const MANY: usize = 1024;
+/// Up to so many, the classes' frequencies together are a strong probe. With more, a few rare ones drown it.
+const SEVERAL: usize = 20;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Residual {
@@ -30,7 +32,7 @@ pub(super) enum Residual {
 /// were chosen on the manual's tables of power. The groups are the rows of each likeliest class.
 pub(super) fn table(classes: usize) -> Vec<Probe<Residual>> {
     use Residual::{Class, Events, LogLoss, Main};
-    // For two classes, for up to 20, for a few more, for many, and for more still.
+    // For two classes, for several, for a few more, for many, and for more still.
     let rows = [
         (Bias, Class, All, Largest(Both), [0.52, 0.18, 0.18, 0.18, 0.18]),
         (Bias, Class, All, SumOfSquares, [0.0, 0.22, 0.08, 0.08, 0.08]),
@@ -48,7 +50,7 @@ pub(super) fn table(classes: usize) -> Vec<Probe<Residual>> {
         (LocalBias, Main, Groups, Largest(Both), [0.0, 0.0, 0.0, 0.035, 0.0]),
         (LocalBias, Events, Stretch, Largest(High), [0.015; 5]),
     ];
-    let column = [2, 20, FEW, MANY].iter().filter(|&&most| classes > most).count();
+    let column = [2, SEVERAL, FEW, MANY].iter().filter(|&&most| classes > most).count();
     let probes = rows.map(|(aim, residual, place, pooling, shares)| {
         Probe::new(aim, residual, place, pooling, shares[column])
     });

@@ -25,6 +25,10 @@ const IMPOSSIBLE_LOSS: f64 = 1e6;
 const CLASSES_IN_LANES: usize = 32_000;
 /// Rows whose features stay in the first-level cache while every lane adds them up.
 const STRIP: usize = 64;
+/// Among more classes, a search for each lane is quicker than one pass for all.
+const SCANNED: usize = 64;
+/// Single-precision sums are moved to double after at least so many strips, before they grow large.
+const STRIPS: usize = 64;
 
 /// Each row's cumulative probabilities, out of `ONE`.
 struct Ladders {
@@ -83,7 +87,7 @@ impl Ladders {
         let mut bytes = [[0; 4]; LANES];
         rng.fill_bytes(bytes.as_flattened_mut());
         let (draws, ends) = (bytes.map(|bytes| u32::from_le_bytes(bytes) >> 1), self.ends(row));
-        if ends.len() > 64 {
+        if ends.len() > SCANNED {
             return self.given(row, lanes, |lane| ends.partition_point(|&end| end <= draws[lane]));
         }
         let (mut classes, mut low, mut high) = ([0; LANES], [0; LANES], [ONE; LANES]);
@@ -195,8 +199,7 @@ impl<'a> Redraws<'a> {
         let mut counts = vec![[0u32; LANES]; self.tallies.expected.len()];
         let mut log_scores = [0.0f64; LANES];
         let mut sums = Aligned::<f32>::zeros(lanes * size);
-        // Single-precision sums are moved to double before they grow large.
-        for stretch in split(part, STRIP * self.slots.len().max(64)) {
+        for stretch in split(part, STRIP * self.slots.len().max(STRIPS)) {
             for rows in split(stretch, STRIP) {
                 checkpoint()?;
                 simd::vectorised(

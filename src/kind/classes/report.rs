@@ -7,17 +7,20 @@ use super::super::sums::{ByKind, Sums};
 use super::super::{Contents, Remedy, Reported, Summary, Surprise, Worded, kernel_error, scores};
 use super::{ClassSums, Classified};
 use crate::ability::Classes;
-use crate::analysis::{AllRows, Context, Diagram, View, jobs};
 use crate::base::flag::flag;
 use crate::base::number::percent;
 use crate::binning::{EqualEvents, EqualMass, SquaredEuclidean};
+use crate::context::Context;
 use crate::design::Census;
+use crate::diagram::figure::Diagram;
 use crate::diagram::{Reliability, is_rare};
 use crate::estimator::Estimate;
 use crate::family::Bernoulli;
 use crate::finding::{Finding, FindingKind};
+use crate::method::jobs;
 use crate::options::{BinOptions, Config};
 use crate::score::Decomposition;
+use crate::view::{AllRows, View};
 use crate::{Dataset, Error, Result};
 
 /// The classes that the findings name first get a diagram each, up to so many.
@@ -33,6 +36,8 @@ const REDRAWN: [usize; 2] = [10_000_000, 1_000_000];
 const DESIGNED: usize = 4;
 /// Where none of n rows had an event, its chance can still be this over n (the rule of three).
 const UNSEEN_EVENTS: f64 = 3.0;
+/// Fewer bins could not show a bend.
+const FEWEST_BINS: usize = 3;
 
 /// For a rare event, unless the user chose others: bins that expect equally many events.
 fn bins_for_rare(view: &View<'_>, context: &Context<'_>) -> Option<(Dataset<Bernoulli>, EqualEvents)> {
@@ -40,7 +45,7 @@ fn bins_for_rare(view: &View<'_>, context: &Context<'_>) -> Option<(Dataset<Bern
     let data = view.binary("", &context.silent()).ok().filter(|data| is_free && is_rare(data))?;
     let events: f64 =
         data.predictions().iter().zip(0..).map(|(p, row)| p.p() * data.design().copies(row) as f64).sum();
-    Some((data, EqualEvents::new(((events / BIN_EVENTS) as usize).clamp(3, MOST_BINS))))
+    Some((data, EqualEvents::new(((events / BIN_EVENTS) as usize).clamp(FEWEST_BINS, MOST_BINS))))
 }
 
 fn totals(data: &Dataset<Bernoulli>) -> [Estimate; 3] {
@@ -70,9 +75,9 @@ impl<'s, 'a> Classified<'s, 'a> {
     }
 
     fn sums(&self) -> Option<(&'s ClassSums, &'s Census)> {
-        let summed = &self.subject.sums?.test;
-        let ByKind::Classes(sums) = &summed.sums else { return None };
-        Some((sums, &summed.census))
+        let all = self.subject.sums?;
+        let ByKind::Classes(sums) = &all.own else { return None };
+        Some((sums, all.census()))
     }
 
     /// The view. If it is a sample, it shows all rows wherever one event's narrow cells can stand for them.

@@ -12,6 +12,13 @@ use crate::finding::evidence;
 use crate::finding::ranges::{Axis, Ruler};
 use crate::{Dataset, Design};
 
+/// The most cells: fine enough for a slope and an AUC; the same under a design, where each takes more room; and for one
+/// of several classes, whose chances below the floor share a cell.
+const FINE: usize = 8000;
+const FINE_UNDER_A_DESIGN: usize = 1600;
+const COARSE: usize = 300;
+const COARSE_FLOOR: f64 = 1e-6;
+
 /// Observed less expected, with the sum of what was expected.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(super) struct Events {
@@ -121,13 +128,12 @@ pub(crate) struct Risks {
 }
 
 impl Risks {
-    /// Cells fine enough for a slope and an AUC. Under a design each takes more room.
     pub(super) fn fine(bins: UniformBins, census: &Census) -> Self {
-        Self { grid: Grid::new(if census.is_plain() { 8000 } else { 1600 }), bins, floor: 0.0 }
+        Self { grid: Grid::new(if census.is_plain() { FINE } else { FINE_UNDER_A_DESIGN }), bins, floor: 0.0 }
     }
 
     pub(super) fn coarse(bins: UniformBins) -> Self {
-        Self { grid: Grid::new(300), bins, floor: 1e-6 }
+        Self { grid: Grid::new(COARSE), bins, floor: COARSE_FLOOR }
     }
 
     /// `p` is as it was given, and `chance` is its share of the row's total.

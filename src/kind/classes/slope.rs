@@ -7,6 +7,9 @@ use crate::finding::evidence::{Evidence, Measure};
 use crate::numeric::logistic::Case;
 use crate::numeric::odds::Odds;
 
+/// Log odds that differ by less do so by rounding, and give no slope.
+const SAME_ODDS: f64 = 1e-9;
+
 /// The calibration slope (Cox 1958), with the likelihood ratio against a shift alone as its z-score; and the
 /// z-score of a slope without any shift. Risks of 0 and 1 do not count.
 pub fn slope(data: &Classes<'_>) -> Result<Option<(Evidence, f64)>> {
@@ -14,7 +17,7 @@ pub fn slope(data: &Classes<'_>) -> Result<Option<(Evidence, f64)>> {
     let all = Odds::new((0..n).map(|row| data.log_odds(row)).collect(), |row| data.outcome(row) == 1);
     let odds = &all.values;
     let uncertain: Vec<f64> = odds.iter().copied().filter(|odds| odds.is_finite()).collect();
-    if uncertain.iter().all(|odds| (odds - uncertain[0]).abs() <= 1e-9) {
+    if uncertain.iter().all(|odds| (odds - uncertain[0]).abs() <= SAME_ODDS) {
         return Ok(None);
     }
     let line = |row: usize| {

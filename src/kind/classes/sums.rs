@@ -19,6 +19,10 @@ const WHOLE: f64 = 1e-6;
 /// Up to so many classes, what each shares with the others is summed, over these many folds of them.
 const FOLDED: usize = 2048;
 const FOLDS: usize = 8;
+/// Powers of tinier chances would be subnormal, and slow.
+const TINY: f64 = 1e-60;
+/// Keeps the logarithm of a chance of 0 finite.
+const LEAST: f64 = 1e-300;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct ClassSums {
@@ -53,8 +57,7 @@ impl Powers {
             #[inline(always)]
             || {
                 for k in 0..count {
-                    // Powers of tinier numbers would be subnormal, and slow.
-                    let p = if row[k] > 1e-60 { row[k] } else { 0.0 };
+                    let p = if row[k] > TINY { row[k] } else { 0.0 };
                     first[k] += p;
                     second[k] += p * p;
                     third[k] += p * p * p;
@@ -75,7 +78,7 @@ impl Powers {
 }
 
 fn add_folded(products: &mut [f64], row: &[f64]) {
-    let (mut folds, kept) = ([0.0; FOLDS], |p: f64| if p > 1e-60 { p } else { 0.0 });
+    let (mut folds, kept) = ([0.0; FOLDS], |p: f64| if p > TINY { p } else { 0.0 });
     // A mask in place of a branch lets the loop vectorise.
     let masks: [[f64; FOLDS]; FOLDS] = from_fn(|own| from_fn(|fold| f64::from(fold == own)));
     simd::vectorised(
@@ -143,7 +146,7 @@ impl ClassSums {
     fn add_losses(&mut self, row: &[f64], [outcome, top]: [usize; 2], seat: Seat, losses: &mut [f64]) {
         simd::vectorised(
             #[inline(always)]
-            || losses.iter_mut().zip(row).for_each(|(loss, &p)| *loss = if p > 1e-300 { p } else { 1e-300 }),
+            || losses.iter_mut().zip(row).for_each(|(loss, &p)| *loss = if p > LEAST { p } else { LEAST }),
         );
         simd::ln_in_place(losses);
         let [total, logs, rare @ ..] = simd::sums(

@@ -7,6 +7,7 @@ use super::terms::Chances;
 use crate::Result;
 use crate::base::parallel;
 use crate::engine::stretch::Cut;
+use crate::engine::tied;
 use crate::engine::{LANES, tempered};
 use crate::numeric::summary::{quantile, sorted};
 
@@ -116,7 +117,6 @@ impl Tallies {
                 worst = worst.max(tempered(excess, *variance).abs());
             }
         }
-        // Rounding lets equal counts tie, whatever the counts before them.
-        (!self.stretches.is_empty()).then_some((worst * 1e6).round() / 1e6)
+        (!self.stretches.is_empty()).then_some(tied(worst))
     }
 }

@@ -12,6 +12,8 @@ use crate::numeric::simd;
 
 /// Of very many classes, the frequencies of at least this many are followed.
 pub(super) const WATCHED: usize = 2000;
+/// Beyond so many classes for each row, the rest expect too few rows to show anything.
+const PER_ROW: usize = 4;
 
 pub(super) struct Chances<'a> {
     pub(super) data: Classes<'a>,
@@ -26,7 +28,7 @@ pub(super) struct Chances<'a> {
 /// All classes, unless they are so many that most can never occur in these rows; then the likeliest. Under a design
 /// each costs a sum for every independent unit.
 fn watched(data: &Classes<'_>) -> Vec<usize> {
-    let most = if data.design().is_plain() { WATCHED.max(4 * data.len()) } else { WATCHED };
+    let most = if data.design().is_plain() { WATCHED.max(PER_ROW * data.len()) } else { WATCHED };
     if data.count() <= most {
         return (0..data.count()).collect();
     }

@@ -1,8 +1,8 @@
 //! Data whose truth is known.
 
 use super::super::walk::{World, array};
-use crate::analysis::Input;
 use crate::finding::FindingKind::{BiasedDown, BiasedUp, Overconfident};
+use crate::input::Input;
 use crate::numeric::special::normal_cdf;
 
 fn softmax<const N: usize>(logits: [f64; N]) -> [f64; N] {

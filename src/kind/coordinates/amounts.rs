@@ -17,6 +17,10 @@ const PARAMETERS: usize = 6;
 const LONG_TAILS: f64 = 3.8;
 /// Tails count as long if those of one in so many predictions are.
 pub(super) const PROBED: usize = 9;
+/// Fourth powers of larger errors would overflow.
+const LARGEST_ERROR: f64 = 1e70;
+/// A smaller part of a sum of squares is what rounding leaves of it.
+const ROUNDING: f64 = 1e-12;
 
 enum Ranks<'n> {
     Shared(&'n Pits),
@@ -108,7 +112,7 @@ impl<'n> Amounts<'n> {
         let [mean, variance] = self.moments[row];
         let error = self.outcomes[row] - mean;
         if unit == Unit::Sds {
-            ((error / variance.sqrt()).clamp(-1e70, 1e70), 1.0)
+            ((error / variance.sqrt()).clamp(-LARGEST_ERROR, LARGEST_ERROR), 1.0)
         } else {
             (error, variance)
         }
@@ -154,7 +158,7 @@ impl<'n> Amounts<'n> {
         for &x in members.iter().filter(|_| m > 2.0) {
             let others = mean - (x - mean) / (m - 1.0);
             let left = squares - (x - mean) * (x - others);
-            let sd = if left > 1e-12 * squares { (left / (m - 2.0)).sqrt() } else { 0.0 };
+            let sd = if left > ROUNDING * squares { (left / (m - 2.0)).sqrt() } else { 0.0 };
             let (observed, expected, variance) = match measure {
                 Measure::Mean(_) => (y - x, 0.0, variance),
                 _ => ((y - others - centre).powi(2), (x - others).powi(2), 0.0),

@@ -247,8 +247,10 @@ impl Coordinate<'_> {
             && low.evidence.z.abs().min(high.evidence.z.abs()) > CHANGES_SIGN;
         let is_faithful =
             changes_sign || moment == Moment::Second || measure == Measure::Mean(self.plain_unit());
+        // The first wave of the PIT follows the spread.
+        let is_local = |aim: Aim| aim == local || (aim, moment) == (Aim::LocalShape, Moment::Second);
         let backing = self.backing(|alarm| {
-            alarm.aim == local || (alarm.aim, alarm.is_high) == (Aim::Trend(slope), contrast.z > 0.0)
+            is_local(alarm.aim) || (alarm.aim, alarm.is_high) == (Aim::Trend(slope), contrast.z > 0.0)
         });
         let fault = backing.confirm(Trend, contrast, TREND_WEIGHT * moment.weight())?;
         (is_faithful && contrast.z.abs() >= BESIDE_SHARED * overall.abs())
@@ -284,7 +286,7 @@ impl Coordinate<'_> {
             .chain((amounts.is_heavy() && !amounts.is_ensemble()).then_some(in_quantiles));
         let backing = self.backing(|alarm| match alarm.aim {
             Aim::LocalBias | Aim::Trend(Slope::BiasAlongLocation) => moment == Moment::First,
-            Aim::LocalSpread | Aim::Trend(_) => moment == Moment::Second,
+            Aim::LocalSpread | Aim::LocalShape | Aim::Trend(_) => moment == Moment::Second,
             _ => false,
         });
 

@@ -2,23 +2,23 @@
 
 use super::super::errors::{of_gaps, steady};
 use super::super::sums::ByKind;
-use super::super::{Coverage, Subject, Sums};
-use super::LineSums;
+use super::super::{Coverage, Subject};
+use super::OnTheLine;
 use super::probes::{LOCATION, SCALE};
+use super::shares::TENTHS;
+use super::sums::{FIFTHS, QUARTERS};
 use crate::Result;
 use crate::ability::{Band, Pits, histogram};
-use crate::analysis::{Context, Diagram, Figure, View};
 use crate::base::parallel;
 use crate::binning::{Bin, Gaps};
+use crate::context::Context;
+use crate::design::Census;
+use crate::diagram::figure::{Diagram, Figure};
 use crate::estimator::{Aggregate, Estimate, Span};
 use crate::family::Univariate;
 use crate::numeric::summary::{Moments, quantile, sorted};
+use crate::view::View;
 
-/// The cells of the PIT in all rows.
-pub(crate) const TENTHS: usize = 10;
-/// The sets of rows along one axis, and the cells of the PIT in each.
-pub(super) const FIFTHS: usize = 5;
-pub(super) const QUARTERS: usize = 4;
 /// Up to so many independent rows an error's range comes from redraws. With more, each cell's count is as good as normal.
 const REDRAWN: usize = 3000;
 /// The central intervals that a report shows, with the levels of their ends.
@@ -28,7 +28,7 @@ const WIDTHS: usize = 20_000;
 
 enum Source<'s> {
     Rows(Pits),
-    Sums(&'s LineSums, &'s Sums),
+    Sums(&'s OnTheLine, &'s Census),
 }
 
 pub(super) struct Margin<'s, 'a> {
@@ -39,7 +39,7 @@ pub(super) struct Margin<'s, 'a> {
 }
 
 /// The rows in each fifth of one axis of their predictions, which no redraw changes. Ties stay together.
-fn fifths(view: &View<'_>, axis: usize) -> Result<Vec<Vec<usize>>> {
+pub(super) fn fifths(view: &View<'_>, axis: usize) -> Result<Vec<Vec<usize>>> {
     let rows = view.data.rows();
     let values = parallel::rows(rows.len(), 100.0, |row| {
         Ok(match (rows.members(row), rows.line(row)) {
@@ -98,8 +98,8 @@ fn redrawn(pits: &Pits, sets: &[Vec<usize>], cells: usize, context: &Context<'_>
 
 impl<'s, 'a> Margin<'s, 'a> {
     pub(super) fn new(subject: Subject<'s, 'a>, k: usize, context: &Context<'_>) -> Result<Self> {
-        let source = match subject.sums.map(|all| (&all.test.sums, all)) {
-            Some((ByKind::Line(sums), all)) => Source::Sums(sums, all),
+        let source = match summed(subject) {
+            Some((sums, census)) => Source::Sums(sums, census),
             _ => Source::Rows(subject.view.pits(k, context)?),
         };
         Ok(Self { subject, k: (subject.view.data.rows().dimension() > 1).then_some(k), source })
@@ -109,8 +109,8 @@ impl<'s, 'a> Margin<'s, 'a> {
     fn unevenness(&self, axis: Option<usize>, context: &Context<'_>) -> Result<Estimate> {
         let view = self.subject.view;
         let gaps = match (&self.source, axis) {
-            (Source::Sums(_, all), None) => all.shares.in_tenths(all.census()),
-            (Source::Sums(sums, all), Some(axis)) => sums.local_gaps(axis, all.census()),
+            (Source::Sums(sums, census), None) => sums.shares.in_tenths(census),
+            (Source::Sums(sums, census), Some(axis)) => sums.test.local_gaps(axis, census),
             (Source::Rows(pits), _) => {
                 let (sets, cells) = match axis {
                     None => (vec![(0..view.data.len()).collect()], TENTHS),
@@ -156,8 +156,8 @@ impl<'s, 'a> Margin<'s, 'a> {
     pub(super) fn figure(&self, context: &Context<'_>) -> Result<Figure> {
         match &self.source {
             Source::Rows(pits) => self.subject.view.pit_figure(pits, self.k, context),
-            Source::Sums(_, all) => {
-                Ok(self.subject.view.titled("PIT", Diagram::Pit(all.shares.diagram(all.census())?)))
+            Source::Sums(sums, census) => {
+                Ok(self.subject.view.titled("PIT", Diagram::Pit(sums.shares.diagram(census)?)))
             }
         }
     }
@@ -166,7 +166,7 @@ impl<'s, 'a> Margin<'s, 'a> {
     fn share(&self, band: Band) -> [f64; 2] {
         let data = &self.subject.view.data;
         match &self.source {
-            Source::Sums(sums, _) => sums.share(band),
+            Source::Sums(sums, _) => sums.test.share(band),
             Source::Rows(pits) => [
                 data.design().mean(data.len(), |row| pits.event(row, band).0.into()),
                 data.design().mean(data.len(), |row| pits.event(row, band).1),
@@ -201,4 +201,11 @@ impl<'s, 'a> Margin<'s, 'a> {
         };
         INTERVALS.into_iter().map(of_interval).collect()
     }
+}
+
+/// The sums of all rows, if the view holds only a sample.
+pub(super) fn summed<'s>(subject: Subject<'s, '_>) -> Option<(&'s OnTheLine, &'s Census)> {
+    let all = subject.sums?;
+    let ByKind::Line(sums) = &all.own else { return None };
+    Some((sums, all.census()))
 }

@@ -2,12 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::super::scores::LARGEST_LOSS;
-use crate::analysis::View;
 use crate::design::{Census, Running, Seat, Stance, Sum, Term};
 use crate::estimator::{Estimate, ObservedOverExpected, Span, moments};
 use crate::family::Univariate;
 use crate::finding::evidence::REACH;
+use crate::kind::scored::LARGEST_LOSS;
+use crate::view::View;
 use crate::{Error, Result};
 
 pub(super) struct Totals {

@@ -1,6 +1,7 @@
 //! Outcomes that have coordinates: the line, ensembles, vectors, and families that can only be sampled.
 
 mod amounts;
+mod bets;
 mod cells;
 mod faults;
 mod margin;
@@ -13,6 +14,7 @@ mod report;
 mod residuals;
 mod search;
 mod shares;
+mod summed;
 mod sums;
 mod terms;
 mod totals;
@@ -20,20 +22,19 @@ mod vectors;
 #[cfg(test)]
 mod worlds;
 
-use std::sync::Arc;
-
-pub(super) use margin::TENTHS;
 pub(super) use means::Means;
 pub(super) use report::unseen;
 pub(super) use shares::Shares;
-pub(super) use sums::LineSums;
+pub(super) use summed::OnTheLine;
 
-use super::table::{self, Row};
-use super::{Describe, Named, Subject, Test, Tested};
+use std::sync::Arc;
+
+use super::row::Row;
+use super::test::check_rows;
+use super::{Named, Subject, Test, Tested};
 use crate::Result;
 use crate::ability::Rows;
-use crate::analysis::Context;
-use crate::design::Census;
+use crate::context::Context;
 use crate::engine::{self, Alarms, Battery, Settings};
 use crate::finding::wording::Names;
 use crate::hypothesis::TestResult;
@@ -44,6 +45,7 @@ const SEARCHED: usize = 4;
 
 pub(super) const ROW: Row = Row {
     of: |subject| Some(Box::new(Coordinates(subject))),
+    read: None,
     test: Some(|rows, _, seed| test(rows, seed).map(Some)),
     shortcut: None,
     #[cfg(test)]
@@ -68,7 +70,7 @@ impl Tested for Coordinates<'_, '_> {
         if rows.is_ensemble() {
             context.assume("the null hypothesis is that each outcome is exchangeable with its members");
         }
-        table::test_of(rows, &[], context.seed)?.run(settings)
+        test(rows, context.seed)?.run(settings)
     }
 
     fn residuals(&self, context: &Context<'_>) -> Result<Vec<Residuals>> {
@@ -95,6 +97,7 @@ impl Tested for Coordinates<'_, '_> {
 }
 
 fn test(rows: &dyn Rows, seed: u64) -> Result<Test<'_>> {
+    check_rows(rows)?;
     let null = Arc::new(null::Null::new(rows, seed)?);
     let shape = probes::Shape::of(&null);
     let battery: Box<dyn Battery> = match rows.design().is_plain() {
@@ -109,16 +112,4 @@ fn test(rows: &dyn Rows, seed: u64) -> Result<Test<'_>> {
     let names = Names { classes: &[], is_vector: rows.dimension() > 1, is_ensemble: rows.is_ensemble() };
     let describe = move |alarms: &Alarms| Ok(names.findings(&vectors::coordinates(&null, alarms)?));
     Test::new(battery, Box::new(describe), rows.design(), rows.len())
-}
-
-pub(super) fn of_sums<'a>(
-    sums: &'a LineSums,
-    census: &'a Census,
-) -> Result<(Box<dyn Battery>, Describe<'a>)> {
-    let sliced = cells::Sliced::new(sums, census);
-    let shape = probes::Shape::line();
-    let battery = engine::cells::battery(&sliced, census, &shape.table(), &|probe| shape.sources(probe))?;
-    let describe =
-        move |alarms: &Alarms| Ok(Names::default().findings(&faults::of_line(&sliced, &alarms.all)));
-    Ok((Box::new(battery), Box::new(describe)))
 }

@@ -7,14 +7,19 @@ use crate::ability::Pits;
 use crate::numeric::simd;
 use crate::numeric::special::normal_cdf;
 
+/// The knots lie so many to a standard deviation, as far out as the normal scores go.
+const KNOTS: i32 = 16;
+const FARTHEST: i32 = 4;
+
 /// The mean product of each residual with every other. Then the mean cubes of their positive and negative parts.
 #[derive(Clone, Copy)]
 pub(super) struct Moments([[f64; ALL]; ALL + 2]);
 
 /// Levels that crowd toward the tails, each with the moments of the PIT values up to it.
 static UP_TO: LazyLock<Vec<(f64, Moments)>> = LazyLock::new(|| {
-    let knots: Vec<usize> =
-        (-64..=64).map(|k| (normal_cdf(f64::from(k) / 16.0) * CELLS as f64).round() as usize).collect();
+    let knots: Vec<usize> = (-FARTHEST * KNOTS..=FARTHEST * KNOTS)
+        .map(|k| (normal_cdf(f64::from(k) / f64::from(KNOTS)) * CELLS as f64).round() as usize)
+        .collect();
     let (mut all, mut sums) = (vec![(0.0, Moments::ZERO)], Moments::ZERO);
     for (count, cell) in (1..).zip(&TABLE.cells) {
         sums.add(cell, 1.0 / CELLS as f64);

@@ -11,9 +11,14 @@ use crate::numeric::special::{chi_squared_survival, normal_cdf};
 use crate::numeric::summary::{Moments, sorted};
 use crate::{Generator, Result};
 
+/// The pairs of more coordinates would cost each redraw more than the coordinates do.
+const ALL_PAIRS: usize = 8;
+
 /// All pairs of a few coordinates, or the neighbours among many.
 pub(super) fn pairs(dimension: usize) -> Vec<(usize, usize)> {
-    (1..dimension).flat_map(|b| (if dimension <= 8 { 0 } else { b - 1 }..b).map(move |a| (a, b))).collect()
+    (1..dimension)
+        .flat_map(|b| (if dimension <= ALL_PAIRS { 0 } else { b - 1 }..b).map(move |a| (a, b)))
+        .collect()
 }
 
 /// Points that stand for one prediction, to rank outcomes among.

@@ -10,6 +10,9 @@ use super::totals::Totals;
 use crate::engine::{Battery, Lanes, NO_CHANCE, Part, Place, Probe, Reading};
 use crate::{Generator, Result};
 
+/// The steps of the sketch in one unit, and an offset that keeps round scores off their edges.
+const SKETCH: [f32; 2] = [3.0, 0.4];
+
 impl Totals {
     fn mean(&self, totals: &[f64], k: usize, kind: usize) -> f64 {
         self.channel(totals, k, kind).total() / self.n as f64
@@ -106,7 +109,7 @@ impl Battery for Redraws<'_> {
         let side = |row: usize| {
             self.null
                 .fill(row, Lanes::Observed, &mut rng, &mut out)
-                .map(|()| f64::from(3.0 * out[0][BIAS] + 0.4).floor())
+                .map(|()| f64::from(SKETCH[0] * out[0][BIAS] + SKETCH[1]).floor())
         };
         (0..self.sums.n).map(side).collect()
     }

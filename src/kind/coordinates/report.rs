@@ -3,16 +3,18 @@
 use super::super::errors::{self, ece};
 use super::super::{Contents, Remedy, Reported, Summary, Surprise, Worded, kernel_error, scores};
 use super::Coordinates;
-use super::margin::{Margin, QUARTERS};
+use super::margin::{Margin, summed};
 use super::means::Totals;
+use super::sums::QUARTERS;
 use crate::Result;
-use crate::analysis::{Context, jobs};
 use crate::base::number::{Short, upward};
 use crate::base::parallel;
 use crate::binning::MedianVariance;
+use crate::context::Context;
 use crate::estimator::Estimate;
 use crate::family::Univariate;
 use crate::finding::{Finding, FindingKind};
+use crate::method::jobs;
 use crate::numeric::special::normal_quantile;
 
 /// Coordinates of a vector outcome that get an error and a diagram of their own.
@@ -65,7 +67,7 @@ impl<'s, 'a> Coordinates<'s, 'a> {
         findings: &[Finding],
         context: &Context<'_>,
     ) -> Result<Vec<Estimate>> {
-        let mut all = margins.iter().map(|margin| margin.error(context)).collect::<Result<Vec<_>>>()?;
+        let all = margins.iter().map(|margin| margin.error(context)).collect::<Result<Vec<_>>>()?;
         if !self.is_distribution() {
             return errors::in_order(all, findings, |_| margins[0].local_error(context).map(Some));
         }
@@ -79,13 +81,13 @@ impl<'s, 'a> Coordinates<'s, 'a> {
     }
 
     fn has_counts(&self) -> bool {
-        self.0.sums.map_or_else(|| self.0.view.has_counts(), |sums| sums.amounts.are_counts())
+        summed(self.0).map_or_else(|| self.0.view.has_counts(), |(sums, _)| sums.amounts.are_counts())
     }
 
     fn add_measures(&self, contents: &mut Contents, context: &Context<'_>) -> Result<()> {
         let view = self.0.view;
-        let totals = match self.0.sums {
-            Some(sums) => Some(sums.amounts.totals(sums.census())),
+        let totals = match summed(self.0) {
+            Some((sums, census)) => Some(sums.amounts.totals(census)),
             None => view.moments().map(|rows| Totals::of_rows(view, &rows?)),
         };
         let Some(totals) = totals.map(|totals| contents.if_possible(totals)).transpose()?.flatten() else {

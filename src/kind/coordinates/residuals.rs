@@ -10,6 +10,10 @@ use crate::numeric::special::normal_quantile;
 
 /// PIT values are rounded to this many cells, so normal scores stop at ±4.
 pub(super) const CELLS: usize = 1 << 14;
+/// The square of a normal score passes this 1% of the time.
+const FAR: f64 = 6.6;
+/// The tail of such an outcome, which no sum of other rows reaches.
+const IMPOSSIBLE: f32 = 1e5;
 
 /// z
 pub(super) const BIAS: usize = 0;
@@ -19,7 +23,7 @@ pub(super) const SPREAD: usize = 1;
 pub(super) const WAVES: Range<usize> = 2..5;
 /// z³ − 3z. From here on, residuals are summed over all rows only.
 pub(super) const SKEW: usize = 5;
-/// How far z² passes 6.6, which it does 1% of the time.
+/// How far z² passes `FAR`.
 pub(super) const TAILS: usize = 6;
 /// The sign of z.
 pub(super) const MEDIAN: usize = 7;
@@ -40,7 +44,7 @@ pub(super) static TABLE: LazyLock<Table> = LazyLock::new(|| {
     let raw = |cell: usize| {
         let u = (cell as f64 + 0.5) / CELLS as f64;
         let (z, wave) = (normal_quantile(u), |k: f64| 2f64.sqrt() * (k * PI * u).cos());
-        [z, z * z, wave(2.0), wave(3.0), wave(4.0), z * (z * z - 3.0), (z * z - 6.6).max(0.0), z.signum()]
+        [z, z * z, wave(2.0), wave(3.0), wave(4.0), z * (z * z - 3.0), (z * z - FAR).max(0.0), z.signum()]
     };
     let rows: Vec<_> = (0..CELLS).map(raw).collect();
     let means: [f64; ALL] =
@@ -62,7 +66,7 @@ impl Table {
         let cell = |place: f64| (place as usize).min(CELLS - 1);
         if interval[1] < NO_CHANCE || interval[0] >= 1.0 - NO_CHANCE {
             let mut residuals = self.cells[cell(low)];
-            residuals[TAILS] = 1e5;
+            residuals[TAILS] = IMPOSSIBLE;
             return residuals;
         }
         if high - low < 1.0 {

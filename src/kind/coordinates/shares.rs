@@ -2,8 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::super::sums::Batch;
-use super::TENTHS;
+use super::super::batch::Batch;
 use crate::Result;
 use crate::ability::{Pits, histogram};
 use crate::binning::Gaps;
@@ -29,7 +28,7 @@ impl Cells {
     }
 
     /// The `plain` rows have no point masses and no design, so counting them is enough.
-    fn add(&mut self, pits: &Pits, batch: &Batch<'_>, [plain, others]: [&[usize]; 2]) {
+    fn add(&mut self, pits: &Pits, batch: &Batch<'_, '_>, [plain, others]: [&[usize]; 2]) {
         let cells = self.gaps.len();
         let [counts, more] =
             [plain, others].map(|rows| histogram(rows.iter().map(|&row| &pits.observed()[row]), cells));
@@ -65,7 +64,7 @@ impl Cells {
 pub(crate) struct Shares(Vec<Cells>);
 
 impl Shares {
-    pub(in crate::kind) fn add(&mut self, pits: &Pits, batch: &Batch<'_>, bins: usize) {
+    pub(in crate::kind) fn add(&mut self, pits: &Pits, batch: &Batch<'_, '_>, bins: usize) {
         if self.0.is_empty() {
             self.0 = vec![Cells::new(bins, false), Cells::new(PitDiagram::STEPS, true)];
             self.0.extend((bins != TENTHS).then(|| Cells::new(TENTHS, false)));
@@ -99,3 +98,6 @@ impl Shares {
         PitDiagram::of_gaps([&bins.gaps(census), &curve.gaps(census)], [&bins.counts, &curve.counts])
     }
 }
+
+/// The cells of the PIT in all rows.
+pub(crate) const TENTHS: usize = 10;

@@ -3,7 +3,6 @@
 use serde::{Deserialize, Serialize};
 
 use super::amounts::has_long_tails;
-use super::margin::{FIFTHS, QUARTERS};
 use super::moments::Moments;
 use super::residuals::{ALL, MARK, SKEW, TABLE, TAILS};
 use crate::ability::Band::{self, Above, Below};
@@ -35,6 +34,13 @@ pub(super) const TAILS_OF: [Band; 14] = [
     Above(0.9999),
     Above(1.0 - NO_CHANCE),
 ];
+/// The most slices along an axis. Under a design each takes more room.
+const SLICES: usize = 300;
+const SLICES_UNDER_A_DESIGN: usize = 150;
+/// Weighted sums of the fourth powers of larger errors could overflow.
+const LARGEST_ERROR: f64 = 1e62;
+/// Quantiles can be slow, so only one row in so many is asked for its tails.
+const ASKED: usize = 1024;
 
 /// The rows in one cell along the predicted location or spread.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -113,7 +119,7 @@ pub(crate) struct LineSums {
 
 impl LineSums {
     pub(crate) fn new(census: &Census) -> Self {
-        let most = if census.is_plain() { 300 } else { 150 };
+        let most = if census.is_plain() { SLICES } else { SLICES_UNDER_A_DESIGN };
         let (others, seen, tails) = Default::default();
         Self {
             axes: [Grid::new(most), Grid::new(most)],
@@ -138,8 +144,9 @@ impl LineSums {
         seen.other_axes = [seen.other_axes[0] || axes[0] != mean, seen.other_axes[1] || axes[1] != sd];
         (seen.variance, seen.no_variance) = (seen.variance || sd > 0.0, seen.no_variance || sd == 0.0);
         let in_sds = if sd > 0.0 { (y - mean) / sd } else { 0.0 };
-        [[in_sds, 1.0], [y - mean, sd * sd]]
-            .map(|[error, variance]| [error.clamp(-1e62, 1e62), variance.min(1e124)])
+        [[in_sds, 1.0], [y - mean, sd * sd]].map(|[error, variance]| {
+            [error.clamp(-LARGEST_ERROR, LARGEST_ERROR), variance.min(LARGEST_ERROR * LARGEST_ERROR)]
+        })
     }
 
     pub(crate) fn add(
@@ -160,7 +167,7 @@ impl LineSums {
                 .map_err(|error| error.at_row(row))?;
             let moments = if has_masses { &Moments::of(pits, row) } else { &smooth };
             self.seen.mass |= has_masses;
-            if position % 1024 == 0 && !has_masses {
+            if position % ASKED == 0 && !has_masses {
                 self.tails[usize::from(has_long_tails(&p))] += 1;
             }
             let mut residuals = TABLE.over(pits.observed()[row]);
@@ -232,3 +239,8 @@ impl LineSums {
         Gaps::of_running(&[1.0 / QUARTERS as f64; QUARTERS], &filled, census.is_clustered())
     }
 }
+
+/// The sets of rows along one axis, and the cells of the PIT in each.
+pub(super) const FIFTHS: usize = 5;
+
+pub(super) const QUARTERS: usize = 4;

@@ -17,6 +17,14 @@ use crate::{Generator, Result};
 const STRIP: usize = 64;
 /// The residual and the axis of each slope that is summed for each coordinate.
 const SLOPES: [[usize; 2]; 3] = [[BIAS, LOCATION], [SPREAD, LOCATION], [SPREAD, SCALE]];
+/// Spreads below this share of the usual one count alike, so that a spread of 0 has a logarithm.
+const LEAST_SPREAD: f64 = 1e-3;
+/// Few rows show little of where a fault lies. So only so many coordinates for each row get all features, or the second
+/// number if that is more.
+const LOCAL_PER_ROW: usize = 20;
+const LOCAL: usize = 250;
+/// Single-precision sums are moved to double after so many strips, before they grow large.
+const STRIPS: usize = 128;
 
 /// The totals of one data set are Σ φ·r for each residual r of each coordinate, then for the
 /// centred product of the normal scores of each pair of coordinates. Last come the slopes.
@@ -48,11 +56,13 @@ impl Channel<'_> {
 /// Locations, and spreads by their logarithm.
 fn located(summaries: &[Vec<f64>], dimension: usize) -> Vec<Vec<f64>> {
     let typical: Vec<f64> = (dimension..2 * dimension)
-        .map(|k| (summaries.iter().map(|row| row[k]).sum::<f64>() / summaries.len() as f64).max(1e-300))
+        .map(|k| {
+            (summaries.iter().map(|row| row[k]).sum::<f64>() / summaries.len() as f64).max(f64::MIN_POSITIVE)
+        })
         .collect();
     let embed = |row: &Vec<f64>| {
         let spreads = row[dimension..].iter().zip(&typical);
-        let logarithms = spreads.map(|(spread, typical)| 1.0 + (spread / typical + 1e-3).ln());
+        let logarithms = spreads.map(|(spread, typical)| 1.0 + (spread / typical + LEAST_SPREAD).ln());
         row[..dimension].iter().copied().chain(logarithms).collect()
     };
     summaries.iter().map(embed).collect()
@@ -78,8 +88,7 @@ impl Totals {
             axes,
             starts: vec![0],
         };
-        // Few rows show little of where a fault lies, so then only some of very many coordinates get all features.
-        let stride = dimension.div_ceil((20 * n).max(250));
+        let stride = dimension.div_ceil((LOCAL_PER_ROW * n).max(LOCAL));
         let is_local = |k: usize| k.is_multiple_of(stride) || k == dimension;
         let singles = (0..this.coordinates)
             .flat_map(|k| (0..this.shape.kinds()).map(move |kind| is_local(k) && kind < residuals::SKEW));
@@ -120,8 +129,7 @@ impl Totals {
         let mut sums = Aligned::<f32>::zeros(size * LANES);
         let mut panels = Aligned::<f32>::zeros(channels * strip * LANES);
         let (panels, mut drawn) = (panels.as_chunks_mut::<LANES>().0, vec![Residuals::default(); count * d]);
-        // Single-precision sums are moved to double before they grow large.
-        for stretch in split(part, 128 * STRIP) {
+        for stretch in split(part, STRIPS * STRIP) {
             for rows in split(stretch, strip) {
                 checkpoint()?;
                 for (i, row) in rows.clone().enumerate() {

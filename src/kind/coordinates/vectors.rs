@@ -14,6 +14,8 @@ use crate::finding::fault::{Backing, Fault, in_order};
 const MOST: usize = 6;
 /// Coordinates that are searched for regions without an alarm of their own.
 const SUSPECTS: usize = 2;
+/// Sums of the squares of larger ones could overflow.
+const LARGEST_SQUARE: f64 = 1e140;
 
 /// The predicted covariance of two coordinates' errors, in the unit that `Amounts` prefers.
 fn covariance(null: &Null<'_>, row: usize, pair: usize, (j, k): (usize, usize)) -> f64 {
@@ -117,7 +119,7 @@ pub fn coordinates(null: &Null<'_>, alarms: &Alarms) -> Result<Vec<Fault>> {
     let distances = Backing::new(alarms, |alarm| (alarm.aim, alarm.part) == (Aim::Spread, d));
     if distances.own.is_some() && faults.iter().all(|fault| !fault.has_alarm) {
         let term = |row: usize| {
-            Term::new(null.squared_distance(row, &null.rows.outcome(row)).min(1e140), d as f64, 0.0)
+            Term::new(null.squared_distance(row, &null.rows.outcome(row)).min(LARGEST_SQUARE), d as f64, 0.0)
         };
         faults.extend(scatter(
             distances,

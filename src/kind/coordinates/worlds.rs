@@ -1,9 +1,9 @@
 //! Data whose truth is known.
 
 use super::super::walk::{World, array};
-use crate::analysis::Input;
 use crate::family::{Poisson, Univariate};
 use crate::finding::FindingKind::{BiasedDown, Trend};
+use crate::input::Input;
 use crate::numeric::special::normal_cdf;
 
 fn rate(x: f64) -> f64 {

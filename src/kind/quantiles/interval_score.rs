@@ -2,13 +2,16 @@
 
 use fearless_simd::{Simd, dispatch, f64x4, prelude::*};
 
-use crate::analysis::{Analysis, Answer, Input, Options, Targets, Value};
 use crate::base::parallel;
 use crate::base::text::one_line;
+use crate::context::Value;
+use crate::context::answer::Answer;
 use crate::estimator::{Estimate, Span};
+use crate::input::{Input, Targets};
+use crate::kind::row::Usual;
 use crate::numeric::simd::level;
 use crate::numeric::summary::Moments;
-use crate::options::Command;
+use crate::options::Config;
 use crate::{Result, limits};
 
 pub(super) const PARTS: [&str; 3] = ["dispersion", "overprediction", "underprediction"];
@@ -58,14 +61,18 @@ fn sums(runs: &[Run], values: &[f64], outcomes: &[f64]) -> Option<(Moments, Vec<
 }
 
 /// Nothing, unless the rows are plain and sound, and their levels rise.
-pub(super) fn from_arrays(input: &Input<'_>, name: &str, options: &Options) -> Result<Option<Answer<Value>>> {
+pub(super) fn from_arrays(
+    input: &Input<'_>,
+    name: &str,
+    config: &Config,
+    usual: Usual<'_>,
+) -> Result<Option<Answer<Value>>> {
     if name != "wis" || input.family != "quantiles" {
         return Ok(None);
     }
-    let config = options.parsed_for(Command::Estimate)?;
     let levels = config.input.levels.get().as_deref().unwrap_or_default();
     let (Some(values), Some(Targets::Numbers(outcomes)), Ok(n @ 2..)) =
-        (input.get("quantiles"), &input.targets, input.entries(&config))
+        (input.get("quantiles"), &input.targets, input.entries(config))
     else {
         return Ok(None);
     };
@@ -74,9 +81,7 @@ pub(super) fn from_arrays(input: &Input<'_>, name: &str, options: &Options) -> R
         return Ok(None);
     }
     // Two rows, the usual way, check all else and give the words.
-    let Ok(mut answer) =
-        Analysis::new(&input.slice(0..2), options).and_then(|two| two.estimate("wis", options))
-    else {
+    let Ok(mut answer) = usual(&input.slice(0..2)) else {
         return Ok(None);
     };
     let (count, factor, values, outcomes) =

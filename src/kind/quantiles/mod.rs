@@ -3,6 +3,7 @@
 //! An outcome that equals a quantile may belong to either side of it. Each probe looks to one side, and gives such an
 //! outcome the cell that speaks least for its fault, so ties can only make the test more cautious.
 
+mod bets;
 mod faults;
 mod interval_score;
 mod named;
@@ -13,21 +14,23 @@ mod search;
 #[cfg(test)]
 mod worlds;
 
-use std::sync::Arc;
-
 pub(crate) use named::quantiles;
 
-use super::table::Row;
+use std::sync::Arc;
+
+use super::row::Row;
 use super::{Subject, Test, Tested};
-use crate::analysis::{Context, View};
+use crate::context::Context;
 use crate::engine::{self, Alarms, Battery, Settings};
 use crate::family::Quantiles;
 use crate::hypothesis::TestResult;
 use crate::search::Residuals;
+use crate::view::View;
 use crate::{Dataset, Result};
 
 pub(super) const ROW: Row = Row {
     of: |Subject { view, .. }| Some(Box::new(Forecasts { view, data: view.data.typed()? })),
+    read: None,
     test: None,
     shortcut: Some(interval_score::from_arrays),
     #[cfg(test)]

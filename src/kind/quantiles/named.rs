@@ -2,21 +2,34 @@
 
 use std::sync::Arc;
 
-use super::super::{Limits, Named};
+use super::super::Named;
 use super::Forecasts;
 use super::interval_score::PARTS;
-use crate::analysis::builder::Builder;
-use crate::analysis::coverage::coverage;
-use crate::analysis::{Context, Figure, Scoring, View, jobs};
+use crate::ability::Limits;
 use crate::base::check;
 use crate::base::number::Short;
+use crate::context::Context;
+use crate::diagram::figure::Figure;
 use crate::estimator::Estimate;
 use crate::family::Quantiles;
+use crate::input::builder::Builder;
+use crate::method::Scoring;
+use crate::method::coverage::coverage;
+use crate::view::View;
 use crate::{Abilities, Error, Reportable, Result, limits};
+
+/// Levels that are nearer to each other differ by rounding alone.
+const SAME_LEVEL: f64 = 1e-9;
 
 impl Reportable for Quantiles {
     fn abilities() -> Abilities<Self> {
-        Abilities::new().named("quantiles")
+        let mut abilities = Abilities::new().named("quantiles");
+        abilities.limits = Some(Limits {
+            name: "quantile forecasts",
+            methods: "the exact test, the diagram, and the estimates wis, pinball and coverage",
+            has_outcomes: true,
+        });
+        abilities
     }
 }
 
@@ -30,7 +43,7 @@ pub(crate) fn quantiles<'a>(builder: &Builder<'a, '_>, context: &Context<'_>) ->
     let mut order: Vec<usize> = (0..given.len()).collect();
     order.sort_by(|&a, &b| given[a].total_cmp(&given[b]));
     let levels: Arc<[f64]> = order.iter().map(|&k| given[k]).collect();
-    if let Some(pair) = levels.windows(2).find(|pair| pair[1] - pair[0] < 1e-9) {
+    if let Some(pair) = levels.windows(2).find(|pair| pair[1] - pair[0] < SAME_LEVEL) {
         return Err(Error::input(format!("the level {} is given twice", Short::precise(pair[0]))));
     }
     let [first, last] = [levels[0], levels[levels.len() - 1]].map(Short::precise);
@@ -62,14 +75,8 @@ impl Forecasts<'_, '_> {
 }
 
 impl Named for Forecasts<'_, '_> {
-    fn limits(&self) -> Option<Limits> {
-        let methods = "the exact test, the diagram, and the estimates wis, pinball and coverage";
-        Some(Limits {
-            name: "quantile forecasts",
-            methods,
-            grid: |options| &options.input.levels,
-            has_outcomes: true,
-        })
+    fn levels(&self) -> Option<&[f64]> {
+        Some(&self.data.predictions()[0].levels)
     }
 
     fn scoring(&self, name: &str, _: &Context<'_>) -> Result<Option<Scoring>> {
@@ -92,10 +99,9 @@ impl Named for Forecasts<'_, '_> {
         Ok(match name {
             "coverage" => Some(coverage(self.view, context, &|level, ends| self.held(level, ends))?),
             "wis" => {
-                let (score, rows) = (
-                    jobs::score(self.view, name, context)?,
-                    self.data.map(30.0, |p, &y| Ok(p.interval_score(y)))?,
-                );
+                let Some(scoring) = self.scoring(name, context)? else { return Ok(None) };
+                let score = scoring.estimate(&self.view.data)?;
+                let rows = self.data.map(30.0, |p, &y| Ok(p.interval_score(y)))?;
                 let part = |(k, name): (usize, &str)| {
                     (name.into(), self.data.design().mean(rows.len(), |row| rows[row][k]))
                 };

@@ -13,6 +13,8 @@ use crate::{Dataset, Result};
 /// The axes: the middle quantile, and the distance between the outer ones.
 pub(super) const CENTRE: usize = 0;
 pub(super) const WIDTH: usize = 1;
+/// The lower ends of the usual central intervals, of 50%, 80% and 95%.
+pub(super) const USUAL_TAILS: [f64; 3] = [0.25, 0.1, 0.025];
 
 /// A score of the outcome's cell.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -7,12 +7,15 @@ use rand::RngExt;
 use rand_distr::Binomial;
 
 use super::probes::{Placed, Score};
+use crate::engine::tied;
 use crate::engine::{Battery, Lanes, Part, Place, Reading, tempered};
 use crate::numeric::simd;
 use crate::{Generator, Result};
 
 /// Set 3a + b holds the rows in third a of the first axis and b of the second.
 const SETS: usize = 9;
+/// The steps of the sketch in one unit, and an offset that keeps round totals off their edges.
+const SKETCH: [f64; 2] = [30.0, 0.4321];
 
 /// The totals of one data set are each channel's sum, in one set after another.
 pub(super) struct Redraws<'d> {
@@ -67,7 +70,7 @@ impl<'d> Redraws<'d> {
 
 impl Battery for Redraws<'_> {
     fn sketch(&self) -> Result<Vec<f64>> {
-        Ok(self.observed.iter().map(|total| (30.0 * total + 0.4321).floor()).collect())
+        Ok(self.observed.iter().map(|total| (SKETCH[0] * total + SKETCH[1]).floor()).collect())
     }
 
     fn totals(&self, _: Range<usize>, lanes: Lanes<'_>, rng: &mut Generator) -> Result<Vec<Vec<f64>>> {
@@ -91,8 +94,7 @@ impl Battery for Redraws<'_> {
                     Score::Level => tempered(total, n * self.placed.scores[channel].1),
                     _ => total / n.sqrt(),
                 };
-                // Rounding lets equal totals tie, in whichever order they were added up.
-                Some(Part::whole((value * 1e6).round() / 1e6))
+                Some(Part::whole(tied(value)))
             };
             readings.push(probe.reading(self.placed.channels(probe.residual).filter_map(part).collect()));
         }

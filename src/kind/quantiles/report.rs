@@ -1,11 +1,13 @@
 //! What a report shows and says of quantile forecasts.
 
 use super::super::errors::{level_chart, of_gaps};
-use super::super::{Contents, Coverage, Remedy, Reported, Summary, Worded, coordinates};
+use super::super::{Contents, Coverage, Named, Remedy, Reported, Summary, Worded, coordinates};
 use super::Forecasts;
-use crate::analysis::{Context, Diagram, Figure, jobs};
+use super::probes::USUAL_TAILS;
 use crate::binning::{Bin, Gaps};
+use crate::context::Context;
 use crate::design::Term;
+use crate::diagram::figure::{Diagram, Figure};
 use crate::estimator::{Estimate, Span};
 use crate::family::Quantiles;
 use crate::finding::{Finding, FindingKind};
@@ -20,7 +22,7 @@ fn coverage(data: &Dataset<Quantiles>) -> Vec<Coverage> {
     let nearest = |tail: f64| {
         pairs.clone().min_by(|a, b| (levels[a.0] - tail).abs().total_cmp(&(levels[b.0] - tail).abs()))
     };
-    let mut chosen: Vec<(usize, usize)> = [0.25, 0.1, 0.025].into_iter().filter_map(nearest).collect();
+    let mut chosen: Vec<(usize, usize)> = USUAL_TAILS.into_iter().filter_map(nearest).collect();
     chosen.dedup();
     let of_pair = |(low, high): (usize, usize)| {
         let mean = |of: fn(f64, f64, f64) -> f64| {
@@ -102,8 +104,8 @@ impl Reported for Forecasts<'_, '_> {
 
     fn summary(&self, context: &Context<'_>) -> Result<Summary> {
         let score =
-            jobs::named(self.view, if self.unpaired().is_some() { "pinball" } else { "wis" }, context)?;
-        Ok(Summary { scores: vec![score], coverage: coverage(self.data), events: None })
+            self.own(self.view, if self.unpaired().is_some() { "pinball" } else { "wis" }, context)?;
+        Ok(Summary { scores: Vec::from_iter(score), coverage: coverage(self.data), events: None })
     }
 }
 

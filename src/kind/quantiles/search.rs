@@ -1,9 +1,13 @@
 //! What the search of the covariates adds up for quantile forecasts.
 
+use super::probes::USUAL_TAILS;
 use crate::base::number::Short;
 use crate::family::Quantiles;
 use crate::search::{Residuals, shares, stepped};
 use crate::{Dataset, Result};
+
+/// Steps at these levels follow a shift nearly as well as a normal score does.
+const STEPS: [f64; 3] = [0.2, 0.5, 0.8];
 
 /// Too many outcomes above, below, outside and inside. One that equals a quantile counts for the forecast.
 pub(super) fn residuals(data: &Dataset<Quantiles>) -> Result<Vec<Residuals>> {
@@ -29,7 +33,7 @@ pub(super) fn residuals(data: &Dataset<Quantiles>) -> Result<Vec<Residuals>> {
             shown: vec![shares(format!("share-{word}"), true, n, |row| chain(row)[1], words)],
         }
     };
-    let [low, middle, high] = [0.2, 0.5, 0.8].map(nearest);
+    let [low, middle, high] = STEPS.map(nearest);
     let mut all = vec![
         make("above", format!("above the {} quantile", name(middle)), &|row| {
             [low, middle, high].map(|k| above(row, k))
@@ -38,7 +42,7 @@ pub(super) fn residuals(data: &Dataset<Quantiles>) -> Result<Vec<Residuals>> {
             [high, middle, low].map(|k| below(row, k))
         }),
     ];
-    let ends = [0.25, 0.1, 0.025].map(|tail| (nearest(tail), nearest(1.0 - tail)));
+    let ends = USUAL_TAILS.map(|tail| (nearest(tail), nearest(1.0 - tail)));
     if ends[0].0 < ends[0].1 {
         let between = format!("the {} and {} quantiles", name(ends[1].0), name(ends[1].1));
         let either = |a: (bool, f64), b: (bool, f64)| (a.0 || b.0, a.1 + b.1);

@@ -1,8 +1,8 @@
 //! Data whose truth is known.
 
 use super::super::walk::{World, array};
-use crate::analysis::Input;
 use crate::finding::FindingKind::{BiasedDown, Trend};
+use crate::input::Input;
 use crate::numeric::special::normal_quantile;
 
 pub(super) const ALL: &[World] = &[World {

@@ -8,8 +8,10 @@ pub(crate) use stream::Stream;
 pub use totals::ReportTotals;
 
 use crate::Result;
-use crate::analysis::{Analysis, Context, View};
+use crate::analysis::Analysis;
+use crate::context::Context;
 use crate::kind::Sums;
+use crate::view::View;
 
 /// The sums and the sample of rows that are all at hand.
 pub(super) fn of_view<'a>(

@@ -5,11 +5,14 @@ use std::collections::{BTreeMap, BinaryHeap};
 use serde::{Deserialize, Serialize};
 
 use crate::ability::Classes;
-use crate::analysis::data::Data;
-use crate::analysis::{Analysis, Array, Input, Notes, Options, Piece, View};
+use crate::analysis::{Analysis, Input, Options};
 use crate::base::number::entries;
 use crate::base::random::digest;
+use crate::batch::{Notes, Piece};
 use crate::family::{Bernoulli, Categorical};
+use crate::input::array::Array;
+use crate::view::View;
+use crate::view::data::Data;
 use crate::{Dataset, Design, Result};
 
 /// The sample holds about so many numbers, which is 32 MB, within these numbers of rows.

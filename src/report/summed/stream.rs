@@ -5,14 +5,14 @@ use std::sync::{Mutex, PoisonError};
 
 use serde::{Deserialize, Deserializer, Serialize, de};
 
-use super::ReportTotals;
 use super::sample::Sample;
-use crate::analysis::dependence::warn_of_dependence;
-use crate::analysis::{Input, Notes, Options};
+use crate::analysis::{Input, Options};
 use crate::base::parallel::split;
+use crate::batch::Notes;
 use crate::kind::Sums;
 use crate::kind::large::{self, Lanes};
 use crate::options::Config;
+use crate::view::dependence::warn_of_dependence;
 use crate::{Error, Result};
 
 /// Some batches together.
@@ -23,7 +23,7 @@ pub(super) struct Part {
     pub(super) sums: Option<Sums>,
 }
 
-fn whole<'de, D: Deserializer<'de>>(stored: D) -> Result<Option<Sums>, D::Error> {
+pub(super) fn whole<'de, D: Deserializer<'de>>(stored: D) -> Result<Option<Sums>, D::Error> {
     match Option::<Sums>::deserialize(stored)? {
         Some(sums) if !sums.is_whole() => Err(de::Error::custom("a part of the stored sums is missing")),
         sums => Ok(sums),
@@ -44,16 +44,16 @@ impl Part {
 }
 
 pub(crate) struct Stream<'o> {
-    options: &'o Options,
+    pub(super) options: &'o Options,
     config: Config,
     /// What was said of the inputs as wholes.
-    told: Notes,
-    lanes: Lanes<Part>,
+    pub(super) told: Notes,
+    pub(super) lanes: Lanes<Part>,
     /// It takes rows in any order to the same end, so all lanes can share it.
-    sample: Mutex<Sample>,
+    pub(super) sample: Mutex<Sample>,
     /// The place of the next entry among all.
-    next: usize,
-    first: usize,
+    pub(super) next: usize,
+    pub(super) first: usize,
 }
 
 impl<'o> Stream<'o> {
@@ -102,14 +102,5 @@ impl<'o> Stream<'o> {
                 Sums::add(sums, &piece.view, piece.positions, context)
             })?)
         })
-    }
-
-    pub(crate) fn finish(self) -> Result<ReportTotals> {
-        let mut part = self.lanes.merged(Part::merge)?.unwrap_or_default();
-        let mut notes = self.told;
-        notes.merge(&part.notes)?;
-        part.notes = notes;
-        let sample = self.sample.into_inner().unwrap_or_else(PoisonError::into_inner);
-        Ok(ReportTotals::of(self.options.clone(), part, sample, self.first..self.next))
     }
 }

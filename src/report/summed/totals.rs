@@ -1,6 +1,7 @@
 //! The report's sums as a value that users can merge.
 
 use std::ops::Range;
+use std::sync::PoisonError;
 
 use serde::{Deserialize, Serialize};
 
@@ -8,16 +9,20 @@ use super::super::{Report, build};
 use super::Stream;
 use super::sample::Sample;
 use super::stream::Part;
-use crate::analysis::counting::{self, Doubt};
-use crate::analysis::{Analysis, Context, FamilyInfo, Input, Options};
+use crate::analysis::{Analysis, FamilyInfo, Input, Options};
 use crate::base::check;
 use crate::base::flag::flag;
 use crate::base::monitor::interruptible;
 use crate::base::version::FormatVersion;
+use crate::context::Context;
+use crate::context::counting::{self, Doubt};
 use crate::hypothesis::TestResult;
 use crate::kind::{Subject, Sums, large};
 use crate::options::{Command, Config, LensKind};
 use crate::{Error, Result};
+
+/// Positions times the elements of a row must not overflow.
+const LAST_FIRST_ROW: usize = 1 << 48;
 
 /// Whether a lens takes each row alone, and draws nothing.
 fn is_by_row(lens: &LensKind) -> bool {
@@ -123,7 +128,7 @@ impl ReportTotals {
                 Error::unsupported("a report in batches takes classes or whole predictions on the line");
             return Err(error.with_hint("beside them it takes only sample weights and clusters"));
         }
-        check::at_most("the number of the first row", first_row, 1 << 48)?;
+        check::at_most("the number of the first row", first_row, LAST_FIRST_ROW)?;
         let mut stream = Stream::new(&self.options, first_row)?;
         stream.add(&[input])?;
         self.merge(&stream.finish()?)
@@ -218,5 +223,16 @@ impl Input<'_> {
             }
         }
         Analysis::new(self, options)?.report(options)
+    }
+}
+
+impl Stream<'_> {
+    pub(crate) fn finish(self) -> Result<ReportTotals> {
+        let mut part = self.lanes.merged(Part::merge)?.unwrap_or_default();
+        let mut notes = self.told;
+        notes.merge(&part.notes)?;
+        part.notes = notes;
+        let sample = self.sample.into_inner().unwrap_or_else(PoisonError::into_inner);
+        Ok(ReportTotals::of(self.options.clone(), part, sample, self.first..self.next))
     }
 }

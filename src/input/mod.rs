@@ -1,0 +1,201 @@
+//! Predictions and outcomes as raw arrays, before any check.
+
+pub(crate) mod array;
+pub(crate) mod builder;
+pub(crate) mod counts;
+pub(crate) mod design;
+pub(crate) mod grouping;
+pub(crate) mod kept;
+pub(crate) mod labels;
+mod long;
+pub(crate) mod origin;
+mod pieces;
+mod sampling;
+pub(crate) mod shapes;
+mod strays;
+pub(crate) mod structure;
+
+pub use array::Array;
+
+use crate::Result;
+use crate::base::lines::Lines;
+use crate::base::text::normal;
+use crate::options::{Command, ROWS};
+use sampling::Sampling;
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Targets<'a> {
+    Numbers(Array<'a>),
+    /// With the name of their column, in words. An empty label is missing.
+    Labels(Vec<String>, String),
+}
+
+impl Targets<'_> {
+    pub(crate) fn rows(&self) -> usize {
+        match self {
+            Self::Numbers(array) => array.rows(),
+            Self::Labels(labels, _) => labels.len(),
+        }
+    }
+}
+
+/// The arrays that an [`Analysis`](crate::analysis::Analysis) is built from. The `io` feature reads one from
+/// a file.
+///
+/// Images, sequences and multi-label outputs go in as [`Array::shaped`]: class probabilities with
+/// one axis more than the outcomes, or the parameters of a family of numbers in the outcomes' shape.
+/// Each element is then a row, and each entry of the first axis a cluster.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Input<'a> {
+    pub(crate) family: String,
+    pub(crate) row: Row,
+    pub(crate) parameters: Vec<(String, Array<'a>)>,
+    pub(crate) targets: Option<Targets<'a>>,
+    pub(crate) groups: Vec<(String, Vec<String>)>,
+    pub(crate) features: Vec<(String, Targets<'a>)>,
+    pub(crate) sampling: Sampling<'a>,
+    pub(crate) ids: Option<Vec<String>>,
+    pub(crate) events: Option<Array<'a>>,
+    pub(crate) long: Option<Long<'a>>,
+    /// The axes after the first that were made rows of, if any.
+    pub(crate) elements: Vec<usize>,
+    pub(crate) locations: Option<Box<Input<'a>>>,
+    pub(crate) lines: Lines,
+    /// For each row, whether the reader left it out; empty if it left none out.
+    pub(crate) left_out: Vec<bool>,
+    /// Whether those include the rows with an ignored label.
+    pub(crate) has_ignored: bool,
+    /// Whether a file held it, so that no language's convention says where its labels count from.
+    pub(crate) is_from_file: bool,
+    /// Whether the reader chose the columns of probabilities.
+    pub(crate) columns_by_default: bool,
+    pub(crate) assumptions: Vec<String>,
+    pub(crate) warnings: Vec<String>,
+}
+
+impl<'a> Input<'a> {
+    pub(crate) fn empty(family: &str, row: Row) -> Self {
+        let (parameters, targets, groups, locations, lines, columns_by_default, assumptions, warnings) =
+            Default::default();
+        Self {
+            family: family.into(),
+            row,
+            parameters,
+            targets,
+            groups,
+            features: Vec::new(),
+            sampling: Sampling::default(),
+            ids: None,
+            events: None,
+            long: None,
+            elements: Vec::new(),
+            locations,
+            lines,
+            left_out: Vec::new(),
+            has_ignored: false,
+            is_from_file: false,
+            columns_by_default,
+            assumptions,
+            warnings,
+        }
+    }
+
+    /// Sets a parameter of the family, such as `probs`, `mean` or `sd`. They are named as in
+    /// [`OPTIONS`](crate::analysis::OPTIONS).
+    #[must_use]
+    pub fn parameter(mut self, name: &str, values: Array<'a>) -> Self {
+        self.parameters.retain(|(other, _)| other != name);
+        self.parameters.push((name.into(), values));
+        self
+    }
+
+    /// Sets the outcomes as numbers: values, class numbers or one-hot rows.
+    #[must_use]
+    pub fn targets(self, targets: Array<'a>) -> Self {
+        Self { targets: Some(Targets::Numbers(targets)), ..self }
+    }
+
+    /// Sets the outcomes as class labels. An empty label is a missing value.
+    #[must_use]
+    pub fn labels(self, labels: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self {
+            targets: Some(Targets::Labels(
+                labels.into_iter().map(Into::into).collect(),
+                "the outcomes".into(),
+            )),
+            ..self
+        }
+    }
+
+    /// Makes the outcomes right-censored times: 1 where the event came then, and 0 where it came later.
+    #[must_use]
+    pub fn events(self, events: Array<'a>) -> Self {
+        Self { events: Some(events), ..self }
+    }
+
+    /// Sets each row's subgroup, and a name for what the subgroups are. Many distinct numbers are cut into ranges.
+    #[must_use]
+    pub fn by(self, name: impl Into<String>, groups: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { groups: Vec::new(), ..self }.and_by(name, groups)
+    }
+
+    /// Parts the subgroups of [`by`](Self::by) further, by another column.
+    #[must_use]
+    pub fn and_by(
+        mut self,
+        name: impl Into<String>,
+        groups: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        self.groups.push((name.into(), groups.into_iter().map(|group| normal(&group.into())).collect()));
+        self
+    }
+
+    /// Sets what to call each row where results name it.
+    #[must_use]
+    pub fn ids(self, ids: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { ids: Some(ids.into_iter().map(|id| normal(&id.into())).collect()), ..self }
+    }
+
+    /// Sets the test locations of the UCME and the CME test, in the same family.
+    #[must_use]
+    pub fn locations(self, locations: Self) -> Self {
+        Self { locations: Some(Box::new(locations)), ..self }
+    }
+
+    /// Fails if it holds what an option would name that the command does not take.
+    pub(crate) fn check_parts(&self, command: Command) -> Result<()> {
+        let own = [
+            ("by", !self.groups.is_empty()),
+            ("features", !self.features.is_empty()),
+            ("event", self.events.is_some()),
+            ("locations", self.locations.is_some()),
+        ];
+        let mut given = own.into_iter().chain(self.sampling.parts()).filter(|part| part.1);
+        given.try_for_each(|(name, _)| {
+            ROWS.iter().filter(|row| row.name == name).try_for_each(|row| row.check(command))
+        })
+    }
+
+    pub(crate) fn get(&self, name: &str) -> Option<&Array<'a>> {
+        self.parameters.iter().find(|(other, _)| other == name).map(|(_, array)| array)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Long<'a> {
+    pub(super) levels: Array<'a>,
+    keys: Vec<String>,
+}
+
+/// What one prediction takes of each parameter.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Row {
+    /// One number.
+    Numbers,
+    /// A number for each class.
+    Classes,
+    /// Coordinates, components or members.
+    Lists,
+    /// The same, in a family whose rows a report must hold all at once.
+    Held,
+}

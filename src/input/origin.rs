@@ -1,0 +1,79 @@
+//! Where the rows of a data set came from.
+
+use std::collections::HashMap;
+
+use super::Input;
+use crate::Error;
+use crate::base::lines::Lines;
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Origin<'a> {
+    /// The input's rows that were kept, if some were dropped. An array with structure has a row
+    /// for each element.
+    kept: Option<Vec<usize>>,
+    /// How many there were.
+    pub(crate) given: usize,
+    /// The axes that were made rows of.
+    elements: Vec<usize>,
+    /// In the long layout: the rows of each forecast, by its first.
+    pub(crate) forecasts: HashMap<usize, Vec<usize>>,
+    lines: Option<&'a Lines>,
+    pub(crate) ids: Option<&'a [String]>,
+}
+
+impl<'a> Origin<'a> {
+    pub(crate) fn new(
+        input: &'a Input<'_>,
+        elements: &[usize],
+        given: usize,
+        kept: Option<Vec<usize>>,
+    ) -> Self {
+        let (lines, ids) = (Some(&input.lines), input.ids.as_deref());
+        Self { kept, given, elements: elements.to_vec(), forecasts: HashMap::new(), lines, ids }
+    }
+
+    pub(crate) fn row(&self, row: usize) -> usize {
+        self.kept.as_ref().and_then(|kept| kept.get(row)).copied().unwrap_or(row)
+    }
+
+    /// As `row`, but in the long layout one for each level.
+    pub(crate) fn all_rows(&self, row: usize) -> impl Iterator<Item = usize> {
+        let first = self.row(row);
+        let levels = self.forecasts.get(&first);
+        levels.into_iter().flatten().copied().chain(levels.is_none().then_some(first))
+    }
+
+    /// The position on the first axis.
+    pub(crate) fn entry(&self, row: usize) -> usize {
+        self.row(row) / self.per_entry()
+    }
+
+    pub(crate) fn per_entry(&self) -> usize {
+        self.elements.iter().product()
+    }
+
+    /// Such as "element (2, 5)", counted from 1.
+    fn element(&self, row: usize) -> Option<String> {
+        let (mut rest, mut positions) = (self.row(row), Vec::new());
+        for axis in self.elements.iter().rev() {
+            positions.insert(0, (rest % axis + 1).to_string());
+            rest /= axis;
+        }
+        match &positions[..] {
+            [] => None,
+            [one] => Some(format!("element {one}")),
+            several => Some(format!("element ({})", several.join(", "))),
+        }
+    }
+
+    pub(crate) fn id(&self, row: usize) -> Option<String> {
+        let id = self.ids?.get(self.entry(row)).filter(|id| !id.is_empty())?;
+        Some(self.element(row).map_or_else(|| id.clone(), |element| format!("{id}, {element}")))
+    }
+
+    pub(crate) fn locate(&self, error: Error) -> Error {
+        let Some(row) = error.row() else { return error };
+        let error = error.at_row(self.entry(row)).at_element(self.element(row));
+        self.lines.iter().fold(error, |error, lines| lines.locate(error))
+    }
+}

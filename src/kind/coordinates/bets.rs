@@ -1,0 +1,44 @@
+//! A monitor's bets on outcomes that have coordinates.
+
+use super::Coordinates;
+use crate::ability::{Pits, Rows};
+use crate::base::error::Result;
+use crate::base::random::{Generator, Purpose};
+use crate::context::Context;
+use crate::kind::bets::{Bets, MOVED, WATCHED, by_move, moved};
+use crate::kind::traits::Watched;
+/// With the outcome they make 64 ranks, which show the moves nearly as well as a distribution function.
+const DRAWS: usize = 63;
+
+/// A family without a distribution function gets the rank of coordinate k among draws.
+pub(super) fn pit(rows: &dyn Rows, (row, k): (usize, usize), (seed, stream): (u64, u64)) -> Result<[f64; 2]> {
+    if rows.line(row).is_some() {
+        return Pits::of_row(rows, row);
+    }
+    let (draws, y) =
+        (rows.draws(row, DRAWS, &mut Generator::keyed(seed, Purpose::Reference, stream))?, rows.outcome(row));
+    let own = draws.iter().skip(k).step_by(y.len());
+    let ranks = [own.clone().filter(|&&x| x < y[k]).count(), own.filter(|&&x| x <= y[k]).count() + 1];
+    Ok(ranks.map(|rank| rank as f64 / (DRAWS + 1) as f64))
+}
+
+impl Watched for Coordinates<'_, '_> {
+    fn bets(&self, _: f64, context: &Context<'_>) -> Result<Bets<'_>> {
+        let view = self.0.view;
+        let dimension = view.data.rows().dimension();
+        if dimension > WATCHED {
+            context.warn(format!("only the first {WATCHED} of {dimension} coordinates are watched"));
+        }
+        let lines = (0..dimension.min(WATCHED)).map(|k| view.coordinate(k)).collect::<Result<Vec<_>>>()?;
+        let place = |k: usize| if dimension > 1 { format!(" of coordinate {k}") } else { String::new() };
+        let all = (0..lines.len()).flat_map(|k| by_move(&place(k))).collect();
+        let seed = context.seed;
+        let ratios = move |row: usize, before: u64, out: &mut [f64]| {
+            let mut each = out.chunks_mut(MOVED).zip(&lines).enumerate();
+            each.try_for_each(|(k, (out, line))| {
+                pit(line.data.rows(), (row, k), (seed, before)).map(|ends| moved(ends, out))
+            })
+        };
+        Ok(Bets::new(all, Box::new(ratios)))
+    }
+}
