@@ -1,9 +1,10 @@
-"""Writes ``calibrant/_options.py`` from the library's table. Run it after changing an option."""
+"""Writes the types that follow from the library's tables. Run it after changing an option or a family."""
 
+import inspect
 import textwrap
 from pathlib import Path
 
-from calibrant import _core
+from calibrant import _core, _tabled
 
 #: By the kind of an option's value.
 TYPES = {
@@ -56,7 +57,7 @@ def _class(name: str, bases: list[str], body: str) -> str:
 
 
 def source() -> str:
-    """Return what the file should hold."""
+    """Return what ``_options.py`` should hold."""
     table = _core.options()
     commands = {name.replace("-", "_"): tuple(takers) for name, *_, takers in table}
     commands["sample_weight"] = commands["sample_weights"]
@@ -81,5 +82,16 @@ def source() -> str:
     return text + _class("Options", list(names.values()), '    """All keywords. None means the default."""\n')
 
 
+def family_stubs() -> str:
+    """Return what ``_tabled.pyi`` should hold."""
+    names = ", ".join(f'"{name}"' for name in _tabled.__all__)
+    text = f"from numpy.typing import ArrayLike\n\nfrom ._families import Family\n\n__all__ = [{names}]\n"
+    for name in _tabled.__all__:
+        parameters = ", ".join(f"{each}: ArrayLike" for each in inspect.signature(getattr(_tabled, name)).parameters)
+        text += f"\nclass {name}(Family):\n    def __init__(self, {parameters}) -> None: ...\n"
+    return text
+
+
 if __name__ == "__main__":
-    Path(__file__).with_name("calibrant").joinpath("_options.py").write_text(source(), encoding="utf-8")
+    for file, contents in {"_options.py": source(), "_tabled.pyi": family_stubs()}.items():
+        Path(__file__).with_name("calibrant").joinpath(file).write_text(contents, encoding="utf-8")

@@ -1,6 +1,7 @@
 """Families whose classes follow from the library's table."""
 
 import pickle
+import runpy
 
 import numpy as np
 import pytest
@@ -22,6 +23,15 @@ def test_they_agree_with_scipy(ours, theirs):
     assert calibrant.crps(theirs, y) == calibrant.crps(pickle.loads(pickle.dumps(ours)), y)
     assert calibrant.report(ours, y).p_value > 0.05
     assert calibrant.report(ours, y + 0.6).findings[0]["kind"] == "biased-down"
+
+
+def test_their_types_and_repairs_follow_from_the_table(root, rng):
+    stubs = runpy.run_path(str(root / "python/write_options.py"))["family_stubs"]()
+    assert stubs == (root / "python/calibrant/_tabled.pyi").read_text(encoding="utf-8")
+    y, narrow = rng.logistic(1, 2, 300), calibrant.Logistic(0.0, np.ones(300))
+    repaired = calibrant.recalibrate(narrow, y, "shift-scale")(narrow)
+    assert isinstance(repaired, calibrant.Logistic)
+    assert [values[0] for values in repaired.parameters.values()] == pytest.approx(stats.logistic.fit(y), rel=1e-4)
 
 
 def test_a_missing_parameter_is_named():

@@ -1,13 +1,16 @@
 //! The abilities of the built-in families that have more than a CDF and a density. The plain ones
 //! get theirs from their row in the table of families.
 
-use super::{Abilities, Classes, Kernels, Reportable, Testable};
+use super::{Abilities, Classes, Kernels, Limits, Projected, Reportable, Testable};
 use crate::family::{
     Bernoulli, Binomial, Categorical, Classifier, Density, Discrete, Ensemble, Laplace, Mixture, MvNormal,
-    NegativeBinomial, Normal, Poisson, StudentT, Uniform, Univariate, ZeroModified,
+    NegativeBinomial, Normal, Poisson, Quantiles, StudentT, Uniform, Univariate, ZeroModified,
 };
 use crate::kernel::{Metric, MixtureWasserstein, TotalVariation, Wasserstein};
 use crate::lens::Pushforward;
+use crate::marginal::Integrate;
+use crate::pair::DefaultKernel;
+use crate::recalibration::Warped;
 use crate::score::{Energy, Score};
 use crate::{Dataset, Embed, PredictiveDistribution};
 
@@ -55,7 +58,11 @@ impl Testable for Categorical<'_> {
                 ))
             }),
             class: Self::class,
-            ..Abilities::built_in("categorical", "euclidean").density().discrete().total_variation()
+            ..Abilities::built_in("categorical", "euclidean")
+                .density()
+                .discrete()
+                .total_variation()
+                .written(|p: &Self, out| out("probs", p.probabilities()))
         }
     }
 }
@@ -70,13 +77,23 @@ impl Reportable for Bernoulli {
                 .discrete()
                 .total_variation()
                 .wasserstein()
+                .written(|p: &Self, out| out("probs", &[p.p()]))
         }
     }
 }
 
 impl Reportable for Normal {
     fn abilities() -> Abilities<Self> {
-        Abilities::built_in("normal", "wasserstein").cdf().density().gradient().wasserstein()
+        Abilities::built_in("normal", "wasserstein")
+            .cdf()
+            .density()
+            .gradient()
+            .wasserstein()
+            .location_scale()
+            .written(|p: &Self, out| {
+                out("mean", &[p.mean()]);
+                out("sd", &[p.sd()]);
+            })
     }
 
     fn mixture_abilities() -> Abilities<Mixture<Self>> {
@@ -84,7 +101,13 @@ impl Reportable for Normal {
             .cdf()
             .density()
             .gradient()
-            .adaptive();
+            .adaptive()
+            .location_scale()
+            .written(|p: &Mixture<Self>, out| {
+                out("mean", &p.components().iter().map(Self::mean).collect::<Vec<_>>());
+                out("sd", &p.components().iter().map(Self::sd).collect::<Vec<_>>());
+                out("weights", p.weights());
+            });
         abilities.kernels.wasserstein = Some(|_, _| Ok(Box::new(MixtureWasserstein::new(Wasserstein))));
         abilities
     }
@@ -92,7 +115,16 @@ impl Reportable for Normal {
 
 impl Reportable for Laplace {
     fn abilities() -> Abilities<Self> {
-        Abilities::built_in("laplace", "wasserstein").cdf().density().gradient().wasserstein()
+        Abilities::built_in("laplace", "wasserstein")
+            .cdf()
+            .density()
+            .gradient()
+            .wasserstein()
+            .location_scale()
+            .written(|p: &Self, out| {
+                out("loc", &[p.loc()]);
+                out("scale", &[p.scale()]);
+            })
     }
 }
 
@@ -109,36 +141,77 @@ impl Reportable for StudentT {
             .density()
             .gradient()
             .wasserstein()
+            .location_scale()
+            .written(|p: &Self, out| {
+                out("loc", &[p.loc()]);
+                out("scale", &[p.scale()]);
+                out("df", &[p.df()]);
+            })
     }
 }
 
-macro_rules! counts {
-    ($($family:ty: $name:literal),+) => {$(
-        impl Reportable for $family {
-            fn abilities() -> Abilities<Self> {
-                Abilities::built_in($name, "mean and sd").cdf().density().discrete().wasserstein().without_quadrature()
-            }
-        }
-    )+};
+fn of_counts<D>(name: &'static str) -> Abilities<D>
+where
+    D: Univariate + Density + Discrete + DefaultKernel + Integrate,
+    Wasserstein: Metric<D>,
+{
+    Abilities::built_in(name, "mean and sd").cdf().density().discrete().wasserstein().without_quadrature()
 }
 
-counts!(Poisson: "poisson", NegativeBinomial: "negative-binomial", Binomial: "binomial");
+impl Reportable for Poisson {
+    fn abilities() -> Abilities<Self> {
+        of_counts("poisson").scalable_mean().written(|p: &Self, out| out("mean", &[p.mean()]))
+    }
+}
+
+impl Reportable for NegativeBinomial {
+    fn abilities() -> Abilities<Self> {
+        of_counts("negative-binomial").scalable_mean().written(|p: &Self, out| {
+            out("mean", &[p.mean()]);
+            out("size", &[p.size()]);
+        })
+    }
+}
+
+impl Reportable for Binomial {
+    fn abilities() -> Abilities<Self> {
+        of_counts("binomial")
+    }
+}
 
 impl<D: Univariate + Density + Discrete + Embed + 'static> Reportable for ZeroModified<D> {
     fn abilities() -> Abilities<Self> {
-        Abilities::built_in("zero-modified count", "mean and sd")
-            .cdf()
-            .density()
-            .discrete()
-            .wasserstein()
-            .without_quadrature()
+        of_counts("zero-modified count")
+    }
+}
+
+impl Reportable for Quantiles {
+    fn abilities() -> Abilities<Self> {
+        let limits = Some(Limits {
+            name: "quantile forecasts",
+            methods: "the exact test, the diagram, and the estimates wis, pinball and coverage",
+            has_outcomes: true,
+        });
+        let abilities =
+            Abilities { limits, quantiles: Some(|data| data), ..Abilities::new().named("quantiles") };
+        abilities.written(|p: &Self, out| out("quantiles", &p.values))
+    }
+}
+
+impl<D: Univariate + Embed + 'static> Reportable for Warped<D> {
+    fn abilities() -> Abilities<Self> {
+        Abilities::new().named("recalibrated").cdf()
     }
 }
 
 impl Reportable for MvNormal {
     fn abilities() -> Abilities<Self> {
         let abilities = Abilities::built_in("mvnormal", "rescaled means and Cholesky factors");
-        Abilities { normal: Some(|p| p), ..abilities.density().gradient().energy().wasserstein().adaptive() }
+        Abilities {
+            normal: Some(|p| p),
+            project: Some(|data, lens| data.through(lens).map(Projected::Normal)),
+            ..abilities.density().gradient().energy().wasserstein().adaptive()
+        }
     }
 }
 
@@ -155,7 +228,14 @@ impl Ensemble<f64> {
     /// More than an ensemble of any outcomes has.
     pub(crate) fn of_numbers() -> Abilities<Self> {
         let abilities = Abilities::built_in("ensemble", "wasserstein").cdf().discrete().wasserstein();
-        Abilities { members: Self::tested_by().members, ..abilities.without_quadrature() }
+        Abilities {
+            members: Self::tested_by().members,
+            samples: Some(|data| data),
+            ..abilities
+                .without_quadrature()
+                .location_scale()
+                .written(|p: &Self, out| out("members", p.members()))
+        }
     }
 }
 
@@ -164,7 +244,11 @@ impl Ensemble<Vec<f64>> {
     pub(crate) fn of_vectors() -> Abilities<Self> {
         let abilities =
             Abilities::built_in("ensemble", "rescaled means and sds").discrete().energy().adaptive();
-        Abilities { members: Self::tested_by().members, ..abilities }
+        Abilities {
+            members: Self::tested_by().members,
+            project: Some(|data, lens| data.through(lens).map(Projected::Samples)),
+            ..abilities
+        }
     }
 }
 

@@ -8,6 +8,7 @@ mod classes;
 mod kernels;
 mod limits;
 mod line;
+mod maps;
 mod pit_gaps;
 mod pits;
 mod rows;
@@ -22,10 +23,15 @@ pub(crate) use rows::{Able, Loss, Rows};
 use std::fmt;
 
 use crate::base::error::Error;
-use crate::family::{Classifier, Density, Discrete, LogDensityGradient, Mixture, MvNormal, Univariate};
+use crate::family::{
+    Classifier, Density, Discrete, Ensemble, LogDensityGradient, Mixture, MvNormal, Normal, Quantiles,
+    Univariate,
+};
+use crate::lens::Projection;
 use crate::marginal::Integrate;
 use crate::numeric::special::log_sum_exp;
 use crate::pair::DefaultKernel;
+use crate::recalibration::{Fit, Recalibrator};
 use crate::{Dataset, Embed, Generator, PredictiveDistribution, Result};
 use kernels::Target;
 
@@ -89,7 +95,21 @@ type AsClasses<D> = fn(&Dataset<D>) -> Result<Classes<'_>>;
 type Exchange<D> = fn(&D, &Target<D>, &mut Generator) -> (D, Target<D>);
 type Gradient<D> = fn(&D, &[f64]) -> Result<Vec<f64>>;
 type Pool<D> = fn(&D, &Target<D>) -> D;
+type Form<D, F> = fn(&Dataset<D>) -> &Dataset<F>;
+type Project<D> = fn(&Dataset<D>, &Projection) -> Result<Projected>;
 type Members<D> = fn(&D) -> &[Target<D>];
+
+/// By the names of the option `method`, from the simplest.
+pub(crate) type Maps<D> = Vec<(&'static str, Box<dyn Recalibrator<D, Map = Fit, Output = D>>)>;
+
+/// Takes a parameter's name as an option, and its numbers.
+pub(crate) type Writer<'w> = &'w mut dyn FnMut(&'static str, &[f64]);
+
+/// Predictions of vectors along one direction.
+pub(crate) enum Projected {
+    Normal(Dataset<Normal>),
+    Samples(Dataset<Ensemble>),
+}
 
 /// The traits of a family that the exact test and the report should use. Each method compiles only
 /// if the family has that trait.
@@ -101,6 +121,8 @@ type Members<D> = fn(&D) -> &[Target<D>];
 /// | [`gradient`](Self::gradient) | [`LogDensityGradient`] | The KCCSD test by name |
 /// | [`discrete`](Self::discrete) | [`Discrete`] | Exact sums in place of sampling; with a CDF, its point masses |
 /// | [`classes`](Self::classes) | [`Classifier`] | All that categorical and binary predictions get |
+/// | [`location_scale`](Self::location_scale) | [`LocationScale`](crate::family::LocationScale) | The repairs `scale`, `shift-scale` and `relative-shift-scale` |
+/// | [`scalable_mean`](Self::scalable_mean) | [`ScalableMean`](crate::family::ScalableMean) | The repair `factor` |
 /// | [`closed_forms`](Self::closed_forms) | [`Integrate`] | Its closed forms in the SKCE |
 /// | [`default_kernel`](Self::default_kernel) | [`DefaultKernel`] | Its kernel, in place of one on its coordinates |
 pub struct Abilities<D: PredictiveDistribution> {
@@ -115,6 +137,12 @@ pub struct Abilities<D: PredictiveDistribution> {
     members: Option<(Members<D>, Exchange<D>, Pool<D>)>,
     normal: Option<fn(&D) -> &MvNormal>,
     energy: Option<OfRow<D>>,
+    project: Option<Project<D>>,
+    samples: Option<Form<D, Ensemble>>,
+    quantiles: Option<Form<D, Quantiles>>,
+    of_spread: Option<fn() -> Maps<D>>,
+    of_mean: Option<fn() -> Maps<D>>,
+    write: Option<fn(&D, Writer<'_>)>,
     pub(crate) kernels: Kernels<D>,
     pub(crate) limits: Option<Limits>,
 }
@@ -122,19 +150,23 @@ pub struct Abilities<D: PredictiveDistribution> {
 impl<D: PredictiveDistribution> Abilities<D> {
     /// Sampling alone.
     pub fn new() -> Self {
-        let (name, line, log_density, gradient, support, classes, members, normal, energy) =
-            Default::default();
         Self {
-            name,
-            line,
-            log_density,
-            gradient,
-            support,
-            classes,
+            name: None,
+            line: None,
+            log_density: None,
+            gradient: None,
+            support: None,
+            classes: None,
             class: |_| 0,
-            members,
-            normal,
-            energy,
+            members: None,
+            normal: None,
+            energy: None,
+            project: None,
+            samples: None,
+            quantiles: None,
+            of_spread: None,
+            of_mean: None,
+            write: None,
             kernels: Kernels::NONE,
             limits: None,
         }

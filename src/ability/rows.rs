@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
-use super::Limits;
-use super::{Abilities, Classes, Line, Testable};
+use super::{Abilities, Classes, Limits, Line, Projected, Testable, Writer};
 use crate::base::random::{Purpose, digest, representative};
 use crate::base::{check, parallel};
-use crate::family::MvNormal;
+use crate::family::{Ensemble, MvNormal, Quantiles};
+use crate::lens::Projection;
 use crate::{Dataset, Design, Embed, Generator, Result};
 
 /// The scores that need the family's own type.
@@ -37,6 +37,13 @@ pub(crate) trait Rows: Send + Sync {
     fn gradient(&self, row: usize, y: &[f64]) -> Option<Result<Vec<f64>>>;
     /// Whether the outcomes can be listed.
     fn is_discrete(&self) -> bool;
+    fn projected(&self, lens: &Projection) -> Option<Result<Projected>>;
+    /// If the predictions are samples of numbers.
+    fn samples(&self) -> Option<&Dataset<Ensemble>>;
+    /// If the predictions are a few quantiles.
+    fn quantiles(&self) -> Option<&Dataset<Quantiles>>;
+    /// Gives each parameter of a prediction to `out`, or none if the family does not give them back.
+    fn write(&self, row: usize, out: Writer<'_>);
     fn has(&self, loss: Loss) -> bool;
     /// At the outcome, or with `rng` at a draw.
     fn loss(&self, loss: Loss, row: usize, rng: Option<&mut Generator>) -> Option<f64>;
@@ -156,6 +163,24 @@ impl<D: Testable> Rows for Able<D> {
         Some(self.abilities.gradient?(&self.data.predictions()[row], y))
     }
 
+    fn projected(&self, lens: &Projection) -> Option<Result<Projected>> {
+        Some(self.abilities.project?(&self.data, lens))
+    }
+
+    fn samples(&self) -> Option<&Dataset<Ensemble>> {
+        Some(self.abilities.samples?(&self.data))
+    }
+
+    fn quantiles(&self) -> Option<&Dataset<Quantiles>> {
+        Some(self.abilities.quantiles?(&self.data))
+    }
+
+    fn write(&self, row: usize, out: Writer<'_>) {
+        if let Some(write) = self.abilities.write {
+            write(&self.data.predictions()[row], out);
+        }
+    }
+
     fn is_discrete(&self) -> bool {
         self.abilities.support.is_some()
     }
@@ -179,6 +204,11 @@ impl dyn Rows + '_ {
 
     pub(crate) fn is_ensemble(&self) -> bool {
         self.members(0).is_some()
+    }
+
+    /// The levels, if the predictions are a few quantiles.
+    pub(crate) fn levels(&self) -> Option<&[f64]> {
+        Some(&self.quantiles()?.predictions()[0].levels)
     }
 
     pub(crate) fn on_the_line(&self) -> Option<Dataset<Line<'_>>> {

@@ -51,7 +51,7 @@ impl<'a> Bare<'a> {
         let widest = given.parameters.iter().max_by_key(|(_, array)| array.width());
         let (elements, channels) = match (FamilyInfo::of(given)?.row, widest) {
             (Row::Classes, Some(parameter)) => of_classes(parameter, classes, options)?,
-            (Row::Numbers, Some((_, array))) => (squeezed(&array.axes), None),
+            (Row::Numbers | Row::Event, Some((_, array))) => (squeezed(&array.axes), None),
             _ => (Vec::new(), None),
         };
         let mut input = Input {

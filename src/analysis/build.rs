@@ -123,7 +123,7 @@ impl<'a> Analysis<'a> {
             ("normalise", reading.normalise, "categorical"),
             ("positive", reading.positive.is_some(), "bernoulli"),
         ] {
-            if is_given && input.family != family {
+            if is_given && FamilyInfo::row_of(family) != Some(input.row) {
                 return Err(Error::input(format!(
                     "{} is for {}, not {}",
                     flag(name),

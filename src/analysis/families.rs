@@ -38,9 +38,10 @@ pub(super) enum Need {
     Optional,
 }
 
-/// `plain` rows are for a family on the line that has `Univariate`, `Density`, `Embed` and a `new`
-/// that takes the listed parameters. It is integrated by quadrature, and measured by its location
-/// and spread. The other rows bring their own constructor and abilities.
+/// `plain` rows are for a family on the line that has `Univariate`, `Density`, `Embed`, a `new` that takes the listed
+/// parameters, and a method of each one's name. It is integrated by quadrature, and measured by its location and
+/// spread. The row ends with its further abilities, such as `.location_scale()` for its repair.
+/// The other rows bring their own constructor and abilities.
 macro_rules! families {
     (
         $($name:literal $($row:ident)? [$($($need:ident)? $parameter:literal $(: $help:literal)?),+] => $build:expr;)+
@@ -61,6 +62,7 @@ macro_rules! families {
             impl Reportable for family::$Plain {
                 fn abilities() -> Abilities<Self> {
                     Abilities::built_in($plain, "location and spread").cdf().density()$(.$more())*
+                        .written(|p: &Self, out| { $(out($option, &[p.$own()]);)+ })
                 }
             }
 
@@ -97,7 +99,7 @@ macro_rules! families {
 
 families! {
     "categorical" Classes ["probs": "default: all other numeric columns", Instead "logits": "or log probabilities"] => |b, c| b.categorical(c);
-    "bernoulli" ["probs", Instead "logits"] => |b, c| b.bernoulli(c);
+    "bernoulli" Event ["probs", Instead "logits"] => |b, c| b.bernoulli(c);
     "normal" ["mean", "sd": "not the variance"] => |b, _| b.scalar(["mean", "sd"], |[mean, sd]| Normal::new(mean, sd));
     "laplace" ["loc", "scale"] => |b, _| b.scalar(["loc", "scale"], |[loc, scale]| Laplace::new(loc, scale));
     "student-t" ["loc", "scale", "df": "degrees of freedom"] =>
@@ -111,20 +113,24 @@ families! {
     "mvnormal" Held ["mean", "sd", Instead "cov": "the covariance, row after row"] => |b, _| b.mvnormal().map(View::new);
     "normal-mixture" Lists ["mean", "sd", Optional "weights": "default: equal"] => |b, _| b.mixture().map(View::new);
     "ensemble" Held ["members": "for vector outcomes, one whole member after another"] => |b, c| b.ensemble(c).map(View::new);
-    "quantiles" Held ["quantiles": "a column for each of the levels"] => kind::quantiles;
+    "quantiles" Levels ["quantiles": "a column for each of the levels"] => kind::quantiles;
     "survival-curve" Held ["survival": "a column for each of the times"] => kind::survival_curves;
     plain:
-    LogNormal "log-normal" [mean "log-mean": "the mean of the logarithm", sd "log-sd": "the standard deviation of the logarithm"].wasserstein();
+    LogNormal "log-normal" [log_mean "log-mean": "the mean of the logarithm", log_sd "log-sd": "the standard deviation of the logarithm"].wasserstein();
     Gamma "gamma" [shape "shape", scale "scale"].wasserstein();
     Beta "beta" [a "a": "the first shape", b "b": "the second shape"].wasserstein();
     Weibull "weibull" [shape "shape", scale "scale"];
-    Logistic "logistic" [loc "loc", scale "scale"].gradient();
+    Logistic "logistic" [loc "loc", scale "scale"].gradient().location_scale();
 }
 
 impl FamilyInfo {
     /// Whether a report must hold all rows of the family of this name at once.
     pub(crate) fn is_held(name: &str) -> bool {
-        FAMILIES.iter().any(|family| family.name == name && family.row == Row::Held)
+        matches!(Self::row_of(name), Some(Row::Held | Row::Levels))
+    }
+
+    pub(crate) fn row_of(name: &str) -> Option<Row> {
+        FAMILIES.iter().find(|family| family.name == name).map(|family| family.row)
     }
 
     /// The parameters in sets of which one is given.

@@ -7,7 +7,7 @@ use std::f64::consts::PI;
 use rand::RngExt;
 
 use super::count_table::CountTable;
-use super::{Density, Discrete, PredictiveDistribution, Univariate};
+use super::{Density, Discrete, PredictiveDistribution, ScalableMean, Univariate};
 use crate::base::{check, limits};
 use crate::numeric::logistic::expit;
 use crate::numeric::special::{
@@ -370,6 +370,19 @@ macro_rules! count_family {
 count_family!(Poisson);
 count_family!(NegativeBinomial);
 count_family!(Binomial);
+
+impl ScalableMean for Poisson {
+    fn with_mean_times(&self, factor: f64) -> Result<Self> {
+        Self::new(factor * self.mean())
+    }
+}
+
+/// It keeps its size.
+impl ScalableMean for NegativeBinomial {
+    fn with_mean_times(&self, factor: f64) -> Result<Self> {
+        Self::new(factor * self.mean(), self.size())
+    }
+}
 
 #[cfg(test)]
 mod tests {

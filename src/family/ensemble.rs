@@ -2,7 +2,7 @@ use std::borrow::Cow;
 
 use rand::RngExt;
 
-use super::{Discrete, PredictiveDistribution, Univariate};
+use super::{Discrete, LocationScale, PredictiveDistribution, Univariate};
 use crate::base::{check, limits};
 use crate::numeric::summary::{Moments, quantile};
 use crate::{Dataset, Embed, Generator, Result};
@@ -146,5 +146,11 @@ impl Univariate for Ensemble<f64> {
     fn mean_and_sd(&self) -> Option<(f64, f64)> {
         let m = self.members.len() as f64;
         Some((self.location(), self.spread() * ((m - 1.0) / m).sqrt()))
+    }
+}
+
+impl LocationScale for Ensemble<f64> {
+    fn affine(&self, offset: f64, factor: f64) -> Result<Self> {
+        Self::new(self.members.iter().map(|member| offset + factor * member).collect::<Vec<_>>())
     }
 }

@@ -4,7 +4,8 @@ use std::f64::consts::{LN_2, SQRT_2};
 use rand::RngExt;
 use rand::distr::Open01;
 
-use super::{Density, LogDensityGradient, PredictiveDistribution, Univariate};
+use super::movable::scaled_log_loss;
+use super::{Density, LocationScale, LogDensityGradient, PredictiveDistribution, Univariate};
 use crate::base::check;
 use crate::numeric::tails::Tails;
 use crate::{Embed, Generator, Result};
@@ -96,5 +97,15 @@ impl LogDensityGradient for Laplace {
     fn log_density_gradient(&self, y: &[f64]) -> Result<Vec<f64>> {
         let y = super::gradient::on_line(y)?;
         Ok(vec![(f64::from(y < self.loc()) - f64::from(y > self.loc())) / self.scale()])
+    }
+}
+
+impl LocationScale for Laplace {
+    fn affine(&self, offset: f64, factor: f64) -> Result<Self> {
+        Self::new(offset + factor * self.loc(), factor * self.scale())
+    }
+
+    fn scaled_loss(&self, y: f64, factor: f64) -> f64 {
+        scaled_log_loss(self, y, factor)
     }
 }

@@ -5,7 +5,8 @@ use rand::RngExt;
 use rand::distr::Open01;
 
 use super::gradient::on_line;
-use super::{Density, LogDensityGradient, PredictiveDistribution, Univariate};
+use super::movable::scaled_log_loss;
+use super::{Density, LocationScale, LogDensityGradient, PredictiveDistribution, Univariate};
 use crate::base::check;
 use crate::{Embed, Generator, Result};
 
@@ -94,5 +95,15 @@ impl Density for Logistic {
 impl LogDensityGradient for Logistic {
     fn log_density_gradient(&self, y: &[f64]) -> Result<Vec<f64>> {
         Ok(vec![((self.loc() - on_line(y)?) / (2.0 * self.scale())).tanh() / self.scale()])
+    }
+}
+
+impl LocationScale for Logistic {
+    fn affine(&self, offset: f64, factor: f64) -> Result<Self> {
+        Self::new(offset + factor * self.loc(), factor * self.scale())
+    }
+
+    fn scaled_loss(&self, y: f64, factor: f64) -> f64 {
+        scaled_log_loss(self, y, factor)
     }
 }

@@ -2,8 +2,12 @@ use std::borrow::Cow;
 
 use super::categorical::normalised;
 use super::gradient::on_line;
+use super::movable::scaled_log_loss;
 use super::univariate::hazard_from_parts;
-use super::{Density, Discrete, LogDensityGradient, MvNormal, PredictiveDistribution, Univariate};
+use super::{
+    Density, Discrete, LocationScale, LogDensityGradient, MvNormal, Normal, PredictiveDistribution,
+    Univariate,
+};
 use crate::base::monitor::interrupt;
 use crate::base::random::weighted_index;
 use crate::base::{check, limits};
@@ -217,5 +221,16 @@ impl<D: Density<Target = f64> + LogDensityGradient> LogDensityGradient for Mixtu
 impl LogDensityGradient for Mixture<MvNormal> {
     fn log_density_gradient(&self, y: &[f64]) -> Result<Vec<f64>> {
         blend(self, y, &y.to_vec())
+    }
+}
+
+impl LocationScale for Mixture<Normal> {
+    fn affine(&self, offset: f64, factor: f64) -> Result<Self> {
+        let components = self.components().iter().map(|each| each.affine(offset, factor));
+        Self::new(components.collect::<Result<Vec<_>>>()?, self.weights())
+    }
+
+    fn scaled_loss(&self, y: f64, factor: f64) -> f64 {
+        scaled_log_loss(self, y, factor)
     }
 }

@@ -4,7 +4,8 @@ use std::f64::consts::{PI, TAU};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
-use super::{Density, LogDensityGradient, PredictiveDistribution, Univariate};
+use super::movable::scaled_log_loss;
+use super::{Density, LocationScale, LogDensityGradient, PredictiveDistribution, Univariate};
 use crate::base::check;
 use crate::numeric::special::{normal_cdf, normal_density, normal_hazard, normal_quantile};
 use crate::{Embed, Generator, Result};
@@ -117,5 +118,15 @@ impl LogDensityGradient for Normal {
     fn log_density_gradient(&self, y: &[f64]) -> Result<Vec<f64>> {
         let sd = check::positive("the standard deviation", self.sd())?;
         Ok(vec![(self.mean() - super::gradient::on_line(y)?) / (sd * sd)])
+    }
+}
+
+impl LocationScale for Normal {
+    fn affine(&self, offset: f64, factor: f64) -> Result<Self> {
+        Self::new(offset + factor * self.mean(), factor * self.sd())
+    }
+
+    fn scaled_loss(&self, y: f64, factor: f64) -> f64 {
+        scaled_log_loss(self, y, factor)
     }
 }

@@ -2,7 +2,8 @@ use std::borrow::Cow;
 
 use rand::RngExt;
 
-use super::{Density, LogDensityGradient, PredictiveDistribution, Univariate};
+use super::movable::scaled_log_loss;
+use super::{Density, LocationScale, LogDensityGradient, PredictiveDistribution, Univariate};
 use crate::base::{check, limits};
 use crate::numeric::special::{beta_tails, incomplete_beta, invert, ln_beta, normal_cdf, normal_hazard};
 use crate::numeric::tails::Tails;
@@ -156,5 +157,15 @@ impl LogDensityGradient for StudentT {
     fn log_density_gradient(&self, y: &[f64]) -> Result<Vec<f64>> {
         let t = (super::gradient::on_line(y)? - self.loc()) / self.scale();
         Ok(vec![-(self.df() + 1.0) * t / (self.df() + t * t) / self.scale()])
+    }
+}
+
+impl LocationScale for StudentT {
+    fn affine(&self, offset: f64, factor: f64) -> Result<Self> {
+        Self::new(offset + factor * self.loc(), factor * self.scale(), self.df())
+    }
+
+    fn scaled_loss(&self, y: f64, factor: f64) -> f64 {
+        scaled_log_loss(self, y, factor)
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::array::Array;
-use super::{Input, Long, Targets};
+use super::{Input, Long, Row, Targets};
 use crate::base::flag::flag;
 use crate::base::number::Short;
 use crate::base::{check, limits};
@@ -40,7 +40,7 @@ impl<'a> Input<'a> {
 
     /// Errors have rows of the input.
     pub(crate) fn gathered(&self, long: &Long<'_>, kept: &[usize], given: usize) -> Result<Gathered> {
-        if self.family != "quantiles" {
+        if self.row != Row::Levels {
             return Err(Error::input(format!("{} is for {}", flag("long"), flag("family").set("quantiles"))));
         }
         check::size("the number of levels", long.levels.values().len(), given)?;

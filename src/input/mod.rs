@@ -192,10 +192,14 @@ pub(crate) struct Long<'a> {
 pub(super) enum Row {
     /// One number.
     Numbers,
+    /// One number, for one event.
+    Event,
     /// A number for each class.
     Classes,
     /// Coordinates, components or members.
     Lists,
     /// The same, in a family whose rows a report must hold all at once.
     Held,
+    /// A number for each level, which may also have a row of its own. A report holds these too.
+    Levels,
 }

@@ -190,7 +190,7 @@ impl Input<'_> {
         match (self.row, &self.parameters[..]) {
             _ if outcomes.width() == 1 => Ok(None),
             (Row::Classes, [parameter]) => of_classes(parameter, outcomes, options),
-            (Row::Numbers, parameters) => {
+            (Row::Numbers | Row::Event, parameters) => {
                 let flat = of_numbers(parameters, outcomes)?;
                 let arrays = parameters.iter().map(|(_, array)| array).chain([outcomes]);
                 check_order(arrays.chain(self.weights())).map(|()| flat)

@@ -16,7 +16,7 @@ impl View<'_> {
         let are_votes = |data: &Dataset<Ensemble<f64>>| {
             data.iter().all(|(p, y)| is_vote(y) && p.members().iter().all(is_vote))
         };
-        if !["brier", "fair-brier"].contains(&score) || !self.data.typed().is_some_and(are_votes) {
+        if !["brier", "fair-brier"].contains(&score) || !self.data.rows().samples().is_some_and(are_votes) {
             return Ok(None);
         }
         context.assume("the members are votes for an outcome of 1");
@@ -45,7 +45,7 @@ fn check(name: &str, mut sizes: impl Iterator<Item = usize>, context: &Context<'
 
 pub(super) fn crps(view: &View<'_>, context: &Context<'_>) -> Result<Scoring> {
     let name = "the score fair-crps";
-    let Some(data) = view.data.typed::<Ensemble<f64>>() else {
+    let Some(data) = view.data.rows().samples() else {
         let error = view.refuse(name);
         return Err(match error.hint() {
             Some(_) if view.data.rows().is_ensemble() => error,

@@ -44,8 +44,13 @@ fn isotonic(logs: &Logs<'_>) -> Result<Fit> {
 }
 
 impl ClassMap {
+    /// Whether it is for so many classes.
+    pub(crate) fn takes(self, count: usize) -> bool {
+        count == 2 || matches!(self, Self::Temperature | Self::Vector | Self::Dirichlet)
+    }
+
     fn check_classes(self, count: usize) -> Result<()> {
-        if count == 2 || matches!(self, Self::Temperature | Self::Vector | Self::Dirichlet) {
+        if self.takes(count) {
             return Ok(());
         }
         let error = Error::unsupported(format!("this map is for two classes, not {count}"));

@@ -2,50 +2,9 @@
 
 use super::{Fit, Recalibrator, check_possible, mean_loss};
 use crate::base::check;
-use crate::family::{Density, Ensemble, Laplace, Logistic, Mixture, Normal, StudentT, Univariate};
+use crate::family::{LocationScale, Univariate};
 use crate::numeric::minimise::along_line;
 use crate::{Dataset, Error, Result};
-
-/// A family that holds a + b·Z whenever it holds Z.
-pub trait LocationScale: Univariate {
-    /// The distribution of `offset` + `factor`·Z, for a positive factor.
-    fn affine(&self, offset: f64, factor: f64) -> Result<Self>;
-
-    /// The loss that a fit minimises: that of the prediction `factor`·Z at the outcome `factor`·y. The
-    /// default is the CRPS.
-    fn scaled_loss(&self, y: f64, factor: f64) -> f64 {
-        factor * self.crps(y)
-    }
-}
-
-macro_rules! by_log_loss {
-    ($($family:ty: $affine:expr;)+) => {$(
-        impl LocationScale for $family {
-            fn affine(&self, offset: f64, factor: f64) -> Result<Self> {
-                let affine: fn(&Self, f64, f64) -> Result<Self> = $affine;
-                affine(self, offset, factor)
-            }
-
-            fn scaled_loss(&self, y: f64, factor: f64) -> f64 {
-                factor.ln() - self.log_density(&y)
-            }
-        }
-    )+};
-}
-
-by_log_loss! {
-    Normal: |p, a, b| Self::new(a + b * p.mean(), b * p.sd());
-    Laplace: |p, a, b| Self::new(a + b * p.loc(), b * p.scale());
-    Logistic: |p, a, b| Self::new(a + b * p.loc(), b * p.scale());
-    StudentT: |p, a, b| Self::new(a + b * p.loc(), b * p.scale(), p.df());
-    Mixture<Normal>: |p, a, b| Self::new(p.components().iter().map(|each| each.affine(a, b)).collect::<Result<Vec<_>>>()?, p.weights());
-}
-
-impl LocationScale for Ensemble<f64> {
-    fn affine(&self, offset: f64, factor: f64) -> Result<Self> {
-        Self::new(self.members().iter().map(|member| offset + factor * member).collect::<Vec<_>>())
-    }
-}
 
 /// Moves each prediction, and stretches it about its own location. The fit minimises the log loss, or for
 /// an ensemble the CRPS, to about six digits of its parameters.

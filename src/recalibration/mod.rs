@@ -4,7 +4,7 @@
 //! |---|---|
 //! | [`ClassMap`] | Bernoulli and categorical predictions |
 //! | [`Rescaling`] | any [`LocationScale`] family, ensembles included |
-//! | [`MeanFactor`] | Poisson and negative binomial counts |
+//! | [`MeanFactor`] | any [`ScalableMean`](crate::family::ScalableMean) family, such as the Poisson |
 //! | [`PitMap`] | any family with a distribution function |
 //!
 //! ```
@@ -29,13 +29,14 @@ mod temperature;
 
 pub use classes::ClassMap;
 pub use counts::MeanFactor;
-pub use location::{LocationScale, Rescaling};
+pub use location::Rescaling;
 pub(crate) use pit::Interpolated;
 pub use pit::{PitMap, Warped};
 use serde::{Deserialize, Serialize};
 
 use crate::base::number::extended;
 use crate::base::{check, parallel};
+pub use crate::family::LocationScale;
 use crate::numeric::summary::Total;
 use crate::{Dataset, Design, Error, PredictiveDistribution, Result};
 
@@ -80,6 +81,16 @@ pub trait Recalibrator<D: PredictiveDistribution>: Send + Sync {
         let after = Dataset::new(predictions, before.targets().iter().cloned())?.under(before.design());
         Ok((before, after))
     }
+}
+
+/// All rows after a map.
+pub(crate) fn mapped<D: PredictiveDistribution, R: Recalibrator<D> + ?Sized>(
+    recalibrator: &R,
+    map: &R::Map,
+    data: &Dataset<D>,
+) -> Result<Dataset<R::Output>> {
+    let predictions = data.map(200.0, |p, _| recalibrator.apply(map, p))?;
+    Ok(Dataset::unchecked(predictions.into(), data.targets().clone()).under(data.design()))
 }
 
 /// What a built-in [`Recalibrator`] learned.

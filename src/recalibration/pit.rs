@@ -11,7 +11,7 @@ use crate::base::{check, parallel};
 use crate::binning::quantiles;
 use crate::family::{Quantiles, Univariate};
 use crate::numeric::special::{normal_cdf, normal_quantile};
-use crate::{Abilities, Dataset, Embed, Error, Generator, PredictiveDistribution, Reportable, Result};
+use crate::{Dataset, Embed, Error, Generator, PredictiveDistribution, Result};
 
 /// Normal scores beyond this are lost in the rounding of a distribution function.
 const REACH: f64 = 8.0;
@@ -174,12 +174,6 @@ impl<D: Univariate> Univariate for Warped<D> {
 impl<D: Embed> Embed for Warped<D> {
     fn coordinates(&self) -> Cow<'_, [f64]> {
         self.inner.coordinates()
-    }
-}
-
-impl<D: Univariate + Embed + 'static> Reportable for Warped<D> {
-    fn abilities() -> Abilities<Self> {
-        Abilities::new().named("recalibrated").cdf()
     }
 }
 

@@ -6,7 +6,6 @@ use crate::analysis::{Analysis, Command, Options};
 use crate::base::flag::flag;
 use crate::context::Context;
 use crate::context::answer::Answer;
-use crate::family::Quantiles;
 use crate::recalibration::Fit;
 use crate::view::View;
 use crate::view::data::Data;
@@ -42,7 +41,7 @@ fn held<'a>(view: &View<'a>, seed: u64) -> Result<View<'a>> {
 
 /// As `repaired` is, which is as quantiles after a map of the PIT.
 fn alike<'a>(view: &View<'a>, repaired: &Data<'_>) -> Result<View<'a>> {
-    let levels = repaired.typed::<Quantiles>().map(|data| &data.predictions()[0].levels);
+    let levels = repaired.rows().levels();
     let data = levels.map(|levels| methods::as_quantiles(&view.data, levels)).transpose()?.flatten();
     Ok(data.map_or_else(|| view.clone(), |data| view.holding(data)))
 }
@@ -220,7 +219,7 @@ fn repair(analysis: &Analysis<'_>, view: &View<'_>, context: &Context<'_>) -> Re
     if method == "isotonic" && values().any(|value| value == 0.0 || value == 1.0) {
         context.warn("the map gives some rows a probability of exactly 0 or 1, so one miss makes the log loss infinite");
     }
-    if method == "pit" && view.data.typed::<Quantiles>().is_none() {
+    if method == "pit" && view.data.rows().levels().is_none() {
         context.assume(format!(
             "the repaired predictions are quantiles at {} levels; {} chooses others",
             levels.len(),

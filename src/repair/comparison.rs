@@ -10,7 +10,7 @@ use crate::base::names::listed;
 use crate::context::Context;
 use crate::context::answer::Answer;
 use crate::estimator::{Estimate, Span};
-use crate::family::{Categorical, Quantiles};
+use crate::family::Categorical;
 use crate::input::labels::shared_columns;
 use crate::view::View;
 use crate::view::data::Data;
@@ -44,12 +44,10 @@ pub struct Comparison {
 /// Fails unless one score means the same for both.
 fn check_alike(first: &View<'_>, second: &View<'_>, score: &str) -> Result<()> {
     let refuse = |cause: &str| Err(Error::input(format!("the models cannot be compared: {cause}")));
-    let levels =
-        |view: &View<'_>| view.data.typed::<Quantiles>().map(|data| data.predictions()[0].levels.to_vec());
     let width = |view: &View<'_>| view.data.as_classes().map(|classes| classes.row(0).len());
     match () {
         () if first.classwise => return Err(first.refuse("a comparison")),
-        () if levels(first) != levels(second) => {
+        () if first.data.rows().levels() != second.data.rows().levels() => {
             return refuse("both must give quantiles, at the same levels");
         }
         () if width(first) != width(second) => {

@@ -8,7 +8,6 @@ use crate::analysis::{Input, Options};
 use crate::base::names::{canonical, listed};
 use crate::base::version::FormatVersion;
 use crate::context::answer::Answer;
-use crate::family::{Ensemble, Quantiles};
 use crate::input::array::Array;
 use crate::input::labels::order_by_name;
 use crate::options::{Command, Config};
@@ -118,11 +117,8 @@ impl Map {
                 format!("are for {label}"),
             );
         }
-        let given = view
-            .data
-            .typed::<Quantiles>()
-            .map(|data| &data.predictions()[0])
-            .filter(|_| self.method == "pit");
+        let given =
+            view.data.rows().quantiles().map(|data| &data.predictions()[0]).filter(|_| self.method == "pit");
         if given.is_some_and(|given| {
             !self.levels().iter().map(|&level| given.position(level)).eq((0..given.levels.len()).map(Some))
         }) {
@@ -156,10 +152,7 @@ impl Map {
         analysis.answer_for_batch(options, |view, _| {
             self.check(view, input, options)?;
             let rows: Vec<usize> = (0..view.data.len()).map(|row| analysis.source(row)).collect();
-            let mut levels = view
-                .data
-                .typed::<Quantiles>()
-                .map_or(Vec::new(), |data| data.predictions()[0].levels.to_vec());
+            let mut levels = view.data.rows().levels().unwrap_or_default().to_vec();
             let mut found = if self.method == "none" {
                 methods::parameters(&view.data)
             } else {
@@ -169,7 +162,7 @@ impl Map {
                 methods::parameters(&methods::find(&jobs, &self.method, view)?.apply(&fit)?)
             };
             if let (Some([(_, members)]), Some(given), Some(_)) =
-                (found.as_deref_mut(), input.get("members"), view.data.typed::<Ensemble>())
+                (found.as_deref_mut(), input.get("members"), view.data.rows().samples())
             {
                 members
                     .iter_mut()

@@ -1,19 +1,13 @@
-//! Which methods suit which family, and the parameters that they write.
+//! Which methods a family's abilities allow, and the parameters that they write.
 
 use std::sync::Arc;
 
-use crate::ability::Classes;
 use crate::base::error::Error;
 use crate::context::Context;
-use crate::family::{
-    Bernoulli, Classifier, Ensemble, Laplace, Logistic, Mixture, NegativeBinomial, Normal, Poisson,
-    Quantiles, StudentT, Univariate,
-};
-use crate::recalibration::{
-    ClassMap, Fit, Interpolated, LocationScale, MeanFactor, PitMap, Recalibrator, Rescaling,
-};
+use crate::family::{Classifier, Quantiles, Univariate};
+use crate::recalibration::{ClassMap, Fit, Interpolated, PitMap, Recalibrator, mapped};
 use crate::view::View;
-use crate::view::data::Data;
+use crate::view::data::{AnyFamily, Data};
 use crate::{Dataset, PredictiveDistribution, Result};
 
 /// A recalibrator with its data.
@@ -35,12 +29,28 @@ where
     }
 
     fn apply(&self, fit: &Fit) -> Result<Data<'static>> {
-        let predictions = self.0.map(200.0, |p, _| self.1.apply(fit, p))?;
-        Ok(Dataset::unchecked(predictions.into(), self.0.targets().clone()).under(self.0.design()).into())
+        Ok(mapped(&self.1, fit, &self.0)?.into())
     }
 
     fn held_out(&self, seed: u64) -> Result<Data<'static>> {
         Ok(self.1.held_out(&self.0, seed)?.1.into())
+    }
+}
+
+/// One of a family's own maps, by its position.
+struct Own<'v>(&'v dyn AnyFamily, usize);
+
+impl Job for Own<'_> {
+    fn fit(&self) -> Result<Fit> {
+        self.0.fit(self.1)
+    }
+
+    fn apply(&self, fit: &Fit) -> Result<Data<'static>> {
+        self.0.mapped(self.1, fit)
+    }
+
+    fn held_out(&self, seed: u64) -> Result<Data<'static>> {
+        self.0.held_out(self.1, seed)
     }
 }
 
@@ -79,54 +89,44 @@ where
     (name, Box::new(Typed(data.clone(), recalibrator)))
 }
 
-fn rescalings<'v, D: LocationScale + crate::hypothesis::Testable + 'static>(
-    data: &Data<'_>,
-) -> Option<Jobs<'v>>
-where
-    Dataset<D>: Into<Data<'static>>,
-{
-    let all = [
-        ("scale", Rescaling::Scale),
-        ("shift-scale", Rescaling::ShiftScale),
-        ("relative-shift-scale", Rescaling::RelativeShiftScale),
-    ];
-    data.typed::<D>().map(|data| all.into_iter().map(|(name, method)| job(name, data, method)).collect())
-}
-
 /// The levels at which `pit` gives its quantiles.
 pub(super) fn levels(view: &View<'_>, context: &Context<'_>) -> Vec<f64> {
-    match (view.data.typed::<Quantiles>(), context.options.input.levels.get()) {
-        (Some(data), _) => data.predictions()[0].levels.to_vec(),
+    match (view.data.rows().levels(), context.options.input.levels.get()) {
+        (Some(own), _) => own.to_vec(),
         (_, Some(levels)) => levels.clone(),
         _ => PitMap::default().levels().to_vec(),
     }
 }
 
+fn of_classes<'v, D: Classifier + 'v>(data: &Dataset<D>) -> Jobs<'v>
+where
+    ClassMap: Recalibrator<D, Map = Fit>,
+    Dataset<<ClassMap as Recalibrator<D>>::Output>: Into<Data<'static>>,
+{
+    let all = [
+        ("temperature", ClassMap::Temperature),
+        ("platt", ClassMap::Platt),
+        ("beta", ClassMap::Beta),
+        ("isotonic", ClassMap::Isotonic),
+        ("vector", ClassMap::Vector),
+        ("dirichlet", ClassMap::Dirichlet),
+    ];
+    let count = data.predictions()[0].classes();
+    all.into_iter().filter(|(_, map)| map.takes(count)).map(|(name, map)| job(name, data, map)).collect()
+}
+
 /// From the simplest.
 pub(super) fn jobs<'v>(view: &'v View<'_>, levels: &[f64]) -> Result<Jobs<'v>> {
     let data = &view.data;
-    if let Some(classes) = data.as_classes() {
-        let two = [("platt", ClassMap::Platt), ("beta", ClassMap::Beta), ("isotonic", ClassMap::Isotonic)];
-        let all = [("temperature", ClassMap::Temperature)]
-            .into_iter()
-            .chain(two.into_iter().filter(|_| classes.count() == 2));
-        let all = all.chain([("vector", ClassMap::Vector), ("dirichlet", ClassMap::Dirichlet)]);
-        return Ok(match data {
-            Data::Listed(able) => all.map(|(name, method)| job(name, &able.data, method)).collect(),
-            Data::Binary(able) => all.map(|(name, method)| job(name, &able.data, method)).collect(),
-            Data::Other(_) => Vec::new(),
-        });
-    }
-    let mut all = (rescalings::<Normal>(data).or_else(|| rescalings::<Laplace>(data)))
-        .or_else(|| rescalings::<StudentT>(data))
-        .or_else(|| rescalings::<Logistic>(data))
-        .or_else(|| rescalings::<Mixture<Normal>>(data))
-        .or_else(|| rescalings::<Ensemble>(data))
-        .unwrap_or_default();
-    all.extend(data.typed::<Poisson>().map(|data| job("factor", data, MeanFactor)));
-    all.extend(data.typed::<NegativeBinomial>().map(|data| job("factor", data, MeanFactor)));
+    let family = match data {
+        Data::Binary(able) => return Ok(of_classes(&able.data)),
+        Data::Listed(able) => return Ok(of_classes(&able.data)),
+        Data::Other(family) => &*family.0,
+    };
+    let own = |(position, name)| (name, Box::new(Own(family, position)) as _);
+    let mut all: Jobs<'v> = family.maps().into_iter().enumerate().map(own).collect();
     let pit = || PitMap::new(levels).map(|map| AsQuantiles(map, levels.into()));
-    if let Some(data) = data.typed::<Quantiles>() {
+    if let Some(data) = data.rows().quantiles() {
         let joined = Dataset::unchecked(
             data.predictions().iter().map(Interpolated::new).collect(),
             data.targets().clone(),
@@ -153,30 +153,16 @@ pub(super) fn as_quantiles(data: &Data<'_>, levels: &[f64]) -> Result<Option<Dat
 /// Each parameter of repaired predictions, with its numbers for each row.
 pub(super) type Parameters = Vec<(&'static str, Vec<Vec<f64>>)>;
 
+/// Nothing, if the family does not give them back.
 pub(super) fn parameters(data: &Data<'_>) -> Option<Parameters> {
-    macro_rules! written {
-        ($($family:ty: |$p:ident| $($name:literal = $numbers:expr),+;)+) => {$(
-            if let Some(data) = data.typed::<$family>() {
-                return Some(vec![$(($name, data.predictions().iter().map(|$p| $numbers.into_iter().collect()).collect())),+]);
-            }
-        )+};
+    let mut all = Parameters::new();
+    for row in 0..data.len() {
+        data.rows().write(row, &mut |name, values| match all.iter_mut().find(|(own, _)| *own == name) {
+            Some((_, rows)) => rows.push(values.to_vec()),
+            None => all.push((name, vec![values.to_vec()])),
+        });
     }
-    written! {
-        Normal: |p| "mean" = [p.mean()], "sd" = [p.sd()];
-        Laplace: |p| "loc" = [p.loc()], "scale" = [p.scale()];
-        Logistic: |p| "loc" = [p.loc()], "scale" = [p.scale()];
-        StudentT: |p| "loc" = [p.loc()], "scale" = [p.scale()], "df" = [p.df()];
-        Mixture<Normal>: |p| "mean" = p.components().iter().map(Normal::mean), "sd" = p.components().iter().map(Normal::sd), "weights" = p.weights().to_vec();
-        Poisson: |p| "mean" = [p.mean()];
-        NegativeBinomial: |p| "mean" = [p.mean()], "size" = [p.size()];
-        Quantiles: |p| "quantiles" = p.values.clone();
-        Ensemble: |p| "members" = p.members().to_vec();
-    }
-    let rows = match data.as_classes()? {
-        Classes::Binary(data) => data.predictions().iter().map(|p| vec![Bernoulli::p(p)]).collect(),
-        Classes::Listed(data) => data.predictions().iter().map(|p| p.probabilities().to_vec()).collect(),
-    };
-    Some(vec![("probs", rows)])
+    (!all.is_empty()).then_some(all)
 }
 
 pub(super) fn find<'j, 'v>(jobs: &'j Jobs<'v>, name: &str, view: &View<'_>) -> Result<&'j (dyn Job + 'v)> {

@@ -7,9 +7,10 @@ use std::sync::Arc;
 
 use super::kernels::Request;
 use super::numbered::{self, AnyKernel};
-use crate::ability::{Abilities, Able, Classes, Rows};
+use crate::ability::{Abilities, Able, Classes, Projected, Rows};
 use crate::family::{Bernoulli, Categorical, Classifier, Ensemble, Mixture};
 use crate::hypothesis::Testable;
+use crate::recalibration::{Fit, mapped};
 use crate::{Dataset, Design, Generator, Reportable, Result};
 
 /// The few things that need a family's own type.
@@ -21,6 +22,11 @@ pub(crate) trait AnyFamily: Rows + Any {
     fn pooled(&self) -> Option<Data<'static>>;
     fn kernel(&self, locations: Option<&Data<'_>>, request: &Request<'_>) -> Result<AnyKernel<'static>>;
     fn has_adaptive_metric(&self) -> bool;
+    /// The names of the maps that keep a prediction in this family. The methods below take one by its position.
+    fn maps(&self) -> Vec<&'static str>;
+    fn fit(&self, map: usize) -> Result<Fit>;
+    fn mapped(&self, map: usize, fit: &Fit) -> Result<Data<'static>>;
+    fn held_out(&self, map: usize, seed: u64) -> Result<Data<'static>>;
 }
 
 impl<D: Testable + 'static> AnyFamily for Able<D> {
@@ -50,6 +56,22 @@ impl<D: Testable + 'static> AnyFamily for Able<D> {
 
     fn has_adaptive_metric(&self) -> bool {
         self.abilities.kernels.is_adaptive
+    }
+
+    fn maps(&self) -> Vec<&'static str> {
+        self.abilities.maps().iter().map(|(name, _)| *name).collect()
+    }
+
+    fn fit(&self, map: usize) -> Result<Fit> {
+        self.abilities.maps()[map].1.fit(&self.data)
+    }
+
+    fn mapped(&self, map: usize, fit: &Fit) -> Result<Data<'static>> {
+        Ok(Data::other(self.holding(mapped(&*self.abilities.maps()[map].1, fit, &self.data)?)))
+    }
+
+    fn held_out(&self, map: usize, seed: u64) -> Result<Data<'static>> {
+        Ok(Data::other(self.holding(self.abilities.maps()[map].1.held_out(&self.data, seed)?.1)))
     }
 }
 
@@ -82,6 +104,15 @@ impl<'a> From<Classes<'a>> for Data<'a> {
         match classes {
             Classes::Binary(data) => Self::Binary(Able::new(data)),
             Classes::Listed(data) => Self::Listed(Able::new(data)),
+        }
+    }
+}
+
+impl From<Projected> for Data<'_> {
+    fn from(projected: Projected) -> Self {
+        match projected {
+            Projected::Normal(data) => data.into(),
+            Projected::Samples(data) => data.into(),
         }
     }
 }
@@ -143,7 +174,7 @@ impl<'a> Data<'a> {
         }
     }
 
-    /// The data set, if it has this family other than classes.
+    /// The data set, if it has this family. Only for a kind's own family, and for rows that must be of one family.
     pub(crate) fn typed<D: Testable + 'static>(&self) -> Option<&Dataset<D>> {
         let Self::Other(any) = self else { return None };
         (&*any.0 as &dyn Any).downcast_ref::<Able<D>>().map(|able| &able.data)

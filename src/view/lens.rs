@@ -4,7 +4,7 @@ use super::data::Data;
 use crate::ability::on_classes;
 use crate::base::error::Result;
 use crate::dataset::Dataset;
-use crate::family::{Ensemble, MvNormal, Uniform};
+use crate::family::Uniform;
 use crate::lens::{
     Confidence, Groups, Interval, OneVsRest, Partition, Pit, Projection, Quantile, Rank, TopK,
 };
@@ -23,7 +23,7 @@ pub(crate) enum Lens {
 }
 
 pub(super) fn levels(data: &Data<'_>, seed: u64) -> Option<Result<Dataset<Uniform>>> {
-    match data.typed::<Ensemble<f64>>() {
+    match data.rows().samples() {
         Some(ensembles) => Some(ensembles.through_seeded(Rank, seed)),
         None => Some(data.rows().on_the_line()?.through_seeded(Pit, seed)),
     }
@@ -47,10 +47,7 @@ impl Lens {
             Self::Quantile(lens) => levels(data, seed).map(|levels| levels?.through(lens).map(Data::from)),
             Self::Interval(lens) => line().map(|line| line.through(lens).map(Data::from)),
             Self::Partition(lens) => line().map(|line| line.through(lens).map(Data::from)),
-            Self::Projection(lens) => match data.typed::<MvNormal>() {
-                Some(normals) => Some(normals.through(lens).map(Data::from)),
-                None => data.typed::<Ensemble<Vec<f64>>>().map(|clouds| clouds.through(lens).map(Data::from)),
-            },
+            Self::Projection(lens) => data.rows().projected(lens).map(|seen| seen.map(Data::from)),
         };
         seen.transpose()
     }

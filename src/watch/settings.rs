@@ -54,7 +54,9 @@ fn source(name: &str, array: &Array<'_>, context: &Context<'_>) -> Option<String
 fn classes(view: &View<'_>) -> Option<String> {
     match &view.names[..] {
         [] => None,
-        [_, event] if view.data.family() == "bernoulli" => Some(format!("{} or not", canonical(event))),
+        [_, event] if view.data.as_classes().is_some_and(|classes| classes.row(0).len() == 1) => {
+            Some(format!("{} or not", canonical(event)))
+        }
         names => Some(summary(names)),
     }
 }

@@ -1,8 +1,11 @@
 //! Which stored maps load, and what a repair refuses.
 
+use std::borrow::Cow;
+
 use calibrant::analysis::Analysis;
+use calibrant::family::{LocationScale, Uniform, Univariate};
 use calibrant::repair::{Map, Repair};
-use calibrant::{Result, io};
+use calibrant::{Abilities, Dataset, Embed, Generator, PredictiveDistribution, Reportable, Result, io};
 use serde_json::{Value, json};
 
 use crate::{PENGUINS, options};
@@ -94,5 +97,59 @@ fn an_infinite_density_stops_neither_a_repair_nor_a_report() -> Result<()> {
     let hit =
         repair("m,s,y\n5,0,5\n0,1,3\n1,2,-5", "family=normal mean=m sd=s target=y method=scale fit-only")?;
     assert!((hit.parameters[0].value - 3.0).abs() < 1e-6 && hit.fitted_loss.is_none());
+    Ok(())
+}
+
+/// A user's family, which the library does not know.
+#[derive(Clone)]
+struct Flat(Uniform);
+
+impl PredictiveDistribution for Flat {
+    type Target = f64;
+
+    fn sample(&self, rng: &mut Generator) -> f64 {
+        self.0.sample(rng)
+    }
+}
+
+impl Embed for Flat {
+    fn coordinates(&self) -> Cow<'_, [f64]> {
+        self.0.coordinates()
+    }
+}
+
+impl Univariate for Flat {
+    fn cdf(&self, y: f64) -> f64 {
+        self.0.cdf(y)
+    }
+
+    fn quantile(&self, level: f64) -> f64 {
+        self.0.quantile(level)
+    }
+
+    fn crps(&self, y: f64) -> f64 {
+        self.0.crps(y)
+    }
+}
+
+impl LocationScale for Flat {
+    fn affine(&self, offset: f64, factor: f64) -> Result<Self> {
+        Uniform::new(offset + factor * self.0.low(), offset + factor * self.0.high()).map(Self)
+    }
+}
+
+impl Reportable for Flat {
+    fn abilities() -> Abilities<Self> {
+        Abilities::new().cdf().location_scale()
+    }
+}
+
+#[test]
+fn a_family_is_repaired_by_its_abilities() -> Result<()> {
+    let outcomes = (0..300).map(|row| (f64::from(row) - 149.5) / 50.0);
+    let data = Dataset::new(vec![Flat(Uniform::new(-1.0, 1.0)?); 300], outcomes)?;
+    let repair = Analysis::from(&data).recalibrate(&options("draws=19"))?.result;
+    assert_eq!(repair.method, "scale");
+    assert!((repair.parameters[0].value - 3.0).abs() < 0.01);
     Ok(())
 }

@@ -8,10 +8,11 @@ use super::filter::Condition;
 use super::select::{self, check_distinct, describe, existing, find};
 use super::slot::{Form, NAMES, Part, Slot};
 use super::{Purpose, Tables};
-use crate::analysis::{OPTIONS, Section};
+use crate::analysis::{FamilyInfo, OPTIONS, Section};
 use crate::base::check;
 use crate::base::flag::flag;
 use crate::base::names::listed;
+use crate::input::Row;
 use crate::io::cells::Codes;
 use crate::io::format::Role;
 use crate::io::table::{Blanks, Kind, Table, Told};
@@ -104,14 +105,14 @@ impl Planner<'_> {
                 return Err(Error::input(message).with_hint(existing(table)));
             }
         };
-        let form = match (&columns[..], options.family(), options.files.event.is_some()) {
-            (&[own], "categorical", false) => {
+        let form = match (&columns[..], FamilyInfo::row_of(options.family()), options.files.event.is_some()) {
+            (&[own], Some(Row::Classes), false) => {
                 let others =
                     (0..table.names.len()).filter(|&other| other != own).map(|other| &table.names[other]);
                 let of_predictions = self.tables.main.names.iter().filter(|_| role == Role::Outcomes);
                 Form::Classes(others.chain(of_predictions).cloned().collect())
             }
-            ([_], "bernoulli", false) => {
+            ([_], Some(Row::Event), false) => {
                 Form::Classes(options.input.positive.as_deref().map(Into::into).into_iter().collect())
             }
             _ => Form::Numbers,
@@ -408,7 +409,7 @@ impl Plan {
         }
         let has_parameters = !planner.plan.constants.is_empty()
             || !planner.taken(|part| matches!(part, Part::Parameter(_))).is_empty();
-        if !has_parameters && options.family() == "categorical" {
+        if !has_parameters && FamilyInfo::row_of(options.family()) == Some(Row::Classes) {
             planner.default_probabilities(&taken)?;
         }
         Ok(planner.plan)

@@ -77,7 +77,7 @@ pub(super) fn read<'a>(
             .at_row(row)),
     };
     let events = (0..builder.n).map(event).collect::<Result<_>>()?;
-    let are_risks = input.family == "bernoulli";
+    let are_risks = input.row == Row::Event;
     if input.row == Row::Classes || are_risks && options.input.positive.is_some() {
         let hint = format!(
             "give the risk of the event with {}, and without {}",

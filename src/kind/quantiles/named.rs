@@ -5,7 +5,6 @@ use std::sync::Arc;
 use super::super::Named;
 use super::Forecasts;
 use super::interval_score::PARTS;
-use crate::ability::Limits;
 use crate::base::check;
 use crate::base::number::Short;
 use crate::context::Context;
@@ -16,22 +15,10 @@ use crate::input::builder::Builder;
 use crate::method::Scoring;
 use crate::method::coverage::coverage;
 use crate::view::View;
-use crate::{Abilities, Error, Reportable, Result, limits};
+use crate::{Error, Result, limits};
 
 /// Levels that are nearer to each other differ by rounding alone.
 const SAME_LEVEL: f64 = 1e-9;
-
-impl Reportable for Quantiles {
-    fn abilities() -> Abilities<Self> {
-        let mut abilities = Abilities::new().named("quantiles");
-        abilities.limits = Some(Limits {
-            name: "quantile forecasts",
-            methods: "the exact test, the diagram, and the estimates wis, pinball and coverage",
-            has_outcomes: true,
-        });
-        abilities
-    }
-}
 
 pub(crate) fn quantiles<'a>(builder: &Builder<'a, '_>, context: &Context<'_>) -> Result<View<'a>> {
     let (given, values) = builder.on_grid("quantiles", "levels", &builder.options.input.levels)?;

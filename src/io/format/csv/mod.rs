@@ -12,8 +12,10 @@ use records::{Records, Shape};
 
 use super::text::{Head, Runs, Strings, Text, count};
 use super::{Blank, Job, Jobs, Layout, Piece, Request, Role, Source, Spelling, commonest};
+use crate::analysis::FamilyInfo;
 use crate::base::check;
 use crate::base::flag::flag;
+use crate::input::Row;
 use crate::io::cells::is_number;
 use crate::options::Config;
 use crate::{Error, Result, limits};
@@ -78,7 +80,7 @@ pub(super) fn open(text: Text, head: &Head, role: Role, options: &Config) -> Res
         layout.assumptions.push(format!("the lines above line {first_line} were skipped as a title"));
     }
     // Classes may have any numbers for names. Other columns with such names are probably data.
-    if options.family() != "categorical"
+    if FamilyInfo::row_of(options.family()) != Some(Row::Classes)
         && names.iter().all(|name| is_number(name))
         && !header::is_count(&names)
     {
