@@ -1,14 +1,16 @@
 //! Maps of class probabilities.
 
+use super::floor::{Zeros, lift};
 use super::logits::{self, Logs, times};
-use super::{Fit, Recalibrator, check_possible, mean_loss, temperature};
+use super::{Fit, Recalibrator, mean_loss, temperature};
 use crate::base::flag::flag;
 use crate::binning::{Binned, Isotonic};
 use crate::family::{Bernoulli, Categorical, Classifier, Density};
 use crate::{Dataset, Error, Result};
 
 /// Maps of class probabilities, with no penalty and no smoothing. All but the isotonic one minimise the log
-/// loss, until none of its slopes is above 10⁻⁸, and leave a probability of 0 at 0.
+/// loss, until none of its slopes is above 10⁻⁸. They leave a probability of 0 at 0, unless such a class came
+/// or the map is `Dirichlet`: then each 0 is first lifted to the fit's [`floor`](Fit::floor).
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ClassMap {
@@ -57,22 +59,31 @@ impl ClassMap {
         Err(error.with_hint(format!("use {}, vector or dirichlet", flag("method").set("temperature"))))
     }
 
-    /// `write` gives the logarithms of a row's probabilities.
-    fn learn<D: Classifier>(self, data: &Dataset<D>, write: fn(&D, &mut [f64])) -> Result<Fit> {
-        let (count, classes, design) = (data.predictions()[0].classes(), data.classes(), data.design());
+    fn learn<D: InLogs>(self, data: &Dataset<D>, is_floored: bool) -> Result<Fit> {
+        let count = data.predictions()[0].classes();
+        let classes = data.classes();
+        let design = data.design();
         self.check_classes(count)?;
-        if self == Self::Temperature {
-            return temperature::Rows {
-                logs: &|row, out| write(&data.predictions()[row], out),
-                count,
-                classes: &classes,
-                design,
-            }
-            .fit();
-        }
-        let mut values = vec![0.0; data.len() * count];
-        values.chunks_mut(count).zip(data.predictions()).for_each(|(out, p)| write(p, out));
-        self.of_logs(&Logs { values, count, classes, design })
+        let given = |row: usize, out: &mut [f64]| data.predictions()[row].logs(out);
+        let zeros = Zeros::of(&given, count, &classes, design)?;
+        let has_floor = match self {
+            Self::Isotonic => false,
+            Self::Dirichlet => is_floored || zeros.occur(),
+            _ => is_floored || zeros.were_wrong(),
+        };
+        let floor = has_floor.then(|| zeros.floor(count));
+        let logs = |row: usize, out: &mut [f64]| {
+            given(row, out);
+            lift(out, floor.filter(|_| zeros.occur()));
+        };
+        let fit = if self == Self::Temperature {
+            temperature::Rows { logs: &logs, count, classes: &classes, design }.fit()
+        } else {
+            let mut values = vec![0.0; data.len() * count];
+            values.chunks_mut(count).enumerate().for_each(|(row, out)| logs(row, out));
+            self.of_logs(&Logs { values, count, classes, design })
+        };
+        Ok(Fit { floor, ..fit? })
     }
 
     fn of_logs(self, logs: &Logs<'_>) -> Result<Fit> {
@@ -80,7 +91,6 @@ impl ClassMap {
             return isotonic(logs);
         }
         let n = logs.classes.len();
-        check_possible((0..n).map(|row| logs.row(row)[logs.classes[row]]))?;
         let fit = match self {
             Self::Platt => logits::platt(logs),
             Self::Beta => logits::beta(logs),
@@ -137,8 +147,21 @@ impl ClassMap {
     }
 }
 
-fn of_event(p: &Bernoulli) -> [f64; 2] {
-    [false, true].map(|y| p.log_density(&y))
+trait InLogs: Classifier {
+    /// Writes the logarithm of each class's probability.
+    fn logs(&self, out: &mut [f64]);
+}
+
+impl InLogs for Bernoulli {
+    fn logs(&self, out: &mut [f64]) {
+        out.copy_from_slice(&[false, true].map(|y| self.log_density(&y)));
+    }
+}
+
+impl InLogs for Categorical<'_> {
+    fn logs(&self, out: &mut [f64]) {
+        self.write_logs(out);
+    }
 }
 
 impl Recalibrator<Bernoulli> for ClassMap {
@@ -146,11 +169,14 @@ impl Recalibrator<Bernoulli> for ClassMap {
     type Output = Bernoulli;
 
     fn fit(&self, data: &Dataset<Bernoulli>) -> Result<Fit> {
-        self.learn(data, |p, out| out.copy_from_slice(&of_event(p)))
+        self.learn(data, false)
     }
 
     fn apply(&self, fit: &Fit, prediction: &Bernoulli) -> Result<Bernoulli> {
-        let logits = self.logits(fit, &of_event(prediction))?;
+        let mut logs = [0.0; 2];
+        prediction.logs(&mut logs);
+        lift(&mut logs, fit.floor);
+        let logits = self.logits(fit, &logs)?;
         Bernoulli::from_logit(logits[1] - logits[0])
     }
 
@@ -164,13 +190,37 @@ impl Recalibrator<Categorical<'_>> for ClassMap {
     type Output = Categorical<'static>;
 
     fn fit(&self, data: &Dataset<Categorical<'_>>) -> Result<Fit> {
-        self.learn(data, Categorical::write_logs)
+        self.learn(data, false)
     }
 
     fn apply(&self, fit: &Fit, prediction: &Categorical<'_>) -> Result<Categorical<'static>> {
         let mut logs = vec![0.0; prediction.classes()];
-        prediction.write_logs(&mut logs);
+        prediction.logs(&mut logs);
+        lift(&mut logs, fit.floor);
         Categorical::of_logits(self.logits(fit, &logs)?)
+    }
+
+    fn honours_weights(&self) -> bool {
+        true
+    }
+}
+
+/// A map that lifts each probability of 0, whether or not the rows that it is fitted to call for that.
+pub(crate) struct Floored(pub(crate) ClassMap);
+
+impl<D: InLogs> Recalibrator<D> for Floored
+where
+    ClassMap: Recalibrator<D, Map = Fit>,
+{
+    type Map = Fit;
+    type Output = <ClassMap as Recalibrator<D>>::Output;
+
+    fn fit(&self, data: &Dataset<D>) -> Result<Fit> {
+        self.0.learn(data, true)
+    }
+
+    fn apply(&self, fit: &Fit, prediction: &D) -> Result<Self::Output> {
+        self.0.apply(fit, prediction)
     }
 
     fn honours_weights(&self) -> bool {

@@ -89,7 +89,7 @@ pub(super) fn check_positive(logs: &[f64]) -> Result<()> {
 }
 
 fn not_positive() -> Error {
-    Error::degenerate("the Dirichlet map needs every probability to be above 0, and no class to be masked")
+    Error::degenerate("this Dirichlet map takes no probability of 0, and no class that a logit has masked")
 }
 
 pub(super) fn separated() -> Error {

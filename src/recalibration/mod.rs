@@ -22,12 +22,14 @@
 
 mod classes;
 mod counts;
+mod floor;
 mod location;
 mod logits;
 mod pit;
 mod temperature;
 
 pub use classes::ClassMap;
+pub(crate) use classes::Floored;
 pub use counts::MeanFactor;
 pub use location::Rescaling;
 pub(crate) use pit::Interpolated;
@@ -102,6 +104,9 @@ pub struct Fit {
     /// The mean loss that it minimised, on the rows that it saw; 0 if it minimises none.
     #[serde(with = "extended")]
     pub fitted_loss: f64,
+    /// What a probability of 0 counts as before the map, unless it stays 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub floor: Option<f64>,
 }
 
 /// One number of a [`Fit`].
@@ -117,7 +122,7 @@ pub struct Parameter {
 impl Fit {
     fn new(parameters: impl IntoIterator<Item = (impl Into<String>, f64)>, fitted_loss: f64) -> Self {
         let parameters = parameters.into_iter().map(|(name, value)| Parameter { name: name.into(), value });
-        Self { parameters: parameters.collect(), fitted_loss }
+        Self { parameters: parameters.collect(), fitted_loss, ..Self::default() }
     }
 
     /// A line through points: the places of all, and then their values.

@@ -1,14 +1,14 @@
 //! The fit of a temperature, by Newton's method on its inverse. It keeps no copy of the logits.
 
+use super::Fit;
 use super::logits::{separated, unconverged};
-use super::{Fit, check_possible};
 use crate::base::monitor::interrupt;
 use crate::base::parallel;
 use crate::numeric::simd;
 use crate::{Design, Error, Result};
 
 pub(super) struct Rows<'r> {
-    /// Writes the logarithms of a row's `count` probabilities.
+    /// Writes the logarithms of a row's `count` probabilities. That of its outcome is finite.
     pub(super) logs: &'r (dyn Fn(usize, &mut [f64]) + Sync),
     pub(super) count: usize,
     pub(super) classes: &'r [usize],
@@ -56,13 +56,6 @@ impl Rows<'_> {
         let (mut inverse, mut low, mut high) = (1.0, 0.0, f64::INFINITY);
         for _ in 0..200 {
             let [loss, slope, curvature, lead] = self.at(inverse)?;
-            if lead == f64::INFINITY {
-                let mut logs = vec![0.0; self.count];
-                check_possible(self.classes.iter().enumerate().map(|(row, &class)| {
-                    (self.logs)(row, &mut logs);
-                    logs[class]
-                }))?;
-            }
             if lead == 0.0 {
                 return Err(separated());
             }

@@ -4,6 +4,7 @@ use super::methods::{self, Jobs, find};
 use super::{Candidate, Difference, Map, Proof, Repair, Standing};
 use crate::analysis::{Analysis, Command, Options};
 use crate::base::flag::flag;
+use crate::base::number::Short;
 use crate::context::Context;
 use crate::context::answer::Answer;
 use crate::recalibration::Fit;
@@ -169,7 +170,10 @@ fn repair(analysis: &Analysis<'_>, view: &View<'_>, context: &Context<'_>) -> Re
         return Err(error.with_hint("fit one to each subgroup's rows"));
     }
     let levels = methods::levels(view, context);
-    let (jobs, asked) = (methods::jobs(view, &levels)?, context.options.recalibrate.method.as_deref());
+    let asked = context.options.recalibrate.method.as_deref();
+    // All rows decide this, or the fold that holds the only miss would prove another map.
+    let has_miss = view.data.as_classes().is_some_and(|all| (0..all.len()).any(|row| all.is_impossible(row)));
+    let jobs = methods::jobs(view, &levels, has_miss)?;
     if jobs.is_empty() {
         return Err(Error::unsupported(format!(
             "no method repairs these {} predictions",
@@ -215,6 +219,12 @@ fn repair(analysis: &Analysis<'_>, view: &View<'_>, context: &Context<'_>) -> Re
             _ => "rows are taken as independent, and held out in five folds",
         });
     }
+    if let Some(floor) = fit.floor.filter(|_| has_miss) {
+        context.assume(format!(
+            "an outcome had probability 0, so the map takes each 0 as {}",
+            Short::new(floor)
+        ));
+    }
     let values = || fit.parameters[fit.parameters.len() / 2..].iter().map(|each| each.value);
     if method == "isotonic" && values().any(|value| value == 0.0 || value == 1.0) {
         context.warn("the map gives some rows a probability of exactly 0 or 1, so one miss makes the log loss infinite");
@@ -231,7 +241,7 @@ fn repair(analysis: &Analysis<'_>, view: &View<'_>, context: &Context<'_>) -> Re
         fitted_loss: Some(fit.fitted_loss)
             .filter(|loss| !["none", "pit"].contains(&method) && loss.is_finite()),
         parameters: fit.parameters.clone(),
-        map: Map::new(method, view, fit.parameters),
+        map: Map::new(method, view, fit),
         n: view.data.len(),
         proof,
         candidates,

@@ -141,7 +141,7 @@ fn recalibrated(view: &View<'_>, score: &str, context: &Context<'_>) -> Result<O
     };
     let levels = if wanted == ["pit"] { methods::levels(view, &quiet) } else { vec![0.25, 0.75] };
     for (name, job) in
-        methods::jobs(view, &levels).unwrap_or_default().iter().filter(|job| wanted.contains(&job.0))
+        methods::jobs(view, &levels, false).unwrap_or_default().iter().filter(|job| wanted.contains(&job.0))
     {
         let data = match job.fit().and_then(|fit| job.apply(&fit)) {
             Err(error) if matches!(error.kind(), crate::ErrorKind::Degenerate(_)) => continue,

@@ -30,6 +30,9 @@ pub struct Map {
     pub classes: Vec<String>,
     /// In the order that its [recalibrator](crate::recalibration) states.
     pub parameters: Vec<Parameter>,
+    /// What a probability of 0 counts as before the map. With one, the map gives neither 0 nor 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub floor: Option<f64>,
 }
 
 /// Predictions after a [`Map`].
@@ -71,9 +74,19 @@ fn in_given_order(sorted: &[f64], given: &[f64]) -> Vec<f64> {
 }
 
 impl Map {
-    pub(super) fn new(method: &str, view: &View<'_>, parameters: Vec<Parameter>) -> Self {
-        let (method, family, classes) = (method.into(), view.data.family().into(), view.names.clone());
-        Self { format_version: FormatVersion, method, family, classes, parameters }
+    pub(super) fn new(method: &str, view: &View<'_>, fit: Fit) -> Self {
+        Self {
+            format_version: FormatVersion,
+            method: method.into(),
+            family: view.data.family().into(),
+            classes: view.names.clone(),
+            parameters: fit.parameters,
+            floor: fit.floor,
+        }
+    }
+
+    fn fit(&self) -> Fit {
+        Fit { parameters: self.parameters.clone(), fitted_loss: 0.0, floor: self.floor }
     }
 
     fn levels(&self) -> Vec<f64> {
@@ -157,10 +170,15 @@ impl Map {
                 methods::parameters(&view.data)
             } else {
                 levels = self.levels();
-                let jobs = methods::jobs(view, if levels.is_empty() { &[0.25, 0.75] } else { &levels })?;
-                let fit = Fit { parameters: self.parameters.clone(), fitted_loss: 0.0 };
-                methods::parameters(&methods::find(&jobs, &self.method, view)?.apply(&fit)?)
+                let jobs =
+                    methods::jobs(view, if levels.is_empty() { &[0.25, 0.75] } else { &levels }, false)?;
+                methods::parameters(&methods::find(&jobs, &self.method, view)?.apply(&self.fit())?)
             };
+            if let (Some([(_, probabilities)]), Some(_)) = (found.as_deref_mut(), self.floor) {
+                // Their logarithms are finite, but the numbers themselves can round to an end.
+                let inside = |p: &mut f64| *p = p.clamp(f64::MIN_POSITIVE, 1f64.next_down());
+                probabilities.iter_mut().flatten().for_each(inside);
+            }
             if let (Some([(_, members)]), Some(given), Some(_)) =
                 (found.as_deref_mut(), input.get("members"), view.data.rows().samples())
             {

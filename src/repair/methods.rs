@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::base::error::Error;
 use crate::context::Context;
 use crate::family::{Classifier, Quantiles, Univariate};
-use crate::recalibration::{ClassMap, Fit, Interpolated, PitMap, Recalibrator, mapped};
+use crate::recalibration::{ClassMap, Fit, Floored, Interpolated, PitMap, Recalibrator, mapped};
 use crate::view::View;
 use crate::view::data::{AnyFamily, Data};
 use crate::{Dataset, PredictiveDistribution, Result};
@@ -98,8 +98,9 @@ pub(super) fn levels(view: &View<'_>, context: &Context<'_>) -> Vec<f64> {
     }
 }
 
-fn of_classes<'v, D: Classifier + 'v>(data: &Dataset<D>) -> Jobs<'v>
+fn of_classes<'v, D: Classifier + 'v>(data: &Dataset<D>, is_floored: bool) -> Jobs<'v>
 where
+    Floored: Recalibrator<D, Map = Fit, Output = <ClassMap as Recalibrator<D>>::Output>,
     ClassMap: Recalibrator<D, Map = Fit>,
     Dataset<<ClassMap as Recalibrator<D>>::Output>: Into<Data<'static>>,
 {
@@ -112,15 +113,16 @@ where
         ("dirichlet", ClassMap::Dirichlet),
     ];
     let count = data.predictions()[0].classes();
-    all.into_iter().filter(|(_, map)| map.takes(count)).map(|(name, map)| job(name, data, map)).collect()
+    let made = |(name, map)| if is_floored { job(name, data, Floored(map)) } else { job(name, data, map) };
+    all.into_iter().filter(|(_, map)| map.takes(count)).map(made).collect()
 }
 
-/// From the simplest.
-pub(super) fn jobs<'v>(view: &'v View<'_>, levels: &[f64]) -> Result<Jobs<'v>> {
+/// From the simplest. With `is_floored`, maps of classes lift each probability of 0.
+pub(super) fn jobs<'v>(view: &'v View<'_>, levels: &[f64], is_floored: bool) -> Result<Jobs<'v>> {
     let data = &view.data;
     let family = match data {
-        Data::Binary(able) => return Ok(of_classes(&able.data)),
-        Data::Listed(able) => return Ok(of_classes(&able.data)),
+        Data::Binary(able) => return Ok(of_classes(&able.data, is_floored)),
+        Data::Listed(able) => return Ok(of_classes(&able.data, is_floored)),
         Data::Other(family) => &*family.0,
     };
     let own = |(position, name)| (name, Box::new(Own(family, position)) as _);

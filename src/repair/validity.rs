@@ -21,15 +21,16 @@ pub(super) struct Unchecked {
     family: String,
     classes: Vec<String>,
     parameters: Vec<Parameter>,
+    floor: Option<f64>,
 }
 
 impl TryFrom<Unchecked> for Map {
     type Error = Error;
 
     fn try_from(
-        Unchecked { format_version, method, family, classes, parameters }: Unchecked,
+        Unchecked { format_version, method, family, classes, parameters, floor }: Unchecked,
     ) -> Result<Self> {
-        let map = Self { format_version, method, family, classes, parameters };
+        let map = Self { format_version, method, family, classes, parameters, floor };
         map.validate().map(|()| map)
     }
 }
@@ -110,6 +111,17 @@ impl Map {
     }
 
     fn check_values(&self) -> Result<()> {
+        if let Some(floor) = self.floor {
+            if self.classes.is_empty() || ["none", "isotonic"].contains(&self.method.as_str()) {
+                return Err(Error::input("it cannot have a floor"));
+            }
+            check::within(
+                "the floor",
+                check::positive("the floor", floor)?,
+                0.0,
+                1.0 / self.classes.len() as f64,
+            )?;
+        }
         for Parameter { name, value } in &self.parameters {
             match (self.method.as_str(), name.as_str()) {
                 (_, "temperature" | "scale" | "factor") => check::positive(name, *value),

@@ -116,7 +116,9 @@ fn a_masked_class_is_fitted_as_one_that_is_ruled_out() -> Result<()> {
             .targets(Array::column((0..300).map(class).collect::<Vec<_>>()));
         agrees(fitted_loss(&input, "temperature")?, 300.0 * 0.862_361_061_282);
         agrees(fitted_loss(&input, "vector")?, 300.0 * 0.852_359_821_943);
-        assert!(mask < 1e9 || fitted_loss(&input, "dirichlet").unwrap_err().to_string().contains("masked"));
+        let is_refused =
+            fitted_loss(&input, "dirichlet").is_err_and(|error| error.to_string().contains("masked"));
+        assert!(mask < 1e9 || is_refused == mask.is_finite());
     }
     Ok(())
 }

@@ -4,6 +4,7 @@ mod accumulator;
 mod classes;
 mod commands;
 mod damage;
+mod defaults;
 mod designs;
 mod fair;
 mod large;

@@ -111,8 +111,6 @@ fn fits_without_a_minimum_say_so() -> Result<()> {
     {
         assert!(method.fit(&separated).unwrap_err().to_string().contains("separate"), "{method:?}");
     }
-    let impossible = Dataset::from_results([0.5, 0.0].map(Bernoulli::new), [false, true])?;
-    assert_eq!(ClassMap::Temperature.fit(&impossible).unwrap_err().row(), Some(1));
     assert!(Rescaling::Scale.fit(&Dataset::new([Normal::new(1.0, 1.0)?; 3], [1.0; 3])?).is_err());
     Ok(())
 }

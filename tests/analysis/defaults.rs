@@ -1,0 +1,57 @@
+//! Repairs of awkward predictions, judged on new rows.
+
+use calibrant::analysis::{Analysis, Array, Input};
+use calibrant::recalibration::ClassMap;
+use calibrant::repair::{Map, Repair};
+use calibrant::{Result, prelude::*};
+
+use crate::options;
+
+fn repair(input: &Input<'_>, words: &str) -> Result<Repair> {
+    let options = options(&format!("draws=39 {words}"));
+    Ok(Analysis::new(input, &options)?.recalibrate(&options)?.result)
+}
+
+/// The first parameter after the map, as it was stored and loaded.
+fn applied(map: &Map, input: &Input<'_>, words: &str) -> Result<Vec<f64>> {
+    let map: Map = serde_json::from_str(&serde_json::to_string(map).unwrap()).unwrap();
+    Ok(map.apply(input, &options(words))?.result.parameters[0].1.values().to_vec())
+}
+
+fn risks(chances: &[f64]) -> Result<Input<'static>> {
+    Ok(Input::new("bernoulli")?.parameter("probs", Array::column(chances.to_vec())))
+}
+
+/// Each chance comes in 200 rows, with so many events.
+fn counted(cells: &[(f64, usize)]) -> Result<Input<'static>> {
+    let chances: Vec<f64> = cells.iter().flat_map(|cell| [cell.0; 200]).collect();
+    let events = cells.iter().flat_map(|cell| (0..200).map(|row| f64::from(row < cell.1)));
+    Ok(risks(&chances)?.targets(Array::column(events.collect::<Vec<_>>())))
+}
+
+#[test]
+fn every_map_fits_beside_an_outcome_of_probability_0() -> Result<()> {
+    let input = counted(&[(0.0, 1), (0.2, 20), (0.4, 70), (0.6, 130), (0.9, 195)])?;
+    for method in ["temperature", "platt", "beta", "vector", "dirichlet"] {
+        let repair = repair(&input, &format!("method={method}"))?;
+        assert!((repair.map.floor.unwrap() - 1.5 / 201.0).abs() < 1e-15);
+        assert!(repair.proof.unwrap().after.score.value.is_finite());
+        let found = applied(&repair.map, &risks(&[0.0, 0.2, 1.0])?, "")?;
+        assert!(
+            0.0 < found[0] && found[0] < 0.02 && found[0] < found[1] && found[2] < 1.0,
+            "{method}: {found:?}"
+        );
+        let mut edited = repair.map;
+        edited.floor = Some(0.7);
+        assert!(edited.apply(&input, &options("")).unwrap_err().to_string().contains("floor"));
+    }
+    // The same from Rust's types, where hard votes become their rates.
+    let votes = (0..100).map(|row| Bernoulli::new(f64::from(row % 2)));
+    let data = Dataset::from_results(votes, (0..100).map(|row| (row % 2 == 1) != (row < 30)))?;
+    let fit = ClassMap::Temperature.fit(&data)?;
+    assert!((ClassMap::Temperature.apply(&fit, &Bernoulli::new(1.0)?)?.p() - 0.7).abs() < 1e-8);
+    // A method that is asked for keeps a 0 that never came.
+    let kept = repair(&counted(&[(0.0, 0), (0.2, 20), (0.9, 195)])?, "method=temperature")?;
+    assert_eq!(applied(&kept.map, &risks(&[0.0])?, "")?, [0.0]);
+    Ok(())
+}
