@@ -8,7 +8,7 @@ use crate::binning::{Binned, Isotonic};
 use crate::family::{Bernoulli, Categorical, Classifier, Density};
 use crate::{Dataset, Error, Result};
 
-/// Maps of class probabilities, with no penalty and no smoothing. All but the isotonic one minimise the log
+/// Maps of class probabilities, with no penalty. All but the isotonic ones minimise the log
 /// loss, until none of its slopes is above 10⁻⁸. They leave a probability of 0 at 0, unless such a class came
 /// or the map is `Dirichlet`: then each 0 is first lifted to the fit's [`floor`](Fit::floor).
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -23,26 +23,68 @@ pub enum ClassMap {
     /// For two classes: the non-decreasing least-squares fit, linear between the predictions that it saw
     /// and flat beyond. Its parameters are the predictions at its corners, and then the values there.
     Isotonic,
+    /// The same with half an event more at the least prediction, and half a non-event at the greatest, so that it
+    /// gives neither 0 nor 1.
+    ShrunkenIsotonic,
     /// softmax(aₖ·ln pₖ + bₖ). Its parameters are all a, and then all b.
     Vector,
     /// softmax(W·ln p + b) (Kull et al. 2019). Its parameters are W, row after row, and then b.
     Dirichlet,
 }
 
-fn isotonic(logs: &Logs<'_>) -> Result<Fit> {
+/// Rows that an isotonic map gives one value.
+struct Step {
+    /// Their least and their greatest prediction.
+    ends: [f64; 2],
+    weight: f64,
+    frequency: f64,
+    /// The value, and the weight that speaks for it.
+    value: f64,
+    mass: f64,
+}
+
+impl Step {
+    fn add(&mut self, value: f64, mass: f64) {
+        self.mass += mass;
+        self.value += (value - self.value) * mass / self.mass;
+    }
+}
+
+/// Adds half a row against each end, and pools the steps that then fall.
+fn shrunken(mut steps: Vec<Step>) -> Vec<Step> {
+    steps[0].add(1.0, 0.5);
+    steps.last_mut().into_iter().for_each(|last| last.add(0.0, 0.5));
+    let mut pooled: Vec<Step> = Vec::new();
+    for mut step in steps {
+        while let Some(last) = pooled.pop_if(|last| last.value >= step.value) {
+            step.ends[0] = last.ends[0];
+            step.weight += last.weight;
+            step.frequency += (last.frequency - step.frequency) * last.weight / step.weight;
+            step.add(last.value, last.mass);
+        }
+        pooled.push(step);
+    }
+    pooled
+}
+
+fn isotonic(logs: &Logs<'_>, is_shrunken: bool) -> Result<Fit> {
     let chances: Vec<f64> = (0..logs.classes.len()).map(|row| logs.row(row)[1].exp()).collect();
     let bins = Binned::new(&Isotonic, &chances.chunks(1).collect::<Vec<_>>(), &logs.classes, logs.design)?;
-    let (mut points, mut loss) = (Vec::new(), 0.0);
-    for (rows, (weight, frequency)) in
-        bins.members().zip(bins.map(&logs.classes, |bin| (bin.weight, bin.frequency[0].min(1.0))))
-    {
+    let step = |(rows, (weight, frequency)): (&[usize], (f64, f64))| {
         let ends =
             [f64::min, f64::max].map(|end| rows.iter().map(|&row| chances[row]).reduce(end).unwrap_or(0.0));
-        points.extend(ends.map(|end| (end, frequency)));
-        loss += weight * frequency * (1.0 - frequency) / chances.len() as f64;
-    }
+        Step { ends, weight, frequency, value: frequency, mass: weight }
+    };
+    let totals = bins.map(&logs.classes, |bin| (bin.weight, bin.frequency[0].min(1.0)));
+    let steps: Vec<Step> = bins.members().zip(totals).map(step).collect();
+    let steps = if is_shrunken { shrunken(steps) } else { steps };
+    let mut points: Vec<_> = steps.iter().flat_map(|step| step.ends.map(|end| (end, step.value))).collect();
     points.dedup();
-    Ok(Fit::of_points(["prediction", "value"], &points, loss))
+    let loss = |step: &Step| {
+        let squares = step.frequency * (1.0 - step.frequency) + (step.value - step.frequency).powi(2);
+        step.weight * squares / chances.len() as f64
+    };
+    Ok(Fit::of_points(["prediction", "value"], &points, steps.iter().map(loss).sum()))
 }
 
 impl ClassMap {
@@ -67,7 +109,7 @@ impl ClassMap {
         let given = |row: usize, out: &mut [f64]| data.predictions()[row].logs(out);
         let zeros = Zeros::of(&given, count, &classes, design)?;
         let has_floor = match self {
-            Self::Isotonic => false,
+            Self::Isotonic | Self::ShrunkenIsotonic => false,
             Self::Dirichlet => is_floored || zeros.occur(),
             _ => is_floored || zeros.were_wrong(),
         };
@@ -87,8 +129,8 @@ impl ClassMap {
     }
 
     fn of_logs(self, logs: &Logs<'_>) -> Result<Fit> {
-        if self == Self::Isotonic {
-            return isotonic(logs);
+        if matches!(self, Self::Isotonic | Self::ShrunkenIsotonic) {
+            return isotonic(logs, self == Self::ShrunkenIsotonic);
         }
         let n = logs.classes.len();
         let fit = match self {
@@ -114,7 +156,7 @@ impl ClassMap {
             }
             Self::Platt => fit.values().map(|[a, b]| of_odds(times(a, logs[1] - logs[0]) + b))?,
             Self::Beta => fit.values().map(|[a, b, c]| of_odds(times(a, logs[1]) - times(b, logs[0]) + c))?,
-            Self::Isotonic => {
+            Self::Isotonic | Self::ShrunkenIsotonic => {
                 let ((places, values), p) = (fit.points()?, logs[1].exp());
                 let next = places.partition_point(|place| place.value < p);
                 let [(from, low), (to, high)] = [next.saturating_sub(1), next.min(places.len() - 1)]

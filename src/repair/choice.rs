@@ -1,5 +1,6 @@
 //! Chooses a method by cross-validation, and measures what it does.
 
+use super::contest::Contest;
 use super::methods::{self, Jobs, find};
 use super::{Candidate, Difference, Map, Proof, Repair, Standing};
 use crate::analysis::{Analysis, Command, Options};
@@ -12,24 +13,20 @@ use crate::view::View;
 use crate::view::data::Data;
 use crate::{Error, ErrorKind, Result, report};
 
-/// Standard errors by which a repair must beat none, and by which a simpler one may trail the best.
-const CLEAR: f64 = 2.0;
-const CLOSE: f64 = 1.0;
-
 /// The score by which a family's repairs are judged.
 pub(super) fn usual_score(view: &View<'_>, context: &Context<'_>) -> &'static str {
     let applies = |name: &&str| view.scoring(name, &context.silent()).is_ok_and(|found| found.is_some());
     ["log-loss", "crps", "wis", "pinball"].into_iter().find(applies).unwrap_or("energy")
 }
 
-/// For choosing. One outcome of probability 0 must not decide alone, so a share 1/n is spread over all classes.
-fn guarded(view: &View<'_>, score: &str, context: &Context<'_>) -> Result<Vec<f64>> {
-    let mut all = view.losses(score, &context.silent())?;
-    if let Some(count) = view.data.classes() {
-        let floor = 1.0 / (all.len() * count) as f64;
-        all.iter_mut().for_each(|loss| *loss = -((-*loss).exp() + floor).ln());
-    }
-    Ok(all)
+/// The score that states a gain: the usual one, unless a row's loss is not finite in one of these views.
+fn finite_score(views: &[&View<'_>], context: &Context<'_>) -> &'static str {
+    let is_finite = |score: &&str| {
+        let finite = |all: Vec<f64>| all.iter().all(|loss| loss.is_finite());
+        views.iter().all(|view| view.losses(score, &context.silent()).is_ok_and(finite))
+    };
+    let usual = usual_score(views[0], context);
+    [usual, "brier", "crps"].into_iter().find(is_finite).unwrap_or(usual)
 }
 
 /// The rows that the folds hold out, as they are.
@@ -56,6 +53,8 @@ fn is_beyond(error: &Error) -> bool {
 fn is_worth_trying(name: &str, view: &View<'_>) -> bool {
     let (n, count) = (view.data.len(), view.names.len());
     match name {
+        // It can give 0 and 1, and its shrunken form stands for it.
+        "isotonic" => false,
         "vector" => count > 2 && n >= 40 * count && n * count <= 20_000_000,
         "dirichlet" => count > 2 && n >= 40 * count * count && n * count * count <= 20_000_000,
         // A perfect ensemble's own quantiles are not calibrated, so the map would seem to help.
@@ -66,42 +65,41 @@ fn is_worth_trying(name: &str, view: &View<'_>) -> bool {
 
 type Tried<'a> = (&'static str, View<'a>);
 
-/// The simplest that is about as good as the best, if that clearly beats `before`.
+/// Also notes each one's gain among the `candidates`, unless that has one.
+fn contest(
+    before: &View<'_>,
+    tried: &[Tried<'_>],
+    candidates: &mut [Candidate],
+    context: &Context<'_>,
+) -> Result<Contest> {
+    let of = |score: &str| {
+        let losses = |view: &View<'_>| view.losses(score, &context.silent());
+        let after = tried.iter().map(|(_, view)| losses(view)).collect::<Result<_>>()?;
+        // The log loss at a chance that one of all these probabilities would have.
+        let gross =
+            before.data.classes().map_or(f64::INFINITY, |count| ((before.data.len() * count) as f64).ln());
+        Ok::<_, Error>(Contest { before: losses(before)?, after, gross })
+    };
+    let score = finite_score(&[before], context);
+    let stated = of(score)?;
+    for ((name, _), after) in tried.iter().zip(&stated.after) {
+        let is_open = |each: &&mut Candidate| each.method == *name && each.gain.is_none();
+        for candidate in candidates.iter_mut().filter(is_open) {
+            candidate.gain = Difference::new(&stated.before, after, before.data.design()).ok();
+            candidate.note = score.into();
+        }
+    }
+    // Every map of classes has a finite log loss, which tells more of small chances than the Brier score does.
+    if score == "brier" { of("log-loss") } else { Ok(stated) }
+}
+
 fn simplest(
     before: &View<'_>,
     tried: &[Tried<'_>],
     candidates: &mut [Candidate],
     context: &Context<'_>,
 ) -> Result<Option<usize>> {
-    let design = before.data.design();
-    let usual = usual_score(before, context);
-    // An outcome whose density is 0 or infinite leaves no log loss to lower.
-    let (score, base) = match guarded(before, usual, context) {
-        Ok(losses) if losses.iter().all(|loss| loss.is_finite()) => (usual, losses),
-        Err(error) if !is_beyond(&error) => return Err(error),
-        _ => ("crps", before.losses("crps", &context.silent())?),
-    };
-    let mut all = Vec::new();
-    for (k, (name, view)) in tried.iter().enumerate() {
-        let own = guarded(view, score, context)?;
-        let gain = Difference::new(&base, &own, design).ok();
-        for candidate in candidates.iter_mut().filter(|candidate| candidate.method == *name) {
-            (candidate.gain, candidate.note) = (candidate.gain.or(gain), score.into());
-        }
-        all.extend(gain.map(|gain| (k, gain, own)));
-    }
-    let is_clear =
-        |gain: &Difference| gain.difference > CLEAR / 1.96 * (gain.interval.high - gain.difference);
-    let Some(best) =
-        all.iter().filter(|each| is_clear(&each.1)).max_by(|a, b| a.1.difference.total_cmp(&b.1.difference))
-    else {
-        return Ok(None);
-    };
-    let is_close = |own: &[f64]| {
-        Difference::new(own, &best.2, design)
-            .is_ok_and(|gap| gap.difference <= (CLOSE * gap.standard_error).max(1e-3 * best.1.difference))
-    };
-    Ok(all.iter().find(|each| each.1.difference > 0.0 && is_close(&each.2)).map(|each| each.0))
+    Ok(contest(before, tried, candidates, context)?.winner(before.data.design()))
 }
 
 pub(super) fn choose<'a>(
@@ -135,13 +133,7 @@ pub(super) fn choose<'a>(
 
 fn prove<'a>(before: &View<'a>, after: &View<'a>, context: &Context<'_>) -> Result<Proof> {
     let (before, quiet) = (&alike(before, &after.data)?, context.silent());
-    let is_finite = |score: &str| {
-        [before, after].iter().all(|view| {
-            view.losses(score, &context.silent()).is_ok_and(|all| all.iter().all(|loss| loss.is_finite()))
-        })
-    };
-    let usual = usual_score(before, context);
-    let score = [usual, "brier", "crps"].into_iter().find(|score| is_finite(score)).unwrap_or(usual);
+    let score = finite_score(&[before, after], context);
     let standing = |view: &View<'_>| {
         Ok::<_, Error>(Standing {
             score: view.measure(score, &quiet)?,
@@ -173,7 +165,7 @@ fn repair(analysis: &Analysis<'_>, view: &View<'_>, context: &Context<'_>) -> Re
     let asked = context.options.recalibrate.method.as_deref();
     // All rows decide this, or the fold that holds the only miss would prove another map.
     let has_miss = view.data.as_classes().is_some_and(|all| (0..all.len()).any(|row| all.is_impossible(row)));
-    let jobs = methods::jobs(view, &levels, has_miss)?;
+    let jobs = methods::jobs(view, &levels, has_miss || asked.is_none())?;
     if jobs.is_empty() {
         return Err(Error::unsupported(format!(
             "no method repairs these {} predictions",

@@ -109,6 +109,7 @@ where
         ("platt", ClassMap::Platt),
         ("beta", ClassMap::Beta),
         ("isotonic", ClassMap::Isotonic),
+        ("shrunken-isotonic", ClassMap::ShrunkenIsotonic),
         ("vector", ClassMap::Vector),
         ("dirichlet", ClassMap::Dirichlet),
     ];

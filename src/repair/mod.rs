@@ -16,6 +16,7 @@
 
 mod choice;
 mod comparison;
+mod contest;
 mod map;
 mod methods;
 mod paired;

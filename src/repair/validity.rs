@@ -71,7 +71,7 @@ impl Map {
         let suits_method = match self.method.as_str() {
             "none" => true,
             "temperature" | "vector" | "dirichlet" => count >= 2,
-            "platt" | "beta" | "isotonic" => count == 2,
+            "platt" | "beta" | "isotonic" | "shrunken-isotonic" => count == 2,
             "scale" | "shift-scale" | "relative-shift-scale" | "factor" | "pit" => count == 0,
             _ => return Err(Error::input("there is no such method")),
         };
@@ -91,7 +91,7 @@ impl Map {
             "platt" => plain(&["a", "b"]),
             "beta" => plain(&["a", "b", "c"]),
             "shift-scale" | "relative-shift-scale" => plain(&["shift", "scale"]),
-            "isotonic" => pairs(["prediction", "value"], (given / 2).max(1)),
+            "isotonic" | "shrunken-isotonic" => pairs(["prediction", "value"], (given / 2).max(1)),
             "pit" => pairs(["level", "score"], (given / 2).max(2)),
             "vector" => pairs(["a", "b"], classes),
             "dirichlet" => {
@@ -112,7 +112,9 @@ impl Map {
 
     fn check_values(&self) -> Result<()> {
         if let Some(floor) = self.floor {
-            if self.classes.is_empty() || ["none", "isotonic"].contains(&self.method.as_str()) {
+            if self.classes.is_empty()
+                || ["none", "isotonic", "shrunken-isotonic"].contains(&self.method.as_str())
+            {
                 return Err(Error::input("it cannot have a floor"));
             }
             check::within(
@@ -132,10 +134,11 @@ impl Map {
         }
         let (places, values) = self.parameters.split_at(self.parameters.len() / 2);
         match self.method.as_str() {
-            "isotonic" => {
+            method @ ("isotonic" | "shrunken-isotonic") => {
                 // A reader of JSON may miss the last digit.
                 check_rising(places, [0.0, 1.0], f64::EPSILON)?;
-                check_rising(values, [0.0, 1.0], SLACK)
+                let inside = [f64::MIN_POSITIVE, 1f64.next_down()];
+                check_rising(values, if method == "isotonic" { [0.0, 1.0] } else { inside }, SLACK)
             }
             "pit" => {
                 crate::recalibration::PitMap::new(

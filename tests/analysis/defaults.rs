@@ -55,3 +55,54 @@ fn every_map_fits_beside_an_outcome_of_probability_0() -> Result<()> {
     assert_eq!(applied(&kept.map, &risks(&[0.0])?, "")?, [0.0]);
     Ok(())
 }
+
+#[test]
+fn the_shrunken_isotonic_map_adds_half_a_row_against_each_end() -> Result<()> {
+    let values = |outcomes: [bool; 6]| {
+        let data = Dataset::from_results((1..=6).map(|k| Bernoulli::new(f64::from(k) / 7.0)), outcomes)?;
+        let fit = ClassMap::ShrunkenIsotonic.fit(&data)?;
+        let value = |p| Ok(ClassMap::ShrunkenIsotonic.apply(&fit, &Bernoulli::new(p)?)?.p());
+        [0.0, 0.5, 1.0].into_iter().map(value).collect::<Result<Vec<f64>>>()
+    };
+    let cases = [
+        ([false, false, true, false, true, true], [0.2, 0.5, 0.8]),
+        // The first step rises to a third, above the second, and they are pooled.
+        ([false, true, false, false, false, true], [1.5 / 5.5, 1.5 / 5.5, 1.0 / 1.5]),
+    ];
+    for (outcomes, expected) in cases {
+        assert!(
+            values(outcomes)?.iter().zip(expected).all(|(found, expected)| (found - expected).abs() < 1e-12)
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn a_chosen_map_gives_neither_0_nor_1_and_has_one_gain() -> Result<()> {
+    let cases: [(&[(f64, usize)], &str); 4] = [
+        (&[(0.1, 0), (0.3, 100), (0.5, 100), (0.7, 100), (0.9, 200)], "shrunken-isotonic"),
+        (&[(0.2, 4), (0.4, 50), (0.6, 150), (0.8, 196)], "temperature"),
+        // Hard votes, with a gross fault and with a single miss.
+        (&[(0.0, 60), (1.0, 140)], "temperature"),
+        (&[(0.0, 1), (1.0, 200)], "shrunken-isotonic"),
+    ];
+    for (cells, method) in cases {
+        let repair = repair(&counted(cells)?, "")?;
+        assert_eq!(repair.method, method);
+        let found = applied(&repair.map, &risks(&[0.0, 1e-300, 0.1, 0.9, 1.0 - 1e-15, 1.0])?, "")?;
+        assert!(found.iter().all(|&p| 0.0 < p && p < 1.0) && found.is_sorted(), "{found:?}");
+        let listed = repair.candidates.iter().find(|each| each.method == method).unwrap();
+        assert_eq!(listed.gain.unwrap(), repair.proof.unwrap().gain.unwrap());
+    }
+    Ok(())
+}
+
+#[test]
+fn one_huge_loss_hides_no_gain() -> Result<()> {
+    let mut chances: Vec<f64> = (0..400).map(|row| [0.02, 0.98][row % 2]).collect();
+    chances[0] = 1e-200;
+    let events = (0..400).map(|row| f64::from((row % 2 == 1) != (row < 120)));
+    let found = repair(&risks(&chances)?.targets(Array::column(events.collect::<Vec<_>>())), "")?;
+    assert!((applied(&found.map, &risks(&[0.98])?, "")?[0] - 0.7).abs() < 0.03, "{}", found.method);
+    Ok(())
+}
