@@ -10,12 +10,14 @@ use crate::{Dataset, Error, Result};
 
 /// Maps of class probabilities, with no penalty. All but the isotonic ones minimise the log
 /// loss, until none of its slopes is above 10⁻⁸. They leave a probability of 0 at 0, unless such a class came
-/// or the map is `Dirichlet`: then each 0 is first lifted to the fit's [`floor`](Fit::floor).
+/// or the map is `Power` or `Dirichlet`: then each 0 is first lifted to the fit's [`floor`](Fit::floor).
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ClassMap {
     /// softmax(ln p / T) (Guo et al. 2017).
     Temperature,
+    /// softmax(a·ln p), where a = 1/T may also be 0 or negative.
+    Power,
     /// For two classes: σ(a·logit p + b) (Platt 1999).
     Platt,
     /// For two classes: σ(a·ln p − b·ln(1 − p) + c) with a, b ≥ 0 (Kull, Silva Filho and Flach 2017).
@@ -90,7 +92,7 @@ fn isotonic(logs: &Logs<'_>, is_shrunken: bool) -> Result<Fit> {
 impl ClassMap {
     /// Whether it is for so many classes.
     pub(crate) fn takes(self, count: usize) -> bool {
-        count == 2 || matches!(self, Self::Temperature | Self::Vector | Self::Dirichlet)
+        count == 2 || matches!(self, Self::Temperature | Self::Power | Self::Vector | Self::Dirichlet)
     }
 
     fn check_classes(self, count: usize) -> Result<()> {
@@ -110,6 +112,8 @@ impl ClassMap {
         let zeros = Zeros::of(&given, count, &classes, design)?;
         let has_floor = match self {
             Self::Isotonic | Self::ShrunkenIsotonic => false,
+            // A negative power would make a 0 certain.
+            Self::Power => true,
             Self::Dirichlet => is_floored || zeros.occur(),
             _ => is_floored || zeros.were_wrong(),
         };
@@ -118,12 +122,15 @@ impl ClassMap {
             given(row, out);
             lift(out, floor.filter(|_| zeros.occur()));
         };
-        let fit = if self == Self::Temperature {
-            temperature::Rows { logs: &logs, count, classes: &classes, design }.fit()
-        } else {
-            let mut values = vec![0.0; data.len() * count];
-            values.chunks_mut(count).enumerate().for_each(|(row, out)| logs(row, out));
-            self.of_logs(&Logs { values, count, classes, design })
+        let rows = temperature::Rows { logs: &logs, count, classes: &classes, design };
+        let fit = match self {
+            Self::Temperature => rows.temperature(),
+            Self::Power => rows.power(),
+            _ => {
+                let mut values = vec![0.0; data.len() * count];
+                values.chunks_mut(count).enumerate().for_each(|(row, out)| logs(row, out));
+                self.of_logs(&Logs { values, count, classes, design })
+            }
         };
         Ok(Fit { floor, ..fit? })
     }
@@ -154,6 +161,7 @@ impl ClassMap {
                 let temperature = crate::base::check::positive("the temperature", fit.values::<1>()?[0])?;
                 logs.iter().map(|log| log / temperature).collect()
             }
+            Self::Power => fit.values().map(|[power]| logs.iter().map(|&log| times(power, log)).collect())?,
             Self::Platt => fit.values().map(|[a, b]| of_odds(times(a, logs[1] - logs[0]) + b))?,
             Self::Beta => fit.values().map(|[a, b, c]| of_odds(times(a, logs[1]) - times(b, logs[0]) + c))?,
             Self::Isotonic | Self::ShrunkenIsotonic => {

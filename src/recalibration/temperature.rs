@@ -2,6 +2,7 @@
 
 use super::Fit;
 use super::logits::{separated, unconverged};
+use crate::base::flag::flag;
 use crate::base::monitor::interrupt;
 use crate::base::parallel;
 use crate::numeric::simd;
@@ -51,7 +52,31 @@ impl Rows<'_> {
         Ok(std::array::from_fn(|k| parts.iter().map(|part| part[k]).sum()))
     }
 
-    pub(super) fn fit(&self) -> Result<Fit> {
+    pub(super) fn temperature(&self) -> Result<Fit> {
+        let (inverse, loss) = self.best()?.ok_or_else(|| {
+            Error::degenerate(
+                "no finite temperature is best: the predictions do no better than equal chances",
+            )
+            .with_hint(format!("use {}", flag("method").set("power")))
+        })?;
+        Ok(Fit::new([("temperature", inverse.recip())], loss))
+    }
+
+    /// The inverse of a temperature, of either sign. Every logarithm must be finite.
+    pub(super) fn power(&self) -> Result<Fit> {
+        let [loss, slope, ..] = self.at(0.0)?;
+        let sign = if slope > 0.0 { -1.0 } else { 1.0 };
+        let signed = |row: usize, out: &mut [f64]| {
+            (self.logs)(row, out);
+            out.iter_mut().for_each(|log| *log *= sign);
+        };
+        let best = if slope == 0.0 { None } else { Rows { logs: &signed, ..*self }.best()? };
+        let (power, loss) = best.map_or((0.0, loss), |(size, loss)| (sign * size, loss));
+        Ok(Fit::new([("power", power)], loss))
+    }
+
+    /// The best positive inverse with its loss, unless the loss is least at 0.
+    fn best(&self) -> Result<Option<(f64, f64)>> {
         // The slope rises, and has its root between `low` and `high`.
         let (mut inverse, mut low, mut high) = (1.0, 0.0, f64::INFINITY);
         for _ in 0..200 {
@@ -64,14 +89,15 @@ impl Rows<'_> {
             // The error after a step is about the step's square.
             if step.abs() < 1e-6 * inverse || high - low < 1e-11 * inverse {
                 let step = if step.abs() < 1e-6 * inverse { step } else { 0.0 };
-                return Ok(Fit::new([("temperature", (inverse + step).recip())], loss + slope * step / 2.0));
+                return Ok(Some((inverse + step, loss + slope * step / 2.0)));
             }
             let next = (inverse + step).max(inverse / 4.0).min(4.0 * inverse);
             inverse = if low < next && next < high { next } else { low.midpoint(high.min(8.0 * inverse)) };
-            if inverse * lead.max(1.0) < 1e-12 || inverse >= 1e12 {
-                return Err(Error::degenerate(
-                    "no finite temperature is best: the predictions do no better than equal chances",
-                ));
+            if inverse * lead.max(1.0) < 1e-12 {
+                return Ok(None);
+            }
+            if inverse >= 1e12 {
+                return Err(separated());
             }
         }
         Err(unconverged())

@@ -50,9 +50,10 @@ fn is_beyond(error: &Error) -> bool {
 }
 
 /// Methods that have too many parameters for these rows, or would only repeat another, are not tried.
-fn is_worth_trying(name: &str, view: &View<'_>) -> bool {
+fn is_worth_trying(name: &str, view: &View<'_>, tried: &[Tried<'_>]) -> bool {
     let (n, count) = (view.data.len(), view.names.len());
     match name {
+        "power" => !tried.iter().any(|(name, _)| *name == "temperature"),
         // It can give 0 and 1, and its shrunken form stands for it.
         "isotonic" => false,
         "vector" => count > 2 && n >= 40 * count && n * count <= 20_000_000,
@@ -109,7 +110,10 @@ pub(super) fn choose<'a>(
     context: &Context<'_>,
 ) -> Result<(Option<Tried<'a>>, Vec<Candidate>)> {
     let (mut tried, mut candidates) = (Vec::new(), Vec::new());
-    for (name, job) in jobs.iter().filter(|job| is_worth_trying(job.0, before)) {
+    for (name, job) in jobs {
+        if !is_worth_trying(name, before, &tried) {
+            continue;
+        }
         let note = match job.held_out(context.seed) {
             Err(error) if is_beyond(&error) => analysis.locate(error).to_string(),
             repaired => {

@@ -106,6 +106,7 @@ where
 {
     let all = [
         ("temperature", ClassMap::Temperature),
+        ("power", ClassMap::Power),
         ("platt", ClassMap::Platt),
         ("beta", ClassMap::Beta),
         ("isotonic", ClassMap::Isotonic),

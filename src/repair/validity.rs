@@ -70,7 +70,7 @@ impl Map {
         let count = self.classes.len();
         let suits_method = match self.method.as_str() {
             "none" => true,
-            "temperature" | "vector" | "dirichlet" => count >= 2,
+            "temperature" | "power" | "vector" | "dirichlet" => count >= 2,
             "platt" | "beta" | "isotonic" | "shrunken-isotonic" => count == 2,
             "scale" | "shift-scale" | "relative-shift-scale" | "factor" | "pit" => count == 0,
             _ => return Err(Error::input("there is no such method")),
@@ -123,6 +123,9 @@ impl Map {
                 0.0,
                 1.0 / self.classes.len() as f64,
             )?;
+        }
+        if self.method == "power" && self.floor.is_none() {
+            return Err(Error::input("it has no floor"));
         }
         for Parameter { name, value } in &self.parameters {
             match (self.method.as_str(), name.as_str()) {

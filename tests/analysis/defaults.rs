@@ -1,6 +1,7 @@
 //! Repairs of awkward predictions, judged on new rows.
 
 use calibrant::analysis::{Analysis, Array, Input};
+use calibrant::rand::RngExt;
 use calibrant::recalibration::ClassMap;
 use calibrant::repair::{Map, Repair};
 use calibrant::{Result, prelude::*};
@@ -104,5 +105,31 @@ fn one_huge_loss_hides_no_gain() -> Result<()> {
     let events = (0..400).map(|row| f64::from((row % 2 == 1) != (row < 120)));
     let found = repair(&risks(&chances)?.targets(Array::column(events.collect::<Vec<_>>())), "")?;
     assert!((applied(&found.map, &risks(&[0.98])?, "")?[0] - 0.7).abs() < 0.03, "{}", found.method);
+    Ok(())
+}
+
+#[test]
+fn predictions_that_know_nothing_or_point_the_wrong_way_are_repaired() -> Result<()> {
+    for (seed, power) in (0..8).zip([0.0, -0.1].into_iter().cycle()) {
+        let mut rng = Generator::new(seed);
+        let logits: Vec<f64> = (0..150 * 5).map(|_| rng.random_range(-15.0..15.0)).collect();
+        let scaled =
+            |row: &[f64]| Categorical::from_logits(&row.iter().map(|z| power * z).collect::<Vec<_>>());
+        let truth = Dataset::simulate(logits.chunks(5).map(|row| scaled(row).unwrap()), &mut rng)?;
+        let classes = truth.targets().iter().map(|&class| class as f64).collect::<Vec<_>>();
+        let input = Input::new("categorical")?.parameter("logits", Array::new(logits, 5)?);
+        let repair = repair(&input.clone().targets(Array::column(classes)), "")?;
+        assert!(power == 0.0 || repair.method == "power", "{}", repair.method);
+        let found = applied(&repair.map, &input, "")?;
+        let wanted = truth.predictions().iter().flat_map(|p| p.probabilities());
+        let gap = found.iter().zip(wanted).map(|(found, wanted)| (found - wanted).abs()).sum::<f64>() / 750.0;
+        assert!(gap < 0.04, "{seed}: {gap}");
+    }
+    // The odds of 4 should be those of 1/2, and of 1.
+    for (events, power) in [(200, -0.5), (300, 0.0)] {
+        let chances = (0..1200).map(|row| Bernoulli::new(if row < 600 { 0.8 } else { 0.2 }));
+        let data = Dataset::from_results(chances, (0..1200).map(|row| (row % 600 < events) == (row < 600)))?;
+        assert!((ClassMap::Power.fit(&data)?.parameters[0].value - power).abs() < 1e-9);
+    }
     Ok(())
 }

@@ -30,10 +30,11 @@ fn every_fit_loads_and_no_impossible_edit_of_it_does() -> Result<()> {
     let reversed = ["p,y\n.1,1\n.2,1\n.3,0\n.6,1\n.7,0\n.9,0", "family=bernoulli probs=p target=y"];
     let classes = format!("a,b,y\n{}", ".1,.9,a\n.1,.9,b\n.5,.5,a\n.5,.5,b\n.8,.2,a\n.8,.2,b\n".repeat(3));
     type Edits<'e> = &'e [(&'e str, f64)];
-    let cases: [([&str; 2], &str, Edits<'_>); 14] = [
+    let cases: [([&str; 2], &str, Edits<'_>); 15] = [
         ([PENGUINS, "target=species"], "temperature", &[("temperature", -1.0), ("temperature", 0.0)]),
         ([SEX, EVENT], "none", &[]),
         // A model that ranks the wrong way round does get a falling map.
+        (reversed, "power", &[]),
         (reversed, "platt", &[]),
         (reversed, "beta", &[]),
         ([SEX, EVENT], "beta", &[("a", -0.1), ("b", -1e-3)]),
