@@ -233,7 +233,7 @@ impl Ensemble<f64> {
             samples: Some(|data| data),
             ..abilities
                 .without_quadrature()
-                .location_scale()
+                .movable_members()
                 .written(|p: &Self, out| out("members", p.members()))
         }
     }

@@ -2,8 +2,8 @@
 
 use super::{Abilities, Maps, Writer};
 use crate::PredictiveDistribution;
-use crate::family::{LocationScale, ScalableMean};
-use crate::recalibration::{MeanFactor, Rescaling};
+use crate::family::{Ensemble, LocationScale, ScalableMean};
+use crate::recalibration::{KeepsDry, MeanFactor, QuantileMapping, Rescaling};
 
 const RESCALINGS: [(&str, Rescaling); 3] = [
     ("scale", Rescaling::Scale),
@@ -38,5 +38,18 @@ impl<D: PredictiveDistribution> Abilities<D> {
 
     pub(crate) fn maps(&self) -> Maps<D> {
         [self.of_mean, self.of_spread].into_iter().flatten().flat_map(|maps| maps()).collect()
+    }
+}
+
+impl Abilities<Ensemble> {
+    /// Its members can be moved, also each on its own.
+    pub(super) fn movable_members(self) -> Self {
+        let maps = || {
+            let mut all: Maps<Ensemble> =
+                RESCALINGS.map(|(name, map)| (name, Box::new(KeepsDry(map)) as _)).into();
+            all.push(("quantile-mapping", Box::new(QuantileMapping)));
+            all
+        };
+        Self { of_spread: Some(maps), ..self }
     }
 }

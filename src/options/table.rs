@@ -173,7 +173,7 @@ table! {
 
     recalibrate: RecalibrateOptions in Method {
         method: Option<String> = "method" "NAME", &[Recalibrate], "The map to fit [default: chosen by cross-validation]",
-            &["none", "temperature", "power", "platt", "beta", "isotonic", "shrunken-isotonic", "vector", "dirichlet", "scale", "shift-scale", "relative-shift-scale", "factor", "pit"];
+            &["none", "temperature", "power", "platt", "beta", "isotonic", "shrunken-isotonic", "vector", "dirichlet", "scale", "shift-scale", "relative-shift-scale", "quantile-mapping", "factor", "pit"];
         fit_only: Tracked<bool> = "fit-only" "", &[Recalibrate], "With a method: skip the check on held-out rows";
     }
 

@@ -165,12 +165,7 @@ impl ClassMap {
             Self::Platt => fit.values().map(|[a, b]| of_odds(times(a, logs[1] - logs[0]) + b))?,
             Self::Beta => fit.values().map(|[a, b, c]| of_odds(times(a, logs[1]) - times(b, logs[0]) + c))?,
             Self::Isotonic | Self::ShrunkenIsotonic => {
-                let ((places, values), p) = (fit.points()?, logs[1].exp());
-                let next = places.partition_point(|place| place.value < p);
-                let [(from, low), (to, high)] = [next.saturating_sub(1), next.min(places.len() - 1)]
-                    .map(|k| (places[k].value, values[k].value));
-                let value = if from < to { low + (high - low) * (p - from) / (to - from) } else { low }
-                    .clamp(0.0, 1.0);
+                let value = fit.at(logs[1].exp())?.clamp(0.0, 1.0);
                 vec![(-value).ln_1p(), value.ln()]
             }
             Self::Vector => {

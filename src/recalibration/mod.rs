@@ -5,6 +5,7 @@
 //! | [`ClassMap`] | Bernoulli and categorical predictions |
 //! | [`Rescaling`] | any [`LocationScale`] family, ensembles included |
 //! | [`MeanFactor`] | any [`ScalableMean`](crate::family::ScalableMean) family, such as the Poisson |
+//! | [`QuantileMapping`] | ensembles of numbers, such as of rain |
 //! | [`PitMap`] | any family with a distribution function |
 //!
 //! ```
@@ -20,20 +21,23 @@
 //! # Ok::<(), calibrant::Error>(())
 //! ```
 
+mod amounts;
 mod classes;
 mod counts;
 mod floor;
 mod location;
 mod logits;
 mod pit;
+mod quantile_mapping;
 mod temperature;
 
+pub(crate) use amounts::{KeepsDry, OfQuantiles};
 pub use classes::ClassMap;
 pub(crate) use classes::Floored;
 pub use counts::MeanFactor;
 pub use location::Rescaling;
-pub(crate) use pit::Interpolated;
 pub use pit::{PitMap, Warped};
+pub use quantile_mapping::QuantileMapping;
 use serde::{Deserialize, Serialize};
 
 use crate::base::number::extended;
@@ -107,6 +111,9 @@ pub struct Fit {
     /// What a probability of 0 counts as before the map, unless it stays 0.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub floor: Option<f64>,
+    /// Whether no outcome and no prediction was negative, so that the map makes no prediction so.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub non_negative: bool,
 }
 
 /// One number of a [`Fit`].
@@ -147,6 +154,15 @@ impl Fit {
     fn points(&self) -> Result<(&[Parameter], &[Parameter])> {
         let count = (self.parameters.len() / 2).max(1);
         Ok(self.exactly(2 * count)?.split_at(count))
+    }
+
+    /// The line through its points, which is flat beyond them.
+    fn at(&self, x: f64) -> Result<f64> {
+        let (places, values) = self.points()?;
+        let next = places.partition_point(|place| place.value < x);
+        let [(from, low), (to, high)] =
+            [next.saturating_sub(1), next.min(places.len() - 1)].map(|k| (places[k].value, values[k].value));
+        Ok(if from < to { low + (high - low) * (x - from) / (to - from) } else { low })
     }
 }
 

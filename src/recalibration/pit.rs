@@ -180,20 +180,27 @@ impl<D: Embed> Embed for Warped<D> {
 /// Quantiles joined by lines in normal scores. That is only a means of moving them: the result is judged
 /// as quantiles again.
 #[derive(Debug, Clone)]
-pub(crate) struct Interpolated(Vec<[f64; 2]>);
+pub(super) struct Interpolated {
+    points: Vec<[f64; 2]>,
+    /// Whatever the lines put below this lies on it.
+    least: f64,
+}
 
 impl Interpolated {
-    pub(crate) fn new(given: &Quantiles) -> Self {
-        Self(given.values.iter().zip(&*given.levels).map(|(&value, &level)| [value, score(level)]).collect())
+    pub(super) fn new(given: &Quantiles, is_amount: bool) -> Self {
+        let points = given.values.iter().zip(&*given.levels).map(|(&value, &level)| [value, score(level)]);
+        Self { points: points.collect(), least: if is_amount { 0.0 } else { f64::NEG_INFINITY } }
     }
 
     /// Beyond quantiles that are all equal, the slope is infinite.
     fn level(&self, y: f64, is_upper: bool) -> f64 {
-        let is_point = self.0[0][0] == self.0[self.0.len() - 1][0];
-        if is_point && y == self.0[0][0] {
+        let is_point = self.points[0][0] == self.points[self.points.len() - 1][0];
+        if y < self.least || y == self.least && !is_upper {
+            0.0
+        } else if is_point && y == self.points[0][0] {
             is_upper.into()
         } else {
-            normal_cdf(through(&self.0, 0, y, is_upper))
+            normal_cdf(through(&self.points, 0, y, is_upper))
         }
     }
 }
@@ -216,6 +223,6 @@ impl Univariate for Interpolated {
     }
 
     fn quantile(&self, level: f64) -> f64 {
-        through(&self.0, 1, score(level), true)
+        through(&self.points, 1, score(level), true).max(self.least)
     }
 }

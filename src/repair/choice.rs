@@ -58,6 +58,10 @@ fn is_worth_trying(name: &str, view: &View<'_>, tried: &[Tried<'_>]) -> bool {
         "isotonic" => false,
         "vector" => count > 2 && n >= 40 * count && n * count <= 20_000_000,
         "dirichlet" => count > 2 && n >= 40 * count * count && n * count * count <= 20_000_000,
+        // Without outcomes of 0, a shift and a scale do as much with two parameters.
+        "quantile-mapping" => {
+            n >= 100 && (0..n).map(|row| view.data.rows().outcome(row)[0]).reduce(f64::min) == Some(0.0)
+        }
         // A perfect ensemble's own quantiles are not calibrated, so the map would seem to help.
         "pit" => n >= 100 && !view.is_finite(),
         _ => true,
@@ -221,6 +225,10 @@ fn repair(analysis: &Analysis<'_>, view: &View<'_>, context: &Context<'_>) -> Re
             Short::new(floor)
         ));
     }
+    if fit.non_negative {
+        context
+            .assume("no outcome and no prediction is negative, so the map keeps predictions at 0 or above");
+    }
     let values = || fit.parameters[fit.parameters.len() / 2..].iter().map(|each| each.value);
     if method == "isotonic" && values().any(|value| value == 0.0 || value == 1.0) {
         context.warn("the map gives some rows a probability of exactly 0 or 1, so one miss makes the log loss infinite");
@@ -235,7 +243,7 @@ fn repair(analysis: &Analysis<'_>, view: &View<'_>, context: &Context<'_>) -> Re
     Ok(Repair {
         method: method.into(),
         fitted_loss: Some(fit.fitted_loss)
-            .filter(|loss| !["none", "pit"].contains(&method) && loss.is_finite()),
+            .filter(|loss| !["none", "pit", "quantile-mapping"].contains(&method) && loss.is_finite()),
         parameters: fit.parameters.clone(),
         map: Map::new(method, view, fit),
         n: view.data.len(),

@@ -33,6 +33,9 @@ pub struct Map {
     /// What a probability of 0 counts as before the map. With one, the map gives neither 0 nor 1.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub floor: Option<f64>,
+    /// Whether it was fitted to amounts or counts, and so makes no ensemble and no quantile negative.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub non_negative: bool,
 }
 
 /// Predictions after a [`Map`].
@@ -82,11 +85,17 @@ impl Map {
             classes: view.names.clone(),
             parameters: fit.parameters,
             floor: fit.floor,
+            non_negative: fit.non_negative,
         }
     }
 
     fn fit(&self) -> Fit {
-        Fit { parameters: self.parameters.clone(), fitted_loss: 0.0, floor: self.floor }
+        Fit {
+            parameters: self.parameters.clone(),
+            fitted_loss: 0.0,
+            floor: self.floor,
+            non_negative: self.non_negative,
+        }
     }
 
     fn levels(&self) -> Vec<f64> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::base::error::Error;
 use crate::context::Context;
 use crate::family::{Classifier, Quantiles, Univariate};
-use crate::recalibration::{ClassMap, Fit, Floored, Interpolated, PitMap, Recalibrator, mapped};
+use crate::recalibration::{ClassMap, Fit, Floored, OfQuantiles, PitMap, Recalibrator, mapped};
 use crate::view::View;
 use crate::view::data::{AnyFamily, Data};
 use crate::{Dataset, PredictiveDistribution, Result};
@@ -129,15 +129,10 @@ pub(super) fn jobs<'v>(view: &'v View<'_>, levels: &[f64], is_floored: bool) -> 
     };
     let own = |(position, name)| (name, Box::new(Own(family, position)) as _);
     let mut all: Jobs<'v> = family.maps().into_iter().enumerate().map(own).collect();
-    let pit = || PitMap::new(levels).map(|map| AsQuantiles(map, levels.into()));
     if let Some(data) = data.rows().quantiles() {
-        let joined = Dataset::unchecked(
-            data.predictions().iter().map(Interpolated::new).collect(),
-            data.targets().clone(),
-        );
-        all.push(job("pit", &joined.under(data.design()), pit()?));
+        all.push(job("pit", data, OfQuantiles(PitMap::new(levels)?)));
     } else if let Some(data) = data.rows().on_the_line() {
-        all.push(job("pit", &data, pit()?));
+        all.push(job("pit", &data, AsQuantiles(PitMap::new(levels)?, levels.into())));
     }
     Ok(all)
 }

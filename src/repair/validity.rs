@@ -22,15 +22,17 @@ pub(super) struct Unchecked {
     classes: Vec<String>,
     parameters: Vec<Parameter>,
     floor: Option<f64>,
+    #[serde(default)]
+    non_negative: bool,
 }
 
 impl TryFrom<Unchecked> for Map {
     type Error = Error;
 
     fn try_from(
-        Unchecked { format_version, method, family, classes, parameters, floor }: Unchecked,
+        Unchecked { format_version, method, family, classes, parameters, floor, non_negative }: Unchecked,
     ) -> Result<Self> {
-        let map = Self { format_version, method, family, classes, parameters, floor };
+        let map = Self { format_version, method, family, classes, parameters, floor, non_negative };
         map.validate().map(|()| map)
     }
 }
@@ -72,7 +74,9 @@ impl Map {
             "none" => true,
             "temperature" | "power" | "vector" | "dirichlet" => count >= 2,
             "platt" | "beta" | "isotonic" | "shrunken-isotonic" => count == 2,
-            "scale" | "shift-scale" | "relative-shift-scale" | "factor" | "pit" => count == 0,
+            "scale" | "shift-scale" | "relative-shift-scale" | "quantile-mapping" | "factor" | "pit" => {
+                count == 0
+            }
             _ => return Err(Error::input("there is no such method")),
         };
         if suits_method { Ok(()) } else { Err(Error::input(format!("it cannot have {count} classes"))) }
@@ -92,6 +96,7 @@ impl Map {
             "beta" => plain(&["a", "b", "c"]),
             "shift-scale" | "relative-shift-scale" => plain(&["shift", "scale"]),
             "isotonic" | "shrunken-isotonic" => pairs(["prediction", "value"], (given / 2).max(1)),
+            "quantile-mapping" => pairs(["member", "value"], (given / 2).max(1)),
             "pit" => pairs(["level", "score"], (given / 2).max(2)),
             "vector" => pairs(["a", "b"], classes),
             "dirichlet" => {
@@ -143,6 +148,10 @@ impl Map {
                 let inside = [f64::MIN_POSITIVE, 1f64.next_down()];
                 check_rising(values, if method == "isotonic" { [0.0, 1.0] } else { inside }, SLACK)
             }
+            "quantile-mapping" => [places, values].into_iter().try_for_each(|all| {
+                let size = all.iter().map(|each| each.value.abs()).fold(0.0, f64::max);
+                check_rising(all, [if self.non_negative { 0.0 } else { f64::MIN }, f64::MAX], SLACK * size)
+            }),
             "pit" => {
                 crate::recalibration::PitMap::new(
                     &places.iter().map(|level| level.value).collect::<Vec<_>>(),

@@ -1,6 +1,7 @@
 //! Repairs of awkward predictions, judged on new rows.
 
 use calibrant::analysis::{Analysis, Array, Input};
+use calibrant::family::Univariate;
 use calibrant::rand::RngExt;
 use calibrant::recalibration::ClassMap;
 use calibrant::repair::{Map, Repair};
@@ -130,6 +131,72 @@ fn predictions_that_know_nothing_or_point_the_wrong_way_are_repaired() -> Result
         let chances = (0..1200).map(|row| Bernoulli::new(if row < 600 { 0.8 } else { 0.2 }));
         let data = Dataset::from_results(chances, (0..1200).map(|row| (row % 600 < events) == (row < 600)))?;
         assert!((ClassMap::Power.fit(&data)?.parameters[0].value - power).abs() < 1e-9);
+    }
+    Ok(())
+}
+
+/// Amounts that are cut off at 0, with members that are too wet by `drizzle`, and `spread` times as wide.
+fn rain(drizzle: f64, spread: f64) -> Result<(Vec<f64>, Vec<f64>)> {
+    let mut rng = Generator::new(3);
+    let noise = Normal::new(0.0, 1.0)?;
+    let (mut members, mut outcomes) = (Vec::new(), Vec::new());
+    for _ in 0..1000 {
+        let centre = 1.5 * noise.sample(&mut rng);
+        members.extend((0..9).map(|_| (centre + drizzle + spread * noise.sample(&mut rng)).max(0.0)));
+        outcomes.push((centre + noise.sample(&mut rng)).max(0.0));
+    }
+    Ok((members, outcomes))
+}
+
+#[test]
+fn rain_is_never_negative_and_dry_members_stay_dry() -> Result<()> {
+    let ensembles = |members: &[f64]| {
+        Ok::<_, calibrant::Error>(
+            Input::new("ensemble")?.parameter("members", Array::new(members.to_vec(), 9)?),
+        )
+    };
+    let dry = |all: &[f64]| all.iter().filter(|&&amount| amount == 0.0).count() as f64 / all.len() as f64;
+    for (drizzle, spread) in [(0.8, 1.0), (-0.8, 1.0), (0.0, 0.4)] {
+        let (members, outcomes) = rain(drizzle, spread)?;
+        let input: Input<'_> = ensembles(&members)?;
+        for words in ["", "method=shift-scale fit-only", "method=quantile-mapping fit-only"] {
+            let map = repair(&input.clone().targets(Array::column(outcomes.clone())), words)?.map;
+            let found = applied(&map, &input, "")?;
+            assert!(found.iter().zip(&members).all(|(&new, &old)| new >= 0.0 && (old > 0.0 || new == 0.0)));
+            if drizzle > 0.0 && !words.contains("shift") {
+                assert!((dry(&found) - dry(&outcomes)).abs() < 0.01, "{}", map.method);
+                let gap = found.iter().zip(&members).map(|(new, old)| (new - (old - drizzle).max(0.0)).abs());
+                assert!(gap.sum::<f64>() / 9000.0 < 0.06);
+            }
+            // These are no amounts.
+            assert!(applied(&map, &ensembles(&[-9.0; 9])?, "")?[0] < -7.0);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn quantiles_of_amounts_are_never_negative_and_dry_days_stay_dry() -> Result<()> {
+    const LEVELS: &str = "levels=0.1,0.3,0.5,0.7,0.9";
+    let mut rng = Generator::new(5);
+    let noise = Normal::new(0.0, 1.0)?;
+    let centres: Vec<f64> = (0..2000).map(|_| noise.sample(&mut rng)).collect();
+    let outcomes: Vec<f64> =
+        centres.iter().map(|centre| (centre + noise.sample(&mut rng)).max(0.0)).collect();
+    for spread in [0.5, 1.0] {
+        let of = |centre: f64| {
+            [0.1, 0.3, 0.5, 0.7, 0.9].map(|level| (centre + spread * noise.quantile(level)).max(0.0))
+        };
+        let given: Vec<f64> = centres.iter().copied().flat_map(of).collect();
+        let input = Input::new("quantiles")?.parameter("quantiles", Array::new(given.clone(), 5)?);
+        let words = format!("{LEVELS} method=pit fit-only");
+        let map = repair(&input.clone().targets(Array::column(outcomes.clone())), &words)?.map;
+        let found = applied(&map, &input, LEVELS)?;
+        assert!(found.iter().all(|&amount| amount >= 0.0));
+        assert!(found.chunks(5).zip(given.chunks(5)).all(|(new, old)| old[4] > 0.0 || new[4] == 0.0));
+        // Right quantiles hardly move.
+        let gap = found.iter().zip(&given).map(|(new, old)| (new - old).abs()).sum::<f64>() / 10_000.0;
+        assert_eq!(gap < 0.03, spread == 1.0, "{gap}");
     }
     Ok(())
 }

@@ -30,7 +30,7 @@ fn every_fit_loads_and_no_impossible_edit_of_it_does() -> Result<()> {
     let reversed = ["p,y\n.1,1\n.2,1\n.3,0\n.6,1\n.7,0\n.9,0", "family=bernoulli probs=p target=y"];
     let classes = format!("a,b,y\n{}", ".1,.9,a\n.1,.9,b\n.5,.5,a\n.5,.5,b\n.8,.2,a\n.8,.2,b\n".repeat(3));
     type Edits<'e> = &'e [(&'e str, f64)];
-    let cases: [([&str; 2], &str, Edits<'_>); 15] = [
+    let cases: [([&str; 2], &str, Edits<'_>); 16] = [
         ([PENGUINS, "target=species"], "temperature", &[("temperature", -1.0), ("temperature", 0.0)]),
         ([SEX, EVENT], "none", &[]),
         // A model that ranks the wrong way round does get a falling map.
@@ -50,6 +50,11 @@ fn every_fit_loads_and_no_impossible_edit_of_it_does() -> Result<()> {
         ([MASS, NORMAL], "shift-scale", &[("scale", -2.0)]),
         ([MASS, NORMAL], "relative-shift-scale", &[("scale", -2.0)]),
         ([MASS, NORMAL], "pit", &[("score 2", 5.0), ("score 1", -50.0), ("level 1", 0.5), ("level 23", 1.0)]),
+        (
+            ["a,b,y\n0,1,0\n2,1,3\n4,3,2", "family=ensemble members=a,b target=y"],
+            "quantile-mapping",
+            &[("value 1", -1.0), ("value 1", 9.0), ("member 1", 9.0)],
+        ),
         (counts, "factor", &[("factor", 0.0), ("factor", -1.0)]),
     ];
     for ([file, words], method, edits) in cases {
