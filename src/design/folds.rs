@@ -12,6 +12,15 @@ const FOLDS: usize = 5;
 pub(crate) type Fold = [Vec<usize>; 2];
 
 impl Design {
+    /// A random half of the rows or of the clusters. Each `draw` is another.
+    pub(crate) fn half(&self, n: usize, seed: u64, draw: u64) -> Vec<usize> {
+        let layout = self.layout();
+        let mut units: Vec<usize> = (0..layout.cluster_count().unwrap_or(n)).collect();
+        units.shuffle(&mut Generator::keyed(seed, Purpose::Folds, 1 + draw));
+        let unit = |row: usize| layout.clusters.as_ref().map_or(row, |clusters| clusters.of[row] as usize);
+        (0..n).filter(|&row| units[unit(row)].is_multiple_of(2)).collect()
+    }
+
     /// Whole clusters are held out together. A series is judged only by fits to its past, so its first
     /// sixth is never held out.
     pub(crate) fn folds(&self, n: usize, seed: u64) -> Result<Vec<Fold>> {

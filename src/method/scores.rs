@@ -105,6 +105,12 @@ impl Scoring {
         Ok(self.bounded(self.mean(data)?, data))
     }
 
+    /// The same, if the rows had these `losses`.
+    pub(crate) fn estimate_of(&self, losses: Vec<f64>, data: &Data<'_>) -> Result<Estimate> {
+        let (name, cause) = self.words();
+        Ok(self.bounded(ScoreTotals::of_all(losses, data.design(), name, cause)?, data))
+    }
+
     fn mean(&self, data: &Data<'_>) -> Result<Estimate> {
         let (name, cause) = self.words();
         ScoreTotals::of_all(self.losses(data)?, data.design(), name, cause)

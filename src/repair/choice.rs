@@ -1,8 +1,9 @@
-//! Chooses a method by cross-validation, and measures what it does.
+//! Chooses a method by cross-validation, and fits it.
 
 use super::contest::Contest;
-use super::methods::{self, Jobs, find};
-use super::{Candidate, Difference, Map, Proof, Repair, Standing};
+use super::methods::{self, Job, Jobs, find};
+use super::proof::{After, Held, alike, finite_score, is_beyond, prove};
+use super::{Candidate, Difference, Map, Repair};
 use crate::analysis::{Analysis, Command, Options};
 use crate::base::flag::flag;
 use crate::base::number::Short;
@@ -10,44 +11,7 @@ use crate::context::Context;
 use crate::context::answer::Answer;
 use crate::recalibration::Fit;
 use crate::view::View;
-use crate::view::data::Data;
-use crate::{Error, ErrorKind, Result, report};
-
-/// The score by which a family's repairs are judged.
-pub(super) fn usual_score(view: &View<'_>, context: &Context<'_>) -> &'static str {
-    let applies = |name: &&str| view.scoring(name, &context.silent()).is_ok_and(|found| found.is_some());
-    ["log-loss", "crps", "wis", "pinball"].into_iter().find(applies).unwrap_or("energy")
-}
-
-/// The score that states a gain: the usual one, unless a row's loss is not finite in one of these views.
-fn finite_score(views: &[&View<'_>], context: &Context<'_>) -> &'static str {
-    let is_finite = |score: &&str| {
-        let finite = |all: Vec<f64>| all.iter().all(|loss| loss.is_finite());
-        views.iter().all(|view| view.losses(score, &context.silent()).is_ok_and(finite))
-    };
-    let usual = usual_score(views[0], context);
-    [usual, "brier", "crps"].into_iter().find(is_finite).unwrap_or(usual)
-}
-
-/// The rows that the folds hold out, as they are.
-fn held<'a>(view: &View<'a>, seed: u64) -> Result<View<'a>> {
-    let mut rows: Vec<usize> =
-        view.data.design().folds(view.data.len(), seed)?.into_iter().flat_map(|[_, held]| held).collect();
-    rows.sort_unstable();
-    view.select(&rows)
-}
-
-/// As `repaired` is, which is as quantiles after a map of the PIT.
-fn alike<'a>(view: &View<'a>, repaired: &Data<'_>) -> Result<View<'a>> {
-    let levels = repaired.rows().levels();
-    let data = levels.map(|levels| methods::as_quantiles(&view.data, levels)).transpose()?.flatten();
-    Ok(data.map_or_else(|| view.clone(), |data| view.holding(data)))
-}
-
-/// Whether the data are such that this cannot be done, and nothing else is amiss.
-fn is_beyond(error: &Error) -> bool {
-    matches!(error.kind(), ErrorKind::Degenerate(_))
-}
+use crate::{Error, Result};
 
 /// Methods that have too many parameters for these rows, or would only repeat another, are not tried.
 fn is_worth_trying(name: &str, view: &View<'_>, tried: &[Tried<'_>]) -> bool {
@@ -69,6 +33,7 @@ fn is_worth_trying(name: &str, view: &View<'_>, tried: &[Tried<'_>]) -> bool {
 }
 
 type Tried<'a> = (&'static str, View<'a>);
+type Chosen<'a> = (&'static str, After<'a>);
 
 /// Also notes each one's gain among the `candidates`, unless that has one.
 fn contest(
@@ -98,21 +63,32 @@ fn contest(
     if score == "brier" { of("log-loss") } else { Ok(stated) }
 }
 
-fn simplest(
-    before: &View<'_>,
-    tried: &[Tried<'_>],
-    candidates: &mut [Candidate],
-    context: &Context<'_>,
-) -> Result<Option<usize>> {
-    Ok(contest(before, tried, candidates, context)?.winner(before.data.design()))
+/// The winner, with what each fold would have had if only the others had chosen.
+fn decide<'a>(
+    contest: &Contest,
+    tried: &[Tried<'a>],
+    fallback: &View<'a>,
+    held: &Held<'_>,
+) -> Option<Chosen<'a>> {
+    let design = held.view.data.design();
+    let winner = contest.winner(design)?;
+    let winners = contest.winners_without(&held.folds, design);
+    let rivals = (0..tried.len()).filter(|&k| k != winner).map(Some).chain([None]);
+    let others = rivals.filter_map(|rival| {
+        let rows: Vec<usize> = (0..winners.len()).filter(|&row| winners[row] == rival).collect();
+        (!rows.is_empty()).then(|| (rival.map_or(fallback, |k| &tried[k].1).clone(), rows))
+    });
+    let (name, view) = tried[winner].clone();
+    Some((name, After { view, others: others.collect() }))
 }
 
-pub(super) fn choose<'a>(
+fn choose<'a>(
     analysis: &Analysis<'_>,
-    before: &View<'a>,
+    held: &Held<'a>,
     jobs: &Jobs<'_>,
     context: &Context<'_>,
-) -> Result<(Option<Tried<'a>>, Vec<Candidate>)> {
+) -> Result<(Option<Chosen<'a>>, Vec<Candidate>)> {
+    let before = &held.view;
     let (mut tried, mut candidates) = (Vec::new(), Vec::new());
     for (name, job) in jobs {
         if !is_worth_trying(name, before, &tried) {
@@ -129,38 +105,18 @@ pub(super) fn choose<'a>(
     }
     // Quantiles have another loss, so the map of the PIT must beat the winner of the others on that.
     let pit = tried.pop_if(|last| last.0 == "pit");
-    let chosen = simplest(before, &tried, &mut candidates, context)?.map(|k| tried.swap_remove(k));
+    let chosen = decide(&contest(before, &tried, &mut candidates, context)?, &tried, before, held);
     let Some(pit) = pit else { return Ok((chosen, candidates)) };
-    let (data, pit) = (pit.1.data.clone(), [pit]);
-    let mut is_better = simplest(&alike(before, &data)?, &pit, &mut candidates, context)?.is_some();
-    if let (Some((_, winner)), true) = (&chosen, is_better) {
-        is_better = simplest(&alike(winner, &data)?, &pit, &mut candidates, context)?.is_some();
-    }
-    Ok((if is_better { pit.into_iter().next() } else { chosen }, candidates))
-}
-
-fn prove<'a>(before: &View<'a>, after: &View<'a>, context: &Context<'_>) -> Result<Proof> {
-    let (before, quiet) = (&alike(before, &after.data)?, context.silent());
-    let score = finite_score(&[before, after], context);
-    let standing = |view: &View<'_>| {
-        Ok::<_, Error>(Standing {
-            score: view.measure(score, &quiet)?,
-            error: report::headline(view, &[], &quiet)?,
-            p_value: crate::analysis::methods::exact(
-                view,
-                crate::analysis::methods::draws(context)?,
-                1e-9,
-                &quiet,
-            )?
-            .p_value,
-        })
+    let pit = [pit];
+    let mut against = |rival: &View<'a>| {
+        let contest = contest(&alike(rival, &pit[0].1.data)?, &pit, &mut candidates, context)?;
+        Ok::<_, Error>(decide(&contest, &pit, rival, held))
     };
-    let gain = Difference::new(
-        &before.losses(score, &context.silent())?,
-        &after.losses(score, &context.silent())?,
-        before.data.design(),
-    );
-    Ok(Proof { before: standing(before)?, after: standing(after)?, gain: gain.ok() })
+    let better = match (against(before)?, &chosen) {
+        (Some(_), Some((_, winner))) => against(&winner.view)?,
+        (better, _) => better,
+    };
+    Ok((better.or(chosen), candidates))
 }
 
 fn repair(analysis: &Analysis<'_>, view: &View<'_>, context: &Context<'_>) -> Result<Repair> {
@@ -180,38 +136,51 @@ fn repair(analysis: &Analysis<'_>, view: &View<'_>, context: &Context<'_>) -> Re
             view.data.family()
         )));
     }
-    let (method, pair, candidates) = match asked {
+    let (method, pair, mut candidates) = match asked {
         Some("none") => ("none", None, Vec::new()),
         Some(name) if *context.options.recalibrate.fit_only.get() => {
             context.assume("the map was not checked on held-out rows");
             (name, None, Vec::new())
         }
         Some(name) => {
-            let pair = held(view, context.seed).and_then(|before| {
-                Ok((before, view.holding(find(&jobs, name, view)?.held_out(context.seed)?)))
+            let job = find(&jobs, name, view)?;
+            let pair = Held::new(view, context.seed).and_then(|held| {
+                Ok((held.view, After::by_one_method(view.holding(job.held_out(context.seed)?))))
             });
             (name, Some(pair), Vec::new())
         }
         None => {
-            let before = held(view, context.seed)?;
-            let (chosen, candidates) = choose(analysis, &before, &jobs, context)?;
-            let (method, after) = chosen.unwrap_or(("none", before.clone()));
-            (method, Some(Ok((before, after))), candidates)
+            let held = Held::new(view, context.seed)?;
+            let (chosen, candidates) = choose(analysis, &held, &jobs, context)?;
+            let (method, after) = chosen.unwrap_or_else(|| ("none", After::by_one_method(held.view.clone())));
+            (method, Some(Ok((held.view, after))), candidates)
         }
     };
-    let fit = if method == "none" { Fit::default() } else { find(&jobs, method, view)?.fit()? };
-    let proof =
-        match pair.map(|pair| pair.and_then(|(before, after)| prove(&before, &after, context))).transpose() {
-            Err(error) if is_beyond(&error) => {
-                context.warn(format!(
-                    "nothing shows that this map helps, since it fails without some of the rows: {}",
-                    analysis.locate(error)
-                ));
-                None
-            }
-            proof => proof?,
-        };
+    let job = (method != "none").then(|| find(&jobs, method, view)).transpose()?;
+    let fit = job.map_or_else(|| Ok(Fit::default()), Job::fit)?;
+    let proof = match pair
+        .map(|pair| pair.and_then(|(before, after)| prove(&before, &after, job, context)))
+        .transpose()
+    {
+        Err(error) if is_beyond(&error) => {
+            context.warn(format!(
+                "nothing shows that this map helps, since it fails without some of the rows: {}",
+                analysis.locate(error)
+            ));
+            None
+        }
+        proof => proof?,
+    };
+    if let (Some(proof), Some(chosen)) = (&proof, candidates.iter_mut().find(|each| each.method == method)) {
+        chosen.gain = proof.gain;
+        chosen.note = proof.after.score.key.clone().unwrap_or_default();
+    }
     let design = view.data.design();
+    if proof.is_some() && job.is_some() && !design.is_series() {
+        context.assume(
+            "the error and the p-value after the repair are of all rows, under a map from half of them",
+        );
+    }
     if proof.is_some() {
         context.assume(match (design.is_series(), design.is_dependent()) {
             (true, _) => "each held-out row is repaired from the outcomes known when it was forecast; the first sixth only serves for fitting",

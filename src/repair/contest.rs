@@ -33,6 +33,18 @@ impl Contest {
             || beats(&self.before.iter().zip(after).map(cut).collect::<Vec<_>>())
     }
 
+    /// For each row, the winner among the rows of the other folds. `folds` has each row's own.
+    pub(super) fn winners_without(&self, folds: &[usize], design: &Design) -> Vec<Option<usize>> {
+        let without = |fold: usize| {
+            let rows: Vec<usize> = (0..folds.len()).filter(|&row| folds[row] != fold).collect();
+            let of = |losses: &Vec<f64>| rows.iter().map(|&row| losses[row]).collect();
+            let rest = Self { before: of(&self.before), after: self.after.iter().map(of).collect(), ..*self };
+            if rows.is_empty() { None } else { rest.winner(&design.select(&rows)) }
+        };
+        let winners: Vec<_> = (0..folds.iter().max().map_or(0, |last| last + 1)).map(without).collect();
+        folds.iter().map(|&fold| winners[fold]).collect()
+    }
+
     /// The simplest that is about as good as the best, if that clearly beats the predictions as they are.
     pub(super) fn winner(&self, design: &Design) -> Option<usize> {
         let mean = |losses: &[f64]| match losses.contains(&f64::INFINITY) {

@@ -13,6 +13,7 @@ use crate::{Dataset, PredictiveDistribution, Result};
 /// A recalibrator with its data.
 pub(super) trait Job {
     fn fit(&self) -> Result<Fit>;
+    fn fit_to(&self, rows: &[usize]) -> Result<Fit>;
     fn apply(&self, fit: &Fit) -> Result<Data<'static>>;
     /// The rows that are held out, repaired.
     fn held_out(&self, seed: u64) -> Result<Data<'static>>;
@@ -26,6 +27,10 @@ where
 {
     fn fit(&self) -> Result<Fit> {
         self.1.fit(&self.0)
+    }
+
+    fn fit_to(&self, rows: &[usize]) -> Result<Fit> {
+        self.1.fit(&self.0.select(rows)?)
     }
 
     fn apply(&self, fit: &Fit) -> Result<Data<'static>> {
@@ -42,7 +47,11 @@ struct Own<'v>(&'v dyn AnyFamily, usize);
 
 impl Job for Own<'_> {
     fn fit(&self) -> Result<Fit> {
-        self.0.fit(self.1)
+        self.0.fit(self.1, None)
+    }
+
+    fn fit_to(&self, rows: &[usize]) -> Result<Fit> {
+        self.0.fit(self.1, Some(rows))
     }
 
     fn apply(&self, fit: &Fit) -> Result<Data<'static>> {

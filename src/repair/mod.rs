@@ -20,6 +20,7 @@ mod contest;
 mod map;
 mod methods;
 mod paired;
+mod proof;
 mod text;
 mod validity;
 
@@ -52,7 +53,8 @@ pub struct Repair {
     pub candidates: Vec<Candidate>,
 }
 
-/// The same rows before and after a repair that was fitted without them.
+/// The same rows before and after a repair, as new rows would show it. Scores are of maps that were fitted and
+/// chosen without the row's fold. The error and the p-value are of a map that was fitted to a random half.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Proof {
@@ -72,7 +74,7 @@ pub struct Standing {
     pub score: Estimate,
     /// The calibration error that a report would usually lead with.
     pub error: Estimate,
-    /// Of the report's test. After a repair it is approximate, since the folds share their fits.
+    /// Of the report's test. After a repair it is approximate.
     pub p_value: f64,
 }
 

@@ -24,7 +24,7 @@ pub(crate) trait AnyFamily: Rows + Any {
     fn has_adaptive_metric(&self) -> bool;
     /// The names of the maps that keep a prediction in this family. The methods below take one by its position.
     fn maps(&self) -> Vec<&'static str>;
-    fn fit(&self, map: usize) -> Result<Fit>;
+    fn fit(&self, map: usize, rows: Option<&[usize]>) -> Result<Fit>;
     fn mapped(&self, map: usize, fit: &Fit) -> Result<Data<'static>>;
     fn held_out(&self, map: usize, seed: u64) -> Result<Data<'static>>;
 }
@@ -62,8 +62,9 @@ impl<D: Testable + 'static> AnyFamily for Able<D> {
         self.abilities.maps().iter().map(|(name, _)| *name).collect()
     }
 
-    fn fit(&self, map: usize) -> Result<Fit> {
-        self.abilities.maps()[map].1.fit(&self.data)
+    fn fit(&self, map: usize, rows: Option<&[usize]>) -> Result<Fit> {
+        let some = rows.map(|rows| self.data.select(rows)).transpose()?;
+        self.abilities.maps()[map].1.fit(some.as_ref().unwrap_or(&self.data))
     }
 
     fn mapped(&self, map: usize, fit: &Fit) -> Result<Data<'static>> {

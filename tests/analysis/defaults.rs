@@ -8,6 +8,7 @@ use calibrant::repair::{Map, Repair};
 use calibrant::{Result, prelude::*};
 
 use crate::options;
+use crate::worlds::means;
 
 fn repair(input: &Input<'_>, words: &str) -> Result<Repair> {
     let options = options(&format!("draws=39 {words}"));
@@ -198,5 +199,54 @@ fn quantiles_of_amounts_are_never_negative_and_dry_days_stay_dry() -> Result<()>
         let gap = found.iter().zip(&given).map(|(new, old)| (new - old).abs()).sum::<f64>() / 10_000.0;
         assert_eq!(gap < 0.03, spread == 1.0, "{gap}");
     }
+    Ok(())
+}
+
+/// Risks from 0.1 to 0.9 with outcomes whose true chances are `truth` of them.
+fn simulated(n: usize, truth: fn(f64) -> f64, rng: &mut Generator) -> Result<Input<'static>> {
+    let chances: Vec<f64> = (0..n).map(|_| rng.random_range(0.1..0.9)).collect();
+    let events: Vec<f64> = chances.iter().map(|&p| f64::from(rng.random_bool(truth(p)))).collect();
+    Ok(risks(&chances)?.targets(Array::column(events)))
+}
+
+#[test]
+fn the_proofs_p_value_is_uniform_after_a_right_repair_and_small_after_a_wrong_one() -> Result<()> {
+    let p_value = |n, truth, rng: &mut Generator| {
+        Ok::<_, calibrant::Error>(
+            repair(&simulated(n, truth, rng)?, "method=platt")?.proof.unwrap().after.p_value,
+        )
+    };
+    let [small, large] = means(150, |rng| {
+        let p = p_value(400, |p| p / (2.0 - p), rng)?;
+        Ok([p <= 0.05, p > 0.8].map(f64::from))
+    })?;
+    assert!(small < 0.12 && (0.1..0.3).contains(&large), "{small} {large}");
+    let wave = |p: f64| p + 0.1 * (std::f64::consts::TAU * (p - 0.1) / 0.4).sin();
+    let [found] = means(20, |rng| Ok([f64::from(p_value(2000, wave, rng)? <= 0.05)]))?;
+    assert!(found >= 0.8, "{found}");
+    Ok(())
+}
+
+#[test]
+fn the_choice_does_not_flatter_the_gain() -> Result<()> {
+    // The fault is so slight that a map is chosen mostly where chance has made it look larger.
+    let truth = |p: f64| p / (1.45 - 0.45 * p);
+    let grid: Vec<f64> = (0..200).map(|k| 0.102 + 0.004 * f64::from(k)).collect();
+    let [chosen, stated, unadjusted, real] = means(150, |rng| {
+        let input = simulated(400, truth, rng)?;
+        let found = repair(&input, "")?;
+        if found.method == "none" {
+            return Ok([0.0; 4]);
+        }
+        let gain = |repair: &Repair| repair.proof.as_ref().unwrap().gain.unwrap().difference;
+        let of_row =
+            |(&p, q): (&f64, f64)| truth(p) * (q / p).ln() + (1.0 - truth(p)) * ((1.0 - q) / (1.0 - p)).ln();
+        let real = grid.iter().zip(applied(&found.map, &risks(&grid)?, "")?).map(of_row).sum::<f64>() / 200.0;
+        Ok([1.0, gain(&found), gain(&repair(&input, &format!("method={}", found.method))?), real])
+    })?;
+    assert!(
+        chosen > 0.08 && unadjusted > 1.5 * real && stated < 1.25 * real,
+        "{chosen} {stated} {unadjusted} {real}"
+    );
     Ok(())
 }

@@ -1,0 +1,126 @@
+//! What a repair will do for new rows.
+
+use super::methods::{self, Job};
+use super::{Difference, Proof, Standing};
+use crate::context::Context;
+use crate::view::View;
+use crate::view::data::Data;
+use crate::{Error, ErrorKind, Result, report};
+
+/// A map can fail on a half, as when its few misses are all in the other. So many halves are tried.
+const HALVES: u64 = 10;
+/// The test names no faults at this level, which saves its time.
+const SILENT_LEVEL: f64 = 1e-9;
+
+/// The score by which a family's repairs are judged.
+fn usual_score(view: &View<'_>, context: &Context<'_>) -> &'static str {
+    let applies = |name: &&str| view.scoring(name, &context.silent()).is_ok_and(|found| found.is_some());
+    ["log-loss", "crps", "wis", "pinball"].into_iter().find(applies).unwrap_or("energy")
+}
+
+/// The score that states a gain: the usual one, unless a row's loss is not finite in one of these views.
+pub(super) fn finite_score(views: &[&View<'_>], context: &Context<'_>) -> &'static str {
+    let is_finite = |score: &&str| {
+        let finite = |all: Vec<f64>| all.iter().all(|loss| loss.is_finite());
+        views.iter().all(|view| view.losses(score, &context.silent()).is_ok_and(finite))
+    };
+    let usual = usual_score(views[0], context);
+    [usual, "brier", "crps"].into_iter().find(is_finite).unwrap_or(usual)
+}
+
+/// The rows that the folds hold out.
+pub(super) struct Held<'a> {
+    /// As they are.
+    pub(super) view: View<'a>,
+    /// Of each of them.
+    pub(super) folds: Vec<usize>,
+}
+
+impl<'a> Held<'a> {
+    pub(super) fn new(view: &View<'a>, seed: u64) -> Result<Self> {
+        let all = view.data.design().folds(view.data.len(), seed)?.into_iter().enumerate();
+        let mut held: Vec<(usize, usize)> =
+            all.flat_map(|(fold, [_, rows])| rows.into_iter().map(move |row| (row, fold))).collect();
+        held.sort_unstable();
+        let (rows, folds): (Vec<usize>, _) = held.into_iter().unzip();
+        Ok(Self { view: view.select(&rows)?, folds })
+    }
+}
+
+/// Those rows, each after a map that was fitted without its fold.
+pub(super) struct After<'a> {
+    /// By the method that is saved.
+    pub(super) view: View<'a>,
+    /// Where the other folds alone would have chosen another method: its view, with those rows.
+    pub(super) others: Vec<(View<'a>, Vec<usize>)>,
+}
+
+impl<'a> After<'a> {
+    pub(super) fn by_one_method(view: View<'a>) -> Self {
+        Self { view, others: Vec::new() }
+    }
+
+    fn losses(&self, score: &str, context: &Context<'_>) -> Result<Vec<f64>> {
+        let mut all = self.view.losses(score, context)?;
+        for (view, rows) in &self.others {
+            let theirs = alike(view, &self.view.data)?.losses(score, context)?;
+            rows.iter().for_each(|&row| all[row] = theirs[row]);
+        }
+        Ok(all)
+    }
+}
+
+/// As `repaired` is, which is as quantiles after a map of the PIT.
+pub(super) fn alike<'a>(view: &View<'a>, repaired: &Data<'_>) -> Result<View<'a>> {
+    let levels = repaired.rows().levels();
+    let data = levels.map(|levels| methods::as_quantiles(&view.data, levels)).transpose()?.flatten();
+    Ok(data.map_or_else(|| view.clone(), |data| view.holding(data)))
+}
+
+/// Whether the data are such that this cannot be done, and nothing else is amiss.
+pub(super) fn is_beyond(error: &Error) -> bool {
+    matches!(error.kind(), ErrorKind::Degenerate(_))
+}
+
+/// All rows after a map that was fitted to a random half. The fit's error on the other half replaces just the noise
+/// that it removes from its own (Stephens 1978), so a test sees what it would see in as many new rows. The errors of
+/// folds that were fitted on each other would cancel.
+fn half_sample<'a>(view: &View<'a>, job: &dyn Job, seed: u64) -> Result<View<'a>> {
+    let fit = |draw: u64| job.fit_to(&view.data.design().half(view.data.len(), seed, draw));
+    let found = (0..HALVES).map(fit).find(|fit| !fit.as_ref().is_err_and(is_beyond));
+    let fit = found.unwrap_or_else(|| Err(Error::degenerate("no half of the rows is enough to fit it")))?;
+    Ok(view.holding(job.apply(&fit)?))
+}
+
+/// Without a `job` the predictions stay as they are.
+pub(super) fn prove<'a>(
+    before: &View<'a>,
+    after: &After<'a>,
+    job: Option<&dyn Job>,
+    context: &Context<'_>,
+) -> Result<Proof> {
+    let quiet = context.silent();
+    // A series is repaired from its past alone, so nothing cancels. Any other design holds out all rows.
+    let job = job.filter(|_| !before.data.design().is_series());
+    let tested = job.map(|job| half_sample(before, job, context.seed)).transpose()?;
+    let before = &alike(before, &after.view.data)?;
+    let score = finite_score(&[before, &after.view], context);
+    let draws = crate::analysis::methods::draws(context)?;
+    let standing = |score, view: &View<'_>| {
+        let p_value = crate::analysis::methods::exact(view, draws, SILENT_LEVEL, &quiet)?.p_value;
+        Ok::<_, Error>(Standing { score, error: report::headline(view, &[], &quiet)?, p_value })
+    };
+    let losses = after.losses(score, &quiet)?;
+    let gain = Difference::new(&before.losses(score, &quiet)?, &losses, before.data.design()).ok();
+    let score_after = match after.others.is_empty() {
+        true => after.view.measure(score, &quiet)?,
+        false => {
+            after.view.needed_scoring(score, &quiet)?.estimate_of(losses, &after.view.data)?.keyed(score)
+        }
+    };
+    Ok(Proof {
+        before: standing(before.measure(score, &quiet)?, before)?,
+        after: standing(score_after, tested.as_ref().unwrap_or(&after.view))?,
+        gain,
+    })
+}
