@@ -223,6 +223,11 @@ class Report(_Verdict):
         return cls(stored, _core.render_report(stored)[0])
 
     @property
+    def conclusion(self) -> str | None:
+        """``rejected``, ``not-rejected``, or ``cannot-tell`` where even a gross fault could hardly have shown."""
+        return self._fields.get("conclusion")
+
+    @property
     def verdict(self) -> str:
         """The verdict in a sentence."""
         return str(self._fields["verdict"])

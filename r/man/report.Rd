@@ -23,7 +23,7 @@ report(predictions, y, ...)
     as \code{tolerance}, \code{steps_ahead}, \code{horizon}, \code{lens}, \code{bins} or \code{na.rm}.}
 }
 \value{
-A \link[=results]{result}, with \code{p_value}, \code{findings}, \code{errors} and, given a \code{tolerance}, \code{decision}.
+A \link[=results]{result}, with \code{conclusion}, \code{p_value}, \code{findings}, \code{errors} and, given a \code{tolerance}, \code{decision}.
 }
 \examples{
 set.seed(1)

@@ -30,6 +30,7 @@ mod smooth;
 mod spline;
 mod squared;
 mod ucme;
+pub(crate) mod variational;
 mod wasserstein;
 
 use std::collections::BTreeMap;

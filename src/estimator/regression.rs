@@ -1,7 +1,7 @@
 //! Logistic regressions of binary outcomes on the predicted log odds.
 
-use super::{Estimate, Estimator};
-use crate::design::Term;
+use super::{Estimate, Estimator, Span};
+use crate::design::{Stance, Term};
 use crate::family::Bernoulli;
 use crate::numeric::logistic::{Case, Cases, Fit};
 use crate::numeric::odds::{Odds, shift};
@@ -75,6 +75,38 @@ fn last<const K: usize>(
     })?))
 }
 
+/// The shift, on the side of `step` from the `best`, at which the sum of the residuals is 1.96 standard errors from 0.
+///
+/// Those errors are the larger of the predicted one and the one that the residuals show, so the interval also holds where
+/// the predictions are far too sure.
+fn end_of_shifts(data: &Dataset<Bernoulli>, odds: &[f64], best: f64, step: f64) -> Result<f64> {
+    /// The step is doubled at most so often. The end is then found to a part in a thousand of its distance.
+    const DOUBLINGS: usize = 12;
+    const HALVINGS: usize = 10;
+    let is_outside = |distance: f64| {
+        let term = |row: usize| {
+            Term::event(data.targets()[row], (1.0 + (-odds[row] - best - distance).exp()).recip())
+        };
+        let sum = data.design().sum(data.len(), &term)?;
+        Ok::<_, Error>(sum.total().abs() > 1.96 * sum.error(Stance::Observed))
+    };
+    let mut ends = [0.0, step];
+    let mut doublings = 0;
+    while !is_outside(ends[1])? {
+        // With very few clusters, no shift is ruled out.
+        if doublings == DOUBLINGS {
+            return Ok(f64::INFINITY.copysign(step));
+        }
+        ends = [ends[1], 2.0 * ends[1]];
+        doublings += 1;
+    }
+    for _ in 0..HALVINGS {
+        let middle = (ends[0] + ends[1]) / 2.0;
+        ends[usize::from(is_outside(middle)?)] = middle;
+    }
+    Ok(best + (ends[0] + ends[1]) / 2.0)
+}
+
 impl Estimator<Bernoulli> for Coefficient {
     fn estimate(&self, data: &Dataset<Bernoulli>) -> Result<f64> {
         Ok(self.summary(data)?.value)
@@ -89,7 +121,14 @@ impl Estimator<Bernoulli> for Coefficient {
         let odds = log_odds(data, &what)?;
         check_both(data, &what)?;
         if *self == Self::Intercept {
-            return last(&name, data, &|row| ([1.0], odds.values[row]), |cases| shift(data.len(), cases));
+            let fitted =
+                last(&name, data, &|row| ([1.0], odds.values[row]), |cases| shift(data.len(), cases))?;
+            let Some(usual) = fitted.bounds else { return Ok(fitted) };
+            let end = |usual: f64| end_of_shifts(data, &odds.values, fitted.value, usual - fitted.value);
+            return Ok(Estimate {
+                bounds: Some(Span { low: end(usual.low)?, high: end(usual.high)? }),
+                ..fitted
+            });
         }
         let centre =
             data.design().mean(data.len(), |row| if odds.is_masked(row) { 0.0 } else { odds.values[row] });

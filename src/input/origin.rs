@@ -15,10 +15,19 @@ pub(crate) struct Origin<'a> {
     pub(crate) given: usize,
     /// The axes that were made rows of.
     elements: Vec<usize>,
+    /// Whether they are the labels of a multi-label model, or like columns. Positions in a sequence of classes are not.
+    has_labels: bool,
     /// In the long layout: the rows of each forecast, by its first.
     pub(crate) forecasts: HashMap<usize, Vec<usize>>,
     lines: Option<&'a Lines>,
     pub(crate) ids: Option<&'a [String]>,
+}
+
+impl Input<'_> {
+    /// Whether elements with these axes are single numbers, each in a column of its own.
+    pub(crate) fn has_labels(&self, elements: &[usize]) -> bool {
+        matches!(elements, &[count] if count > 1 && self.parameters.iter().all(|(_, array)| array.width() <= count))
+    }
 }
 
 impl<'a> Origin<'a> {
@@ -29,7 +38,8 @@ impl<'a> Origin<'a> {
         kept: Option<Vec<usize>>,
     ) -> Self {
         let (lines, ids) = (Some(&input.lines), input.ids.as_deref());
-        Self { kept, given, elements: elements.to_vec(), forecasts: HashMap::new(), lines, ids }
+        let has_labels = input.has_labels(elements);
+        Self { kept, given, has_labels, elements: elements.to_vec(), forecasts: HashMap::new(), lines, ids }
     }
 
     pub(crate) fn row(&self, row: usize) -> usize {
@@ -50,6 +60,14 @@ impl<'a> Origin<'a> {
 
     pub(crate) fn per_entry(&self) -> usize {
         self.elements.iter().product()
+    }
+
+    /// Which of `n` rows belong to each label, if there are labels.
+    pub(crate) fn labels(&self, n: usize) -> Option<Vec<Vec<usize>>> {
+        let count = self.has_labels.then(|| self.per_entry())?;
+        let mut labels = vec![Vec::new(); count];
+        (0..n).for_each(|row| labels[self.row(row) % count].push(row));
+        Some(labels)
     }
 
     /// Such as "element (2, 5)", counted from 1.

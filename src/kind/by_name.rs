@@ -4,6 +4,7 @@ use crate::Result;
 use crate::context::{Context, Value};
 use crate::diagram::figure::Figure;
 use crate::estimator::Estimate;
+use crate::estimator::variational::Learned;
 use crate::method::{Scoring, estimators, jobs};
 use crate::view::View;
 
@@ -33,6 +34,11 @@ impl View<'_> {
     }
 
     pub(crate) fn estimate(&self, name: &str, context: &Context<'_>) -> Result<Value> {
+        if matches!(estimators::recipe(name)?, estimators::Recipe::Learned) {
+            let kind = self.kind();
+            let learned = Learned::estimate(&kind.learned(context)?, kind.gap(), self.data.len())?;
+            return Ok(Value::Estimate(learned.keyed(name)));
+        }
         match self.kind().own(self, name, context)? {
             Some(own) => Ok(Value::Estimate(own)),
             None => jobs::estimate(self, name, context),

@@ -51,7 +51,8 @@ pub(super) fn with_range(
             Box::new(Ece::new(bins(&context.options.bins)).divergence(divergence(&context.options.bins))),
         )
     };
-    let estimate = jobs::ranged(view, make, draws, context)?;
+    // The bounds must not count an ensemble's finite size as a fault.
+    let estimate = jobs::ranged(&view.pooled(context)?, make, draws, context)?;
     let unrounded = |end: f64| if end < ROUNDING { 0.0 } else { end };
     Ok(Estimate {
         n: rows_behind(view),

@@ -8,6 +8,7 @@ use crate::context::Context;
 use crate::diagram::figure::Figure;
 use crate::engine::Settings;
 use crate::estimator::Estimate;
+use crate::estimator::variational::Learned;
 use crate::finding::{Finding, FindingKind};
 use crate::hypothesis::TestResult;
 use crate::method::Scoring;
@@ -25,6 +26,9 @@ pub(crate) trait Tested {
 
     /// For the search of the covariates.
     fn residuals(&self, context: &Context<'_>) -> Result<Vec<Residuals>>;
+
+    /// How far off the predictions are, as far as some rows can teach that to the others.
+    fn learned(&self, context: &Context<'_>) -> Result<Vec<Learned>>;
 
     /// Whether [`Sums`](super::Sums) can take these rows.
     fn can_be_summed(&self) -> bool {
@@ -87,7 +91,17 @@ pub(crate) trait Reported {
 pub(crate) trait Worded {
     /// What the test could have missed. It finds a fault of so many standard `errors`, among as many independent
     /// rows as these are `worth`.
-    fn unseen(&self, errors: f64, worth: f64) -> String;
+    fn unseen(&self, errors: f64, worth: f64, context: &Context<'_>) -> Result<Unseen>;
+
+    /// Why no number of such rows could show a gross fault, if that is so.
+    fn blind(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// What its learned error bounds.
+    fn gap(&self) -> &'static str {
+        "the mean total variation between a prediction and the law of its outcome"
+    }
 
     /// What one of its errors measures, as a sentence.
     fn meaning(&self, key: &str) -> &'static str;
@@ -160,6 +174,17 @@ pub(crate) struct Summary {
     pub(crate) scores: Vec<Estimate>,
     pub(crate) coverage: Vec<Coverage>,
     pub(crate) events: Option<usize>,
+}
+
+/// The faults that the test would reveal four times in five. Smaller ones could have gone unseen.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Unseen {
+    /// For predictions of numbers: the factor on the outcomes' scatter.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub spread: Option<f64>,
+    /// All of them in words.
+    pub text: String,
 }
 
 /// How many outcomes fall in the central prediction intervals of one level.

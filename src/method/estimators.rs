@@ -33,6 +33,8 @@ pub(crate) enum Recipe {
         is_located: bool,
     },
     Decomposition,
+    /// The rows' kind learns it.
+    Learned,
 }
 
 use Recipe::{Binary, Binned, Kernel, Measure, Score};
@@ -85,9 +87,11 @@ pub(crate) const TABLE: &[(&str, Recipe)] = &[
     ("fair-brier", Score(fair::brier)),
     // The consistency test takes all before this row.
     ("decomposition", Recipe::Decomposition),
+    ("variational-ece", Recipe::Learned),
     ("slope", Measure(|view, c| of_event(&Coefficient::Slope, view, c))),
     ("intercept", Measure(|view, c| of_event(&Coefficient::Intercept, view, c))),
     ("oe-ratio", Measure(measures::ratio)),
+    ("tail-ratio", Measure(measures::tail_ratio)),
     ("auc", Measure(|view, c| of_event(&Auc, view, c))),
     ("coverage", Measure(super::coverage::of_line)),
     ("skill", Measure(measures::skill)),
@@ -147,7 +151,7 @@ fn ucme<'k, D: PredictiveDistribution + 'static>(
     Ok(Box::new(Ucme::new(on.kernel, on.locations)))
 }
 
-pub(super) fn recipe(name: &str) -> Result<&'static Recipe> {
+pub(crate) fn recipe(name: &str) -> Result<&'static Recipe> {
     Ok(&TABLE[choose("the estimate", name, ESTIMATES)?].1)
 }
 

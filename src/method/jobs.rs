@@ -160,7 +160,9 @@ fn job<'a>(view: &View<'a>, name: &str, repeats: usize, context: &Context<'_>) -
             })?;
             Ok(Box::new(Pair(data, estimator)))
         }
-        Recipe::Decomposition | Recipe::Measure(_) => Err(view.refuse(&format!("a test on the {name}"))),
+        Recipe::Decomposition | Recipe::Learned | Recipe::Measure(_) => {
+            Err(view.refuse(&format!("a test on the {name}")))
+        }
     }
 }
 

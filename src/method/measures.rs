@@ -1,15 +1,15 @@
 //! Measures that have a sign or a direction of their own, and so are no calibration errors.
 
 use super::Scoring;
+use crate::base::flag::flag;
 use crate::base::parallel;
 use crate::context::Context;
 use crate::estimator::{Estimate, ObservedOverExpected, Span};
-use crate::family::Bernoulli;
+use crate::family::{Bernoulli, Gamma, Univariate};
+use crate::options::{LensKind, NamedLens};
 use crate::score::Crps;
 use crate::view::View;
 use crate::{Error, Estimator, Result};
-
-impl View<'_> {}
 
 pub(super) fn of_event(
     estimator: &dyn Estimator<Bernoulli>,
@@ -24,6 +24,34 @@ pub(super) fn ratio(view: &View<'_>, context: &Context<'_>) -> Result<Estimate> 
         Some(rows) => ObservedOverExpected::of(view.data.design(), &rows?),
         None => of_event(&ObservedOverExpected, view, context),
     }
+}
+
+/// Outcomes above a threshold, over their predicted number. Of independent rows that count is small, so it gets the bounds of
+/// a Poisson count (Garwood 1936).
+pub(super) fn tail_ratio(view: &View<'_>, context: &Context<'_>) -> Result<Estimate> {
+    let Some(NamedLens { kind: LensKind::Threshold(_), argument, .. }) = context.options.method.lens.last()
+    else {
+        return Err(Error::input(format!(
+            "the tail ratio needs a threshold, as with {}",
+            flag("lens").set("threshold:30")
+        )));
+    };
+    let below = view.pooled(context)?.binary("the tail ratio", context)?;
+    let rows = below.map(10.0, |p, &is_below| {
+        let above = (1.0 + p.log_odds().exp()).recip();
+        Ok([f64::from(!is_below), above, above * (1.0 - above)])
+    })?;
+    let mut ratio = ObservedOverExpected::of(below.design(), &rows)?;
+    ratio.name = format!("observed/expected outcomes above {argument}");
+    if below.design().is_plain() {
+        let [count, expected] = [0, 1].map(|k| rows.iter().map(|row| row[k]).sum::<f64>());
+        let end = |shape: f64, level: f64| Gamma::new(shape, 1.0).map(|law| law.quantile(level) / expected);
+        ratio.bounds = Some(Span {
+            low: if count > 0.0 { end(count, 0.025)? } else { 0.0 },
+            high: end(count + 1.0, 0.975)?,
+        });
+    }
+    Ok(ratio)
 }
 
 /// Each row's Brier score, had the prediction been the classes' overall frequencies.

@@ -1,17 +1,24 @@
 //! The report's last line.
 
+use super::verdict::Blindness;
 use super::{Decision, LEVEL, Report};
 use crate::base::flag::flag;
 use crate::hypothesis::FindingKind::{self, *};
 use crate::kind::{Kind, Remedy};
 
 /// What to do next.
-pub(super) fn next(report: &Report, kind: &dyn Kind) -> String {
+pub(super) fn next(report: &Report, blindness: Option<&Blindness>, kind: &dyn Kind) -> String {
     let tolerance = flag("tolerance");
     let Some(finding) = report.findings.first() else {
         return match report.decision {
             _ if report.groups.iter().any(|group| group.p_value <= LEVEL) => {
                 "give the model what sets those subgroups apart, or recalibrate each on its own.".into()
+            }
+            Some(Decision::Beyond) => "look at the rows that the decision names, and repair them.".into(),
+            _ if let Some(Blindness::Draws(_)) = blindness => format!("raise {}.", flag("draws")),
+            _ if kind.blind().is_some() => "give each ensemble more members.".into(),
+            _ if blindness.is_some() => {
+                "gather rows from more independent cases, clusters or periods.".into()
             }
             Some(Decision::Within) if report.by.is_none() => {
                 format!("check the groups that matter, with {}.", flag("by"))

@@ -1,19 +1,22 @@
 //! The order in which a report is made, at any size.
 
-use super::{LEVEL, Level, Report, advice, features, groups, summed, tolerance, verdict, worst};
+use super::tolerance::Lessons;
+use super::verdict::Blindness;
+use super::{Conclusion, LEVEL, Level, Report, advice, features, groups, summed, tolerance, verdict, worst};
 use crate::analysis::{Analysis, Command, Options, methods};
 use crate::base::flag::flag;
 use crate::base::version::FormatVersion;
 use crate::context::Context;
 use crate::engine::Settings;
 use crate::hypothesis::TestResult;
+use crate::input::grouping::members;
 use crate::kind::Subject;
 use crate::view::View;
 use crate::view::dependence::warn_of_dependence;
 use crate::{Error, Result};
 
-/// With fewer draws, no p-value reaches the level.
-const FEWEST_DRAWS: usize = 19;
+/// With fewer draws, a test that has half of the level cannot reject.
+const FEWEST_DRAWS_OF_HALF: usize = 39;
 
 impl Analysis<'_> {
     /// The report, with any of the options for lens, seed, draws, bins and kernel.
@@ -26,9 +29,6 @@ impl Analysis<'_> {
 /// The test's settings, once the options that need no rows are checked.
 pub(super) fn settings(context: &Context<'_>) -> Result<Settings> {
     let draws = methods::draws(context)?;
-    if draws < FEWEST_DRAWS {
-        context.warn(format!("with fewer than {FEWEST_DRAWS} draws, no p-value can reach {LEVEL}"));
-    }
     tolerance::asked(context).map(|_| Settings { draws, seed: context.seed, level: LEVEL })
 }
 
@@ -64,7 +64,7 @@ impl Report {
         for score in &mut contents.scores {
             score.label.get_or_insert_with(|| score.name.clone());
         }
-        let design = subject.design()?.map(|(words, _)| words);
+        let design = subject.design();
         let is_exact = design.is_none() && subject.sums.is_none() && view.has_outcomes();
         Ok(Self {
             format_version: FormatVersion,
@@ -75,6 +75,8 @@ impl Report {
             level: if is_exact { Level::Exact } else { Level::Approximate },
             design,
             effective_rows: test.effective_rows,
+            conclusion: None,
+            unseen: None,
             verdict: String::new(),
             summary: String::new(),
             decision: None,
@@ -98,17 +100,39 @@ impl Report {
         })
     }
 
-    /// Decides on the tolerance, and then puts all in words.
-    pub(super) fn concluded(mut self, subject: Subject<'_, '_>, context: &Context<'_>) -> Result<Self> {
+    /// Concludes, decides on the tolerance if there is one, and then puts all in words.
+    pub(super) fn concluded(
+        mut self,
+        subject: Subject<'_, '_>,
+        lessons: &dyn Fn() -> Result<Lessons>,
+        context: &Context<'_>,
+    ) -> Result<Self> {
         let kind = subject.kind();
-        let decided =
-            tolerance::asked(context)?.map(|value| tolerance::decide(&self, value, &*kind, context));
-        (self.decision, self.tolerance) = decided.transpose()?.unzip();
-        self.next = advice::next(&self, &*kind);
-        (self.verdict, self.summary) =
-            verdict::words(&self, subject.design()?.map(|(_, units)| units), &*kind);
+        let blindness = Blindness::of(subject, self.draws)?;
+        self.conclusion = Some(Conclusion::new(self.p_value, blindness.as_ref()));
+        if self.conclusion == Some(Conclusion::NotRejected) {
+            self.unseen = Some(verdict::unseen(&self, subject, context)?);
+        }
+        let decide = |value: f64| tolerance::decide(&self, &lessons()?, value, &*kind, context);
+        (self.decision, self.tolerance) = tolerance::asked(context)?.map(decide).transpose()?.unzip();
+        self.next = advice::next(&self, blindness.as_ref(), &*kind);
+        (self.verdict, self.summary) = verdict::words(&self, blindness.as_ref());
         Ok(self)
     }
+}
+
+/// From all rows, from each subgroup, and from each label of an array of rows × labels.
+fn lessons(analysis: &Analysis<'_>, view: &View<'_>, context: &Context<'_>) -> Result<Lessons> {
+    let mut lessons = Lessons::new(view, context)?;
+    if let Some((_, groups)) = &analysis.groups {
+        let groups = members(groups)?.into_iter().map(|(name, rows)| (name.into(), rows));
+        lessons.add(view, "group", groups.collect(), context)?;
+    }
+    if let Some(labels) = analysis.origin.labels(view.data.len()) {
+        let labels = labels.into_iter().enumerate().filter(|(_, rows)| !rows.is_empty());
+        lessons.add(view, "label", labels.map(|(k, rows)| (k.to_string(), rows)).collect(), context)?;
+    }
+    Ok(lessons)
 }
 
 fn build(analysis: &Analysis<'_>, view: &View<'_>, context: &Context<'_>) -> Result<Report> {
@@ -123,6 +147,12 @@ fn build(analysis: &Analysis<'_>, view: &View<'_>, context: &Context<'_>) -> Res
 
     // The test on all rows and the search each get half of the level.
     let is_searched = !view.data.design().covariates().is_empty();
+    if is_searched && settings.draws < FEWEST_DRAWS_OF_HALF {
+        let message = format!(
+            "beside a search of features, the test needs {FEWEST_DRAWS_OF_HALF} draws or more to reject"
+        );
+        return Err(Error::input(message).with_hint(format!("raise {}", flag("draws"))));
+    }
     settings.level /= if is_searched { 2.0 } else { 1.0 };
     let mut test = subject.test(settings, context)?;
     let profiles = if is_searched { features::add(&mut test, view, settings, context)? } else { Vec::new() };
@@ -137,5 +167,5 @@ fn build(analysis: &Analysis<'_>, view: &View<'_>, context: &Context<'_>) -> Res
     if is_searched {
         report.level = Level::Approximate;
     }
-    report.concluded(subject, context)
+    report.concluded(subject, &|| lessons(analysis, view, context), context)
 }

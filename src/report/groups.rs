@@ -1,11 +1,12 @@
 //! The report's subgroups.
 
-use super::{LEVEL, Subgroup};
+use super::verdict::Blindness;
+use super::{Conclusion, LEVEL, Subgroup};
 use crate::Result;
 use crate::analysis::methods;
 use crate::context::Context;
 use crate::input::grouping::members;
-use crate::kind::Summary;
+use crate::kind::{Subject, Summary};
 use crate::view::View;
 
 /// Tests each subgroup. Together they get half of the level, by Bonferroni's adjustment.
@@ -32,13 +33,16 @@ pub(super) fn judge(
         }
         let error = part.kind().headline(&findings, context)?;
         let Summary { scores, coverage, events } = part.kind().summary(&context.silent())?;
+        let p_value = (test.p_value / share).min(1.0);
+        let blindness = Blindness::of(Subject { view: &part, sums: None }, draws)?;
         Ok(Subgroup {
+            conclusion: Some(Conclusion::new(p_value, blindness.as_ref())),
             events,
             scores,
             coverage,
             name: name.into(),
             n: rows.len(),
-            p_value: (test.p_value / share).min(1.0),
+            p_value,
             draws: Some(draws),
             error,
             findings,

@@ -20,7 +20,7 @@ impl Report {
     }
 
     /// Such as "1.05 (0.94 to 1.17)".
-    fn with_interval(&self, key: &str) -> Option<String> {
+    pub(super) fn with_interval(&self, key: &str) -> Option<String> {
         let measure = self.measure(key)?;
         let interval = measure.bounds.map_or(String::new(), |bounds| format!(" ({bounds})"));
         Some(format!("{}{interval}", measure.shown()))

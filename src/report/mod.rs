@@ -18,7 +18,7 @@ pub(crate) use summed::Stream;
 pub(crate) use text::paragraph;
 pub(crate) use tolerance::asked as asked_tolerance;
 
-pub use crate::kind::Coverage;
+pub use crate::kind::{Coverage, Unseen};
 
 use serde::{Deserialize, Serialize};
 
@@ -65,6 +65,12 @@ pub struct Report {
     /// With a design: how many independent rows of equal weight would show a shared fault as well.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub effective_rows: Option<f64>,
+    /// What the test comes to. Only a stored report can lack it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub conclusion: Option<Conclusion>,
+    /// If calibration is not rejected: what could have been missed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unseen: Option<Unseen>,
     /// The verdict at level 0.05, in a sentence.
     pub verdict: String,
     /// How large the error is and, if calibration was not rejected, what could have been missed.
@@ -113,6 +119,20 @@ pub struct Report {
     pub warnings: Vec<String>,
 }
 
+/// What a test comes to at level 0.05.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Conclusion {
+    /// The predictions are not calibrated.
+    Rejected,
+    /// No fault was found, though a gross one would have been.
+    NotRejected,
+    /// Even a gross fault could hardly have shown: in under ten independent rows, clusters or stretches of time, in an
+    /// ensemble of one, or with too few draws.
+    CannotTell,
+}
+
 /// How far a [`Report`]'s p-value can be taken at face value.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -137,6 +157,9 @@ pub struct Subgroup {
     /// The exact test's p-value, adjusted so that a calibrated model has any subgroup at or below α
     /// at most a share α/2 of the time.
     pub p_value: f64,
+    /// What its test comes to. Only a stored report can lack it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub conclusion: Option<Conclusion>,
     /// The test's number of redraws, which grows with the number of subgroups.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub draws: Option<usize>,
@@ -184,9 +207,10 @@ pub(crate) fn headline(view: &View<'_>, findings: &[Finding], context: &Context<
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Decision {
-    /// The upper bound of every binned error is at most the tolerance.
+    /// The upper bound of every binned error is at most the tolerance, and no larger error can be learned: in all rows, or
+    /// in any subgroup, label or coordinate.
     Within,
-    /// The lower bound of one is above it.
+    /// The lower bound of a binned or a learned error is above it.
     Beyond,
     /// Neither.
     Undecided,

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Coverage, Report};
+use super::{Conclusion, Coverage, Report};
 use crate::base::number::{Short, counted, percent};
 use crate::estimator::Estimate;
 
@@ -198,6 +198,8 @@ impl fmt::Display for Report {
                 error.short_name(),
                 Short::new(error.value)
             );
+            let finding =
+                if group.conclusion == Some(Conclusion::CannotTell) { "Cannot tell." } else { finding };
             paragraph(f, "  - ", &format!("{}: {numbers} ({}). {finding}", group.name, error.comparison()))?;
         }
         if self.groups.len() > SHOWN {

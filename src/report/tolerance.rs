@@ -1,15 +1,22 @@
-//! Whether the error is small enough.
+//! Whether the error is small enough. Bins can show that an error is large, but never that it is small. So beside the
+//! binned errors, the gate asks what can be learned of the whole prediction.
 
-use super::{Decision, Report, Tolerance};
+use super::{Conclusion, Decision, Report, Tolerance};
 use crate::base::flag::flag;
-use crate::base::number::Short;
+use crate::base::number::{Short, counted};
 use crate::context::Context;
+use crate::estimator::variational::{CUTS, Learned};
 use crate::estimator::{Estimate, Span};
 use crate::kind::Kind;
+use crate::view::View;
 use crate::{Error, Result};
 
 /// The factor on the rows that is advised at least, since fewer more would hardly move the bounds, and at most.
 const GROWTH: [f64; 2] = [1.5, 1e4];
+/// The rows must rule out a learned error of this many tolerances, by two standard errors. Else they could not have shown a
+/// gross fault either.
+const RESOLVED: f64 = 2.0;
+const LEARNED: &str = "variational-ece";
 
 pub(crate) fn asked(context: &Context<'_>) -> Result<Option<f64>> {
     match context.options.method.tolerance {
@@ -19,6 +26,68 @@ pub(crate) fn asked(context: &Context<'_>) -> Result<Option<f64>> {
             "above 0 and below 1, such as 0.02 for two points",
         )),
         value => Ok(value),
+    }
+}
+
+/// What was learned of the error in all rows, and in each part of them.
+pub(super) struct Lessons {
+    rows: usize,
+    whole: Vec<Learned>,
+    parts: Vec<Learned>,
+    /// Such as "each of 10 groups".
+    covered: Vec<String>,
+}
+
+impl Lessons {
+    pub(super) fn new(view: &View<'_>, context: &Context<'_>) -> Result<Self> {
+        let whole = view.kind().learned(context)?;
+        let dimension = view.data.vector_dimension().filter(|&dimension| dimension > 1);
+        let covered = Vec::from_iter(dimension.map(|count| format!("each of {count} coordinates")));
+        Ok(Self { rows: view.data.len(), whole, parts: Vec::new(), covered })
+    }
+
+    /// Each part has a name and its rows. `noun` says what they are.
+    pub(super) fn add(
+        &mut self,
+        view: &View<'_>,
+        noun: &str,
+        parts: Vec<(String, Vec<usize>)>,
+        context: &Context<'_>,
+    ) -> Result<()> {
+        self.covered.push(format!("each of {}", counted(parts.len(), noun)));
+        for (name, rows) in parts {
+            let learned = view.select(&rows)?.kind().learned(&context.silent())?;
+            self.parts.extend(learned.into_iter().map(|each| each.at(&format!("{noun} {name}"))));
+        }
+        Ok(())
+    }
+
+    /// The one that proves an error beyond the tolerance, with its lower bound.
+    fn proof(&self, tolerance: f64) -> Option<(&Learned, f64)> {
+        let allowance = Learned::allowance(self.whole.len() + self.parts.len());
+        let best = [&self.whole, &self.parts].into_iter().filter_map(|all| Learned::highest(all, allowance));
+        let best = best.max_by(|a, b| a.low(allowance).total_cmp(&b.low(allowance)))?;
+        Some((best, best.low(allowance))).filter(|&(_, low)| low > tolerance)
+    }
+
+    /// One that seems above the tolerance, or that leaves a gross fault open.
+    fn doubt(&self, tolerance: f64) -> Option<&Learned> {
+        let above = |all: &[Learned]| {
+            // About the largest of as many normal numbers as there are places, and never more than a single bound allows.
+            let errors =
+                (2.0 * ((all.len() / CUTS) as f64).ln()).sqrt().max(1.0).min(Learned::allowance(CUTS));
+            all.iter().position(|each| each.low(errors) > tolerance).map(|_| errors)
+        };
+        let seems = [&self.whole, &self.parts].into_iter().find_map(|all| Learned::highest(all, above(all)?));
+        seems.or(Learned::highest(&self.whole, -2.0).filter(|each| each.low(-2.0) > RESOLVED * tolerance))
+    }
+
+    fn in_words(&self) -> String {
+        let parts: String = self.covered.iter().map(|part| format!(", or in {part}")).collect();
+        format!(
+            "That covers the whole prediction, on average: no larger error could be learned in all rows{parts}, though a few \
+             rows can be further off."
+        )
     }
 }
 
@@ -51,12 +120,48 @@ fn rounded(rows: f64) -> usize {
     ((rows / unit).ceil() * unit) as usize
 }
 
-pub(super) fn decide(
+/// What a decision rests on.
+struct Ground {
+    decision: Decision,
+    key: String,
+    text: String,
+    /// The factor on the rows that would settle it.
+    growth: Option<f64>,
+}
+
+impl Ground {
+    fn binned(decision: Decision, (error, bounds): (&Estimate, Span), more: &str) -> Self {
+        let [low, high] = [bounds.low, bounds.high].map(Short::new);
+        let text = format!("the true {} lies between {low} and {high}. {more}", error.short_name());
+        Self { decision, key: error.key.clone().unwrap_or_default(), text, growth: None }
+    }
+
+    fn learned(decision: Decision, learned: &Learned, size: &str, kind: &dyn Kind) -> Self {
+        let place = learned.place.as_ref().map_or(String::new(), |place| format!(" in {place}"));
+        let text = format!(
+            "the error{place} {size}. It is {}, learned on some rows and measured on the others.",
+            kind.gap()
+        );
+        Self { decision, key: LEARNED.into(), text, growth: None }
+    }
+}
+
+/// Why these rows could not show that an error is small, whatever it seems to be.
+fn blind(report: &Report) -> Option<String> {
+    if report.conclusion == Some(Conclusion::CannotTell) {
+        return Some("these rows cannot tell.".into());
+    }
+    let group = report.groups.iter().find(|group| group.conclusion == Some(Conclusion::CannotTell))?;
+    Some(format!("the rows of group {} cannot tell.", group.name))
+}
+
+fn ground(
     report: &Report,
+    lessons: &Lessons,
     value: f64,
     kind: &dyn Kind,
     context: &Context<'_>,
-) -> Result<(Decision, Tolerance)> {
+) -> Result<Ground> {
     let binned = report.errors.iter().filter(|error| error.key.as_deref() != Some("skce"));
     let mut bounded: Vec<(&Estimate, Span)> =
         binned.filter_map(|error| Some((error, error.bounds?))).collect();
@@ -71,36 +176,78 @@ pub(super) fn decide(
         ));
         return Err(error.with_hint("use uniform or equal-mass bins, and the default distance"));
     };
-    let (decision, (error, bounds), lead) = match () {
-        () if lowest.1.low > value => (Decision::Beyond, lowest, "Beyond"),
-        () if highest.1.high <= value => (Decision::Within, highest, "Within"),
-        () => (Decision::Undecided, highest, "Undecided at"),
+    if lowest.1.low > value {
+        return Ok(Ground::binned(Decision::Beyond, lowest, &meaning(lowest.0, kind, context)));
+    }
+    if let Some((learned, low)) = lessons.proof(value) {
+        return Ok(Ground::learned(
+            Decision::Beyond,
+            learned,
+            &format!("is at least {}", Short::new(low)),
+            kind,
+        ));
+    }
+    if highest.1.high > value {
+        let ground = Ground::binned(Decision::Undecided, highest, &meaning(highest.0, kind, context));
+        return Ok(Ground { growth: Some(growth(highest.0, highest.1, value)), ..ground });
+    }
+    if let Some(learned) = lessons.doubt(value) {
+        let seen = Estimate::new("", learned.value.max(0.0), report.n);
+        let size =
+            format!("may be {}, give or take {}", Short::new(seen.value), Short::new(2.0 * learned.error));
+        let mut ground = Ground::learned(Decision::Undecided, learned, &size, kind);
+        if lessons.rows < report.n {
+            ground.text += &format!(
+                " Only a sample of {} was at hand for that; all at once could settle it.",
+                counted(lessons.rows, "row")
+            );
+        } else {
+            ground.growth =
+                Some(growth(&seen, Span { low: learned.low(2.0), high: learned.low(-2.0) }, value));
+        }
+        return Ok(ground);
+    }
+    let within = Ground::binned(Decision::Within, highest, &lessons.in_words());
+    Ok(match blind(report).or(kind.blind().map(|cause| format!("{cause}."))) {
+        Some(text) => Ground { decision: Decision::Undecided, text, ..within },
+        None => within,
+    })
+}
+
+/// An absolute tolerance can clear several times a rare event's rate.
+fn of_rare_event(report: &Report, tolerance: f64) -> Option<String> {
+    let rate = report.measure("predicted-rate").map(|rate| rate.value.min(1.0 - rate.value))?;
+    let found = match report.with_interval("oe-ratio").filter(|_| report.is_rejected()) {
+        Some(ratio) => format!(": observed/expected is {ratio}"),
+        None => ", so even risks that are off by half would pass".into(),
     };
-    let factor = (decision == Decision::Undecided).then(|| growth(error, bounds, value));
+    (rate < tolerance)
+        .then(|| format!(" The tolerance is above the mean risk of {}{found}.", Short::new(rate)))
+}
+
+pub(super) fn decide(
+    report: &Report,
+    lessons: &Lessons,
+    value: f64,
+    kind: &dyn Kind,
+    context: &Context<'_>,
+) -> Result<(Decision, Tolerance)> {
+    let Ground { decision, key, text, growth } = ground(report, lessons, value, kind, context)?;
     let rows_needed =
-        factor.filter(|&factor| factor < GROWTH[1]).map(|factor| rounded(factor * report.n as f64));
-    let settle = match (factor, rows_needed) {
+        growth.filter(|&factor| factor < GROWTH[1]).map(|factor| rounded(factor * report.n as f64));
+    let settle = match (growth, rows_needed) {
         (_, Some(rows)) => format!(
             " About {rows} rows like these would settle it, unless the error is nearer to the tolerance than it seems."
         ),
         (Some(_), _) => format!(" Even {} times the rows might not settle it.", GROWTH[1]),
         _ => String::new(),
     };
-    if let Some(rate) =
-        report.measure("predicted-rate").filter(|rate| rate.value.min(1.0 - rate.value) < value)
-    {
-        context.warn(format!(
-            "the tolerance is an absolute gap, and above the mean risk of {}, so even risks that are off by half would pass",
-            Short::new(rate.value.min(1.0 - rate.value))
-        ));
-    }
-    let text = format!(
-        "{lead} the tolerance of {}: the true {} lies between {} and {}. {}{settle}",
-        Short::precise(value),
-        error.short_name(),
-        Short::new(bounds.low),
-        Short::new(bounds.high),
-        meaning(error, kind, context),
-    );
-    Ok((decision, Tolerance { value, key: error.key.clone().unwrap_or_default(), rows_needed, text }))
+    let lead = match decision {
+        Decision::Within => "Within",
+        Decision::Beyond => "Beyond",
+        Decision::Undecided => "Undecided at",
+    };
+    let rare = of_rare_event(report, value).filter(|_| decision == Decision::Within).unwrap_or_default();
+    let text = format!("{lead} the tolerance of {}: {text}{settle}{rare}", Short::precise(value));
+    Ok((decision, Tolerance { value, key, rows_needed, text }))
 }

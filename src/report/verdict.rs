@@ -1,27 +1,68 @@
-//! The report's first two sentences.
+//! The conclusion, and the report's first two sentences.
 
-use super::{LEVEL, Report};
+use super::{Conclusion, Decision, LEVEL, Report};
+use crate::Result;
 use crate::base::number::{Short, counted};
-use crate::kind::Kind;
+use crate::context::Context;
+use crate::kind::{Kind, Subject, Unseen};
 use crate::numeric::special::student_from_normal;
 
 /// The standard errors with which one statistic among all of them is found four times in five.
 const FOUND: f64 = 3.4;
-/// With fewer independent units, variances are too rough to say what the test would find.
-const FEWEST_UNITS: f64 = 10.0;
+/// With fewer independent units, the test could hardly show even a gross fault.
+const FEWEST_UNITS: f64 = 9.5;
 
-/// `worth` is the effective number of rows. The variances rest on `units` independent ones, if on the data.
-fn unseen(kind: &dyn Kind, worth: f64, units: Option<f64>) -> String {
-    match units {
-        Some(units) if units < FEWEST_UNITS => "all but gross faults could go unseen".into(),
-        Some(units) => kind.unseen(student_from_normal(FOUND, units - 1.0), worth),
-        None => kind.unseen(FOUND, worth),
+/// Why a test with so many draws could hardly have rejected these rows.
+#[derive(Clone)]
+pub(super) enum Blindness {
+    Draws(usize),
+    Rows(String),
+}
+
+impl Blindness {
+    pub(super) fn of(subject: Subject<'_, '_>, draws: usize) -> Result<Option<Self>> {
+        if 1.0 / (draws + 1) as f64 > LEVEL {
+            return Ok(Some(Self::Draws(draws)));
+        }
+        let (count, name) = subject.units()?;
+        let few = (count < FEWEST_UNITS)
+            .then(|| format!("in effect the number of independent {name} is only {count:.0}"));
+        Ok(few.or(subject.kind().blind().map(Into::into)).map(Self::Rows))
+    }
+
+    fn cause(&self) -> String {
+        match self {
+            Self::Draws(draws) => format!("with {} no p-value can reach {LEVEL}", counted(*draws, "draw")),
+            Self::Rows(cause) => cause.clone(),
+        }
     }
 }
 
-/// The verdict and the summary. A design has so many independent `units`.
-pub(super) fn words(report: &Report, units: Option<f64>, kind: &dyn Kind) -> (String, String) {
-    let (p, error) = (Short::new(report.p_value), &report.errors[0]);
+impl Conclusion {
+    pub(super) fn new(p_value: f64, blindness: Option<&Blindness>) -> Self {
+        match blindness {
+            _ if p_value <= LEVEL => Self::Rejected,
+            Some(_) => Self::CannotTell,
+            None => Self::NotRejected,
+        }
+    }
+}
+
+/// What the test would have found four times in five.
+pub(super) fn unseen(report: &Report, subject: Subject<'_, '_>, context: &Context<'_>) -> Result<Unseen> {
+    // Under a design the variances rest on its units.
+    let errors = match report.design {
+        Some(_) => student_from_normal(FOUND, subject.units()?.0 - 1.0),
+        None => FOUND,
+    };
+    let kind: Box<dyn Kind> = subject.kind();
+    kind.unseen(errors, report.effective_rows.unwrap_or(report.n as f64), &context.silent())
+}
+
+/// The verdict and the summary.
+pub(super) fn words(report: &Report, blindness: Option<&Blindness>) -> (String, String) {
+    let p = Short::new(report.p_value);
+    let error = &report.errors[0];
     let range = error
         .calibrated_range
         .map_or(String::new(), |range| format!(", where a calibrated model would score {range}"));
@@ -45,15 +86,25 @@ pub(super) fn words(report: &Report, units: Option<f64>, kind: &dyn Kind) -> (St
         };
         return (format!("Not calibrated (p = {p}{floor})."), size + hidden);
     }
-    let in_groups = match report.groups.iter().filter(|group| group.p_value <= LEVEL).count() {
+    let but = match report.groups.iter().filter(|group| group.p_value <= LEVEL).count() {
+        0 if report.decision == Some(Decision::Beyond) => {
+            " by the test, but an error is beyond the tolerance"
+        }
         0 => "",
         1 => " overall, but one subgroup is not calibrated",
         _ => " overall, but some subgroups are not calibrated",
     };
-    let (rows, unseen) = match report.effective_rows {
-        Some(worth) => (format!("the equal of {worth:.0} independent rows"), unseen(kind, worth, units)),
-        None => (counted(report.n, "row"), unseen(kind, report.n as f64, None)),
+    if let Some(blindness) = blindness {
+        let verdict = format!("Cannot tell (p = {p}){but}: {}.", blindness.cause());
+        return (verdict, format!("Even a gross fault could go unseen. {size}"));
+    }
+    let rows = match report.effective_rows {
+        Some(worth) => format!("the equal of {worth:.0} independent rows"),
+        None => counted(report.n, "row"),
     };
-    let caution = format!("That does not prove calibration: with {rows}, {unseen}.");
-    (format!("No miscalibration found (p = {p}){in_groups}."), format!("{caution} {size}"))
+    let caution = report
+        .unseen
+        .as_ref()
+        .map(|unseen| format!("That does not prove calibration: with {rows}, {}. ", unseen.text));
+    (format!("No miscalibration found (p = {p}){but}."), caution.unwrap_or_default() + &size)
 }

@@ -28,7 +28,7 @@ use kernels::Request;
 use lens::Lens;
 use numbered::AnyKernel;
 
-const POOLED: &str = "tests, findings, the simplex and a report's SKCE count each outcome as one more member, so \
+const POOLED: &str = "tests, findings, the simplex and a report's errors count each outcome as one more member, so \
                       that a perfect ensemble passes";
 const ALL_POOLED: &str = "tests, findings, diagrams and errors with a range count each outcome as one more member, so \
                           that a perfect ensemble passes";
@@ -154,6 +154,16 @@ impl<'a> View<'a> {
     /// Whether the predictions come from a finite number of members.
     pub(crate) fn is_finite(&self) -> bool {
         self.counts.is_some() || self.data.rows().is_ensemble()
+    }
+
+    /// Why the predictions cannot be judged, if they are ensembles of one.
+    pub(crate) fn lone_member(&self) -> Option<&'static str> {
+        let rows = self.data.rows();
+        let is_lone = |row: usize| match &self.counts {
+            Some((counts, _)) => counts.members(row) == 1,
+            None => rows.members(row).is_some_and(|members| members.len() == rows.dimension()),
+        };
+        (0..rows.len()).all(is_lone).then_some("an ensemble of one member says nothing of its spread")
     }
 
     fn since(&self, data: Data<'a>) -> Result<Self> {

@@ -1,12 +1,15 @@
 //! The layers above the core: readers, methods by name, accumulators, reports and stored JSON.
 
 mod accumulator;
+#[path = "../../examples/all_clears/worlds.rs"]
+mod all_clears;
 mod classes;
 mod commands;
 mod damage;
 mod defaults;
 mod designs;
 mod fair;
+mod gate;
 mod large;
 mod layouts;
 mod logits;

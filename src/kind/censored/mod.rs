@@ -12,6 +12,7 @@ mod hazards;
 mod horizon;
 mod input;
 mod kaplan_meier;
+mod learned;
 mod named;
 mod probes;
 mod report;
@@ -28,6 +29,7 @@ use crate::base::number::Short;
 use crate::base::{check, parallel};
 use crate::context::Context;
 use crate::engine::{self, Alarms, Settings};
+use crate::estimator::variational::Learned;
 use crate::family::{SurvivalCurve, Univariate};
 use crate::hypothesis::TestResult;
 use crate::numeric::summary::{quantile, sorted};
@@ -130,6 +132,21 @@ impl Tested for Censored<'_, '_> {
         test(Ledger::at_horizon(grouped.tallies, tops, at.horizon, design))?
             .run(settings)
             .inspect(|_| horizon::warn_of_short(&at, &grouped.groups, context))
+    }
+
+    fn learned(&self, context: &Context<'_>) -> Result<Vec<Learned>> {
+        let seen = self.seen();
+        let of_times = |times: &[AtHorizon<'_>]| learned::learned(times, seen.design, context.seed);
+        let mut all = self.horizon(context)?.map(|at| of_times(&[at])).transpose()?.unwrap_or_default();
+        if self.has_curves() {
+            let order = sorted(seen.times.to_vec());
+            let at = |share: &f64| {
+                let time = quantile(&order, *share).min(self.end());
+                AtHorizon::new(seen, time, self.risks(time)?)
+            };
+            all.extend(of_times(&learned::FOLLOWED.iter().map(at).collect::<Result<Vec<_>>>()?)?);
+        }
+        Ok(all)
     }
 
     fn residuals(&self, context: &Context<'_>) -> Result<Vec<Residuals>> {

@@ -1,7 +1,7 @@
 //! What a report shows and says of censored times.
 
 use super::super::errors::{level_chart, of_gaps};
-use super::super::{Contents, Named, Remedy, Reported, Summary, Worded};
+use super::super::{Contents, Named, Remedy, Reported, Summary, Unseen, Worded};
 use super::Censored;
 use super::horizon::warn_of_short;
 use crate::Result;
@@ -97,12 +97,17 @@ impl Reported for Censored<'_, '_> {
 }
 
 impl Worded for Censored<'_, '_> {
-    fn unseen(&self, errors: f64, worth: f64) -> String {
+    fn unseen(&self, errors: f64, worth: f64, _: &Context<'_>) -> Result<Unseen> {
         let events = (self.censoring.events() as f64 * worth / self.view.data.len() as f64).max(1.0);
         let factor = Short::precise(1.0 + upward((errors / events.sqrt()).exp_m1(), 0.01));
-        format!(
+        let text = format!(
             "a rate of events that is off by a factor of about {factor} could go unseen, and so could larger faults in some rows"
-        )
+        );
+        Ok(Unseen { spread: None, text })
+    }
+
+    fn gap(&self) -> &'static str {
+        "the mean gap between a row's predicted and true risk"
     }
 
     fn meaning(&self, key: &str) -> &'static str {

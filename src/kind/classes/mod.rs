@@ -3,6 +3,7 @@
 mod bets;
 mod cells;
 mod faults;
+mod learned;
 mod probes;
 mod redraws;
 mod report;
@@ -25,6 +26,7 @@ use crate::Result;
 use crate::ability::{Classes, Rows};
 use crate::context::Context;
 use crate::engine::{self, Battery, Settings};
+use crate::estimator::variational::Learned;
 use crate::hypothesis::TestResult;
 use crate::search::Residuals;
 
@@ -61,6 +63,12 @@ impl Tested for Classified<'_, '_> {
     fn residuals(&self, context: &Context<'_>) -> Result<Vec<Residuals>> {
         let view = self.subject.view.pooled(context)?;
         Ok(view.data.as_classes().map_or(Vec::new(), |classes| search::residuals(&classes, &view.names)))
+    }
+
+    fn learned(&self, context: &Context<'_>) -> Result<Vec<Learned>> {
+        let view = self.subject.view.pooled(context)?;
+        let classes = view.data.as_classes().filter(|_| !view.classwise);
+        learned::learned(&classes.ok_or_else(|| view.refuse("the variational ECE"))?, context.seed)
     }
 
     /// The classes of an ensemble's members are exchanged, and not drawn.

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use super::super::errors::{self, Bins, ece, rows_behind};
 use super::super::sums::{ByKind, Sums};
-use super::super::{Contents, Remedy, Reported, Summary, Surprise, Worded, kernel_error, scores};
+use super::super::{Contents, Remedy, Reported, Summary, Surprise, Unseen, Worded, kernel_error, scores};
 use super::{ClassSums, Classified};
 use crate::ability::Classes;
 use crate::base::flag::flag;
-use crate::base::number::percent;
+use crate::base::number::{counted, percent};
 use crate::binning::{EqualEvents, EqualMass, SquaredEuclidean};
 use crate::context::Context;
 use crate::design::Census;
@@ -57,6 +57,21 @@ fn totals(data: &Dataset<Bernoulli>) -> [Estimate; 3] {
         Estimate::plain("observed-rate", design.mean(n, |row| data.targets()[row].into()), n),
         Estimate::plain("predicted-rate", design.mean(n, |row| data.predictions()[row].p()), n),
     ]
+}
+
+/// Without the risks of exactly 0 or 1, which have no log odds, unless those are all.
+fn uncertain<'a>(view: &View<'a>, context: &Context<'_>) -> Result<View<'a>> {
+    let data = view.binary("", &context.silent())?;
+    let (kept, certain): (Vec<usize>, Vec<usize>) =
+        (0..data.len()).partition(|&row| data.predictions()[row].log_odds().is_finite());
+    if kept.is_empty() || certain.is_empty() {
+        return Ok(view.clone());
+    }
+    let rows = counted(data.design().count(certain.into_iter()), "row");
+    context.assume(format!(
+        "the slope, the intercept and the curve leave out {rows} with a risk of exactly 0 or 1"
+    ));
+    view.holding(data.into()).select(&kept)
 }
 
 /// Whether an event's predictions missed whose probabilities round to 0 or 1, though their logits are finite. The cells
@@ -131,9 +146,11 @@ impl<'s, 'a> Classified<'s, 'a> {
             contents.measures.extend(totals(&view.binary("", context)?));
             // A perfect ensemble has no slope of 1.
             let fitted: &[&str] = if view.is_finite() { &[] } else { &["slope", "intercept"] };
-            for name in [&["oe-ratio"], fitted, &["auc"]].concat() {
-                contents.add_measure(jobs::named(view, name, &quiet))?;
+            contents.add_measure(jobs::named(view, "oe-ratio", &quiet))?;
+            for name in fitted {
+                contents.add_measure(jobs::named(&uncertain(view, context)?, name, &quiet))?;
             }
+            contents.add_measure(jobs::named(view, "auc", &quiet))?;
         }
         contents.measures.iter_mut().for_each(|measure| measure.n = self.subject.rows());
         let Some(sums) = self.subject.sums else {
@@ -188,7 +205,7 @@ impl<'s, 'a> Classified<'s, 'a> {
         });
         if view.names.len() == 2 {
             if contents.measures.iter().any(|measure| measure.key.as_deref() == Some("slope")) {
-                let curve = contents.if_possible(view.figure(Some("spline"), &quiet))?;
+                let curve = contents.if_possible(uncertain(view, context)?.figure(Some("spline"), &quiet))?;
                 contents.figures.extend(curve);
             }
             contents.figures.push(view.figure(Some("decision"), &quiet)?);
@@ -241,13 +258,6 @@ impl Reported for Classified<'_, '_> {
                     "with so many classes under a design, the test leaves out their single frequencies",
                 );
             }
-            _ if view.is_finite()
-                && view.data.design().is_plain()
-                && context.options.method.tolerance.is_some() =>
-            {
-                context
-                    .assume("the tolerance also counts the error that comes from the ensemble's finite size");
-            }
             _ => {}
         }
         Ok(contents)
@@ -281,7 +291,7 @@ impl Reported for Classified<'_, '_> {
 }
 
 impl Worded for Classified<'_, '_> {
-    fn unseen(&self, errors: f64, worth: f64) -> String {
+    fn unseen(&self, errors: f64, worth: f64, _: &Context<'_>) -> Result<Unseen> {
         let summed = self
             .sums()
             .and_then(|(sums, census)| Some(sums.confidence().or(sums.of_class(1))?.compact(census)));
@@ -294,9 +304,14 @@ impl Worded for Classified<'_, '_> {
             true => "for such predictions so could larger faults",
             false => "larger faults if only some do",
         };
-        format!(
+        let text = format!(
             "a gap of about {gap} between predicted and observed frequency could go unseen even if all rows share it, and {others}"
-        )
+        );
+        Ok(Unseen { spread: None, text })
+    }
+
+    fn blind(&self) -> Option<&'static str> {
+        self.subject.view.lone_member()
     }
 
     fn meaning(&self, key: &str) -> &'static str {

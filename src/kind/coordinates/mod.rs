@@ -4,6 +4,7 @@ mod amounts;
 mod bets;
 mod cells;
 mod faults;
+mod learned;
 mod margin;
 mod means;
 mod moments;
@@ -36,6 +37,7 @@ use crate::Result;
 use crate::ability::Rows;
 use crate::context::Context;
 use crate::engine::{self, Alarms, Battery, Settings};
+use crate::estimator::variational::Learned;
 use crate::finding::wording::Names;
 use crate::hypothesis::TestResult;
 use crate::search::Residuals;
@@ -89,6 +91,10 @@ impl Tested for Coordinates<'_, '_> {
             ));
         }
         Ok(all)
+    }
+
+    fn learned(&self, context: &Context<'_>) -> Result<Vec<Learned>> {
+        learned::learned(self.0.view, context)
     }
 
     fn can_be_summed(&self) -> bool {

@@ -1,7 +1,9 @@
 //! What a report shows and says of outcomes that have coordinates.
 
 use super::super::errors::{self, ece};
-use super::super::{Contents, Remedy, Reported, Summary, Surprise, Worded, kernel_error, scores};
+use super::super::{
+    Contents, Remedy, Reported, Subject, Summary, Surprise, Unseen, Worded, kernel_error, scores,
+};
 use super::Coordinates;
 use super::margin::{Margin, summed};
 use super::means::Totals;
@@ -26,6 +28,8 @@ const BIN_ROWS: usize = 25;
 const PROBED: usize = 8;
 const PROBED_LEVELS: [f64; 3] = [0.01, 0.3, 0.95];
 const NEARLY_NORMAL: f64 = 0.01;
+/// An outcome further out counts as this far, so that its normal score is finite.
+const FAR: f64 = 1e-6;
 
 impl<'s, 'a> Coordinates<'s, 'a> {
     /// Up to `most` of them, those that the findings name first.
@@ -173,23 +177,41 @@ impl Reported for Coordinates<'_, '_> {
     }
 }
 
-/// As [`Worded::unseen`], for any predictions of a number.
-pub(crate) fn unseen(errors: f64, worth: f64, is_normal: bool) -> String {
+/// As [`Worded::unseen`], for any predictions of a number. `place` is where a row's outcome falls in its prediction.
+pub(crate) fn unseen(
+    subject: Subject<'_, '_>,
+    [errors, worth]: [f64; 2],
+    place: Option<&(dyn Fn(usize) -> f64 + Sync)>,
+    is_normal: bool,
+) -> Result<Unseen> {
     let bias = Short::new(upward(errors / worth.sqrt(), 0.01));
-    let spread = Short::new(upward(100.0 * (errors / (2.0 * worth).sqrt()).exp_m1(), 1.0));
+    // Rows can share the size of their errors, though not the sign.
+    let of_squares =
+        place.map(|place| subject.worth(&|row| normal_quantile(place(row).clamp(FAR, 1.0 - FAR)).powi(2)));
+    let worth = of_squares.transpose()?.map_or(worth, |own| own.min(worth));
+    let excess = upward(100.0 * (errors / (2.0 * worth).sqrt()).exp_m1(), 1.0);
+    let spread = Short::new(excess);
     // The sizes are in normal scores, which the faults of other predictions can move less.
     let others = match is_normal {
         true => "larger faults if only some do",
         false => "for such predictions so could larger faults",
     };
-    format!(
+    let text = format!(
         "a bias of about {bias} standard deviations, or spreads off by {spread}%, could go unseen even if all rows share it, and {others}"
-    )
+    );
+    Ok(Unseen { spread: Some(1.0 + excess / 100.0), text })
 }
 
 impl Worded for Coordinates<'_, '_> {
-    fn unseen(&self, errors: f64, worth: f64) -> String {
-        unseen(errors, worth, self.is_normal())
+    fn unseen(&self, errors: f64, worth: f64, context: &Context<'_>) -> Result<Unseen> {
+        let view = self.0.view;
+        let pits = view.data.design().is_dependent().then(|| view.pits(0, context)).transpose()?;
+        let place = pits.as_ref().map(|pits| |row: usize| pits.observed()[row].iter().sum::<f64>() / 2.0);
+        unseen(self.0, [errors, worth], place.as_ref().map(|place| place as _), self.is_normal())
+    }
+
+    fn blind(&self) -> Option<&'static str> {
+        self.0.view.lone_member()
     }
 
     fn meaning(&self, key: &str) -> &'static str {

@@ -6,6 +6,7 @@
 mod bets;
 mod faults;
 mod interval_score;
+mod learned;
 mod named;
 mod probes;
 mod redraws;
@@ -22,6 +23,7 @@ use super::row::Row;
 use super::{Subject, Test, Tested};
 use crate::context::Context;
 use crate::engine::{self, Alarms, Battery, Settings};
+use crate::estimator::variational::Learned;
 use crate::family::Quantiles;
 use crate::hypothesis::TestResult;
 use crate::search::Residuals;
@@ -49,6 +51,10 @@ impl Tested for Forecasts<'_, '_> {
 
     fn residuals(&self, _: &Context<'_>) -> Result<Vec<Residuals>> {
         search::residuals(self.data)
+    }
+
+    fn learned(&self, context: &Context<'_>) -> Result<Vec<Learned>> {
+        learned::learned(self.data, context.seed)
     }
 }
 

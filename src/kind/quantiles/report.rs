@@ -1,7 +1,9 @@
 //! What a report shows and says of quantile forecasts.
 
 use super::super::errors::{level_chart, of_gaps};
-use super::super::{Contents, Coverage, Named, Remedy, Reported, Summary, Worded, coordinates};
+use super::super::{
+    Contents, Coverage, Named, Remedy, Reported, Subject, Summary, Unseen, Worded, coordinates,
+};
 use super::Forecasts;
 use super::probes::USUAL_TAILS;
 use crate::binning::{Bin, Gaps};
@@ -110,8 +112,18 @@ impl Reported for Forecasts<'_, '_> {
 }
 
 impl Worded for Forecasts<'_, '_> {
-    fn unseen(&self, errors: f64, worth: f64) -> String {
-        coordinates::unseen(errors, worth, false)
+    fn unseen(&self, errors: f64, worth: f64, _: &Context<'_>) -> Result<Unseen> {
+        let edges = [&[0.0], &self.data.predictions()[0].levels[..], &[1.0]].concat();
+        let place = |row: usize| {
+            let [first, last] = self.data.predictions()[row].cells(self.data.targets()[row]);
+            (edges[first] + edges[last + 1]) / 2.0
+        };
+        let place = self.data.design().is_dependent().then_some(&place as _);
+        coordinates::unseen(Subject { view: self.view, sums: None }, [errors, worth], place, false)
+    }
+
+    fn gap(&self) -> &'static str {
+        "the mean gap between a level and a row's true chance to fall below that quantile"
     }
 
     fn meaning(&self, _: &str) -> &'static str {

@@ -19,7 +19,13 @@ use crate::context::counting::{self, Doubt};
 use crate::hypothesis::TestResult;
 use crate::kind::{Subject, Sums, large};
 use crate::options::{Command, Config, LensKind};
+use crate::report::tolerance::Lessons;
 use crate::{Error, Result};
+
+/// The sample cannot learn errors as small as this, nor those of single labels. For such a gate the rows are held, up to so
+/// many numbers.
+const FINE_TOLERANCE: f64 = 0.02;
+const HELD_FOR_GATE: usize = 50_000_000;
 
 /// Positions times the elements of a row must not overflow.
 const LAST_FIRST_ROW: usize = 1 << 48;
@@ -117,6 +123,12 @@ impl ReportTotals {
             return Ok(false);
         }
         let count = first.per_entry(options)?;
+        let needs_rows = |tolerance: f64| tolerance < FINE_TOLERANCE || first.has_labels(&[count]);
+        if options.method.tolerance.is_some_and(needs_rows)
+            && rows.saturating_mul(first.width()) <= HELD_FOR_GATE
+        {
+            return Ok(false);
+        }
         Ok(large::is_large(rows.saturating_mul(count), first.width().div_ceil(count)))
     }
 
@@ -200,7 +212,11 @@ impl ReportTotals {
             interruptible(|| {
                 let subject = Subject { view: sample, sums: Some(sums) };
                 let test = subject.test(build::settings(&context)?, &context)?;
-                Report::of_test(test, subject, &Error::without_row, &context)?.concluded(subject, &context)
+                Report::of_test(test, subject, &Error::without_row, &context)?.concluded(
+                    subject,
+                    &|| Lessons::new(sample, &context),
+                    &context,
+                )
             })
         })?;
         let answer = context.finish(report);
