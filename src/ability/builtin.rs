@@ -1,6 +1,7 @@
 //! The abilities of the built-in families that have more than a CDF and a density. The plain ones
 //! get theirs from their row in the table of families.
 
+use super::rounding;
 use super::{Abilities, Classes, Kernels, Limits, Projected, Reportable, Testable};
 use crate::family::{
     Bernoulli, Binomial, Categorical, Classifier, Density, Discrete, Ensemble, Laplace, Mixture, MvNormal,
@@ -58,6 +59,7 @@ impl Testable for Categorical<'_> {
                 ))
             }),
             class: Self::class,
+            unround: Some(rounding::of_list),
             ..Abilities::built_in("categorical", "euclidean")
                 .density()
                 .discrete()
@@ -72,6 +74,7 @@ impl Reportable for Bernoulli {
         Abilities {
             classes: Some(|data| Ok(Classes::Binary(data.clone()))),
             class: Self::class,
+            unround: Some(rounding::of_event),
             ..Abilities::built_in("bernoulli", "euclidean")
                 .density()
                 .discrete()
@@ -192,8 +195,12 @@ impl Reportable for Quantiles {
             methods: "the exact test, the diagram, and the estimates wis, pinball and coverage",
             has_outcomes: true,
         });
-        let abilities =
-            Abilities { limits, quantiles: Some(|data| data), ..Abilities::new().named("quantiles") };
+        let abilities = Abilities {
+            limits,
+            unround: Some(rounding::of_quantiles),
+            quantiles: Some(|data| data),
+            ..Abilities::new().named("quantiles")
+        };
         abilities.written(|p: &Self, out| out("quantiles", &p.values))
     }
 }
@@ -231,6 +238,7 @@ impl Ensemble<f64> {
         Abilities {
             members: Self::tested_by().members,
             samples: Some(|data| data),
+            unround: Some(rounding::of_members),
             ..abilities
                 .without_quadrature()
                 .movable_members()

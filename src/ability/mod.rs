@@ -11,6 +11,7 @@ mod line;
 mod maps;
 mod pit_gaps;
 mod pits;
+mod rounding;
 mod rows;
 
 pub(crate) use classes::{Classes, on_classes};
@@ -18,6 +19,7 @@ pub(crate) use kernels::{Integration, Kernels, TargetKernel};
 pub(crate) use limits::Limits;
 pub(crate) use line::Line;
 pub(crate) use pits::{Band, Pits, histogram};
+pub(crate) use rounding::{Position, Rounding};
 pub(crate) use rows::{Able, Loss, Rows};
 
 use std::fmt;
@@ -140,6 +142,7 @@ pub struct Abilities<D: PredictiveDistribution> {
     project: Option<Project<D>>,
     samples: Option<Form<D, Ensemble>>,
     quantiles: Option<Form<D, Quantiles>>,
+    unround: Option<rounding::Unround<D>>,
     of_spread: Option<fn() -> Maps<D>>,
     of_mean: Option<fn() -> Maps<D>>,
     write: Option<fn(&D, Writer<'_>)>,
@@ -164,6 +167,7 @@ impl<D: PredictiveDistribution> Abilities<D> {
             project: None,
             samples: None,
             quantiles: None,
+            unround: None,
             of_spread: None,
             of_mean: None,
             write: None,
@@ -184,7 +188,9 @@ impl<D: PredictiveDistribution> Abilities<D> {
     where
         D: Univariate,
     {
-        Self { line: Some(|p| Line::of(p)), kernels: self.kernels.with_quadrature(), ..self }
+        // Outcomes that can be listed lie on their grid by nature.
+        let unround = if self.support.is_some() { None } else { Some(rounding::of_line as _) };
+        Self { line: Some(|p| Line::of(p)), unround, kernels: self.kernels.with_quadrature(), ..self }
     }
 
     /// It has a density or a probability mass function.
@@ -211,7 +217,7 @@ impl<D: PredictiveDistribution> Abilities<D> {
     where
         D: Discrete<Target: PartialOrd>,
     {
-        Self { support: Some(D::support), kernels: self.kernels.with_summation(), ..self }
+        Self { support: Some(D::support), unround: None, kernels: self.kernels.with_summation(), ..self }
     }
 
     /// It gives probabilities to finitely many classes.

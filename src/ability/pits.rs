@@ -12,7 +12,9 @@ use crate::numeric::summary::sorted;
 use crate::{Generator, Result};
 
 /// The quantile levels that reports speak of. A point mass that holds one is always listed.
-const LEVELS: [f64; 13] = [1e-4, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.975, 0.99, 0.9999];
+const LEVELS: [f64; 17] = [
+    1e-4, 0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.975, 0.99, 0.995, 0.999, 0.9999,
+];
 /// Of a prediction with more point masses than this, the light ones are redrawn as if spread out.
 const LISTED: usize = 48;
 const LIGHT: f64 = 1.0 / 128.0;

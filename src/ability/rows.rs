@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::{Abilities, Classes, Limits, Line, Projected, Testable, Writer};
+use super::{Position, Rounding};
 use crate::base::random::{Purpose, digest, representative};
 use crate::base::{check, parallel};
 use crate::family::{Ensemble, MvNormal, Quantiles};
@@ -82,6 +83,12 @@ impl<D: Testable> Able<D> {
             data: Dataset::unchecked(pools, self.data.targets().clone()).under(self.data.design()),
             abilities: Abilities { members: None, ..self.abilities },
         })
+    }
+
+    /// If it was rounded: a data set that is calibrated if the unrounded one was.
+    pub(crate) fn unrounded(&self, position: Position<'_>) -> Result<Option<(Self, Rounding)>> {
+        let found = self.abilities.unround.map(|unround| unround(&self.data, position)).transpose()?;
+        Ok(found.flatten().map(|(data, rounding)| (self.holding(data), rounding)))
     }
 
     pub(crate) fn holding(&self, data: Dataset<D>) -> Self {

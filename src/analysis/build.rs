@@ -93,6 +93,7 @@ pub(super) fn build<'a>(
     };
     let mut view = kind::read(&builder, &predictions).map_err(|error| origin.locate(error))?;
     view.has_dates = input.has_dates(&origin);
+    view.labels = origin.labels(n);
     if is_sample {
         let design = input.design(&origin, n, options, context).map_err(|error| origin.locate(error))?;
         let design = given.with_features(design, &origin, n)?;

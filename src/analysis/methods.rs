@@ -33,7 +33,8 @@ pub(super) const TABLE: &[(&str, Test)] = &[
     ("kuiper", |view, c| CumulativeTest::new(Cumulative::Kuiper).run(&event(view, c)?)),
     ("spiegelhalter", |view, c| SpiegelhalterTest.run(&event(view, c)?)),
     ("hosmer-lemeshow", |view, c| {
-        HosmerLemeshowTest::new(c.options.bins.binning_or(BinningName::EqualMass)).run(&event(view, c)?)
+        let test = HosmerLemeshowTest::new(c.options.bins.binning_or(BinningName::EqualMass));
+        test.draws(draws(c)?).seed(c.seed).run(&event(view, c)?)
     }),
     ("d-calibration", |view, _| {
         Err(view

@@ -87,7 +87,7 @@ impl Census {
             Some(_) => (self.all.sum(true), "clusters"),
             None => (self.all.sum(false), "rows"),
         };
-        Ok(Units { count: sum.units(), name, needed: 20.0, heavy_rows: sum.heavy_rows() })
+        Ok(Units { count: sum.units(), name, needed: 20.0 })
     }
 
     /// As [`Design::in_words`].

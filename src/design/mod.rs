@@ -77,26 +77,17 @@ pub(crate) struct Units {
     pub(crate) name: &'static str,
     /// For a verdict.
     pub(crate) needed: f64,
-    /// The number of rows whose weights dwarf all others, if there are such.
-    heavy_rows: Option<f64>,
 }
 
 impl Units {
     /// What to say if they are too few.
     pub(crate) fn caution(&self) -> Option<String> {
-        let Self { count, name, needed, heavy_rows } = self;
-        // Rare events that failed to occur in those rows hide most of the variance.
-        let uneven = heavy_rows.map(|rows| {
-            format!(
-                "about {rows:.0} of the largest weights make most of the noise; so p-values can be too small, above all with rare events"
-            )
-        });
-        let few = (*count < needed - 0.5).then(|| {
+        let Self { count, name, needed } = self;
+        (*count < needed - 0.5).then(|| {
             format!(
                 "in effect the number of independent {name} is only {count:.0}, where about {needed} are needed; so p-values and ranges are rough, and only gross faults can show"
             )
-        });
-        few.or(uneven)
+        })
     }
 }
 
@@ -344,13 +335,11 @@ impl Design {
             self.is_series().then_some(("stretches of time", NEEDED_STRETCHES)),
         ];
         let sum = self.sum(n, &|_| Term::value(0.0))?;
-        let heavy_rows = sum.heavy_rows();
         let all = sum.groupings.iter().zip(kinds.into_iter().flatten());
-        let all =
-            all.map(|(grouping, (name, needed))| Units { count: grouping.units, name, needed, heavy_rows });
+        let all = all.map(|(grouping, (name, needed))| Units { count: grouping.units, name, needed });
         let scarcer =
             |a: Units, b: Units| if b.count / b.needed <= a.count / a.needed + 1e-6 { b } else { a };
-        Ok(all.fold(Units { count: f64::INFINITY, name: "rows", needed: 1.0, heavy_rows }, scarcer))
+        Ok(all.fold(Units { count: f64::INFINITY, name: "rows", needed: 1.0 }, scarcer))
     }
 
     /// Such as "sample weights and clusters".

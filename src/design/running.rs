@@ -49,6 +49,15 @@ impl Running {
         Self { rows: RowSums::of_plain(rows as f64, sums), cubes, pools: Pools::default() }
     }
 
+    /// Adds plain rows, as if they all had this seat.
+    pub(crate) fn merge_seated(&mut self, plain: &Self, seat: Seat) {
+        let mut rows = plain.rows;
+        rows.rescale(seat.weight);
+        self.rows.merge(&rows);
+        self.add_cubes(plain.cubes);
+        self.pool(seat.pool, [rows.total, rows.size]);
+    }
+
     #[inline]
     fn pool(&mut self, pool: Option<u8>, unit: [f64; 2]) {
         if let Some(pool) = pool {

@@ -6,7 +6,7 @@ use super::{Design, hashed};
 use crate::base::random::digest;
 
 /// How one row enters a [`Running`] sum.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Seat {
     /// On the user's scale, which all batches share.
     pub(crate) weight: f64,

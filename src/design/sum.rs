@@ -96,8 +96,19 @@ pub(super) struct RowSums {
     pub(super) expected: f64,
     /// Σ w²·variance.
     pub(super) expected_twice: f64,
+    /// Without the weights: the sum of residual² − variance, and that of its squares. Stored sums may lack them.
+    #[serde(default, skip_serializing_if = "is_unknown")]
+    surplus: [f64; 2],
     pub(super) squares: Squares,
 }
+
+fn is_unknown(surplus: &[f64; 2]) -> bool {
+    *surplus == [0.0; 2]
+}
+
+/// With so many standard errors more surprises than the rows expect without their weights, either the weights follow the
+/// outcomes or the model is wrong.
+const SURPRISING: f64 = 2.5;
 
 impl RowSums {
     #[inline]
@@ -109,6 +120,10 @@ impl RowSums {
         self.observed += unit[0] * term.residual;
         self.expected += weight * term.variance;
         self.expected_twice += weight * weight * term.variance;
+        if term.variance > 0.0 {
+            let surplus = term.residual * term.residual - term.variance;
+            self.surplus = [self.surplus[0] + surplus, self.surplus[1] + surplus * surplus];
+        }
         self.squares.add(unit);
         unit
     }
@@ -120,7 +135,8 @@ impl RowSums {
         let Squares { ss, sm, mm, mmm, .. } = one.squares;
         let [ss, sm, mm, mmm] = [ss, sm, mm, mmm / effective].map(|sum| sum / effective);
         let squares = Squares { count: rows, ss, sm, mm, mmm };
-        self.merge(&Self { squares, expected_twice: one.expected_twice / effective, ..one });
+        let surplus = one.surplus.map(|sum| sum * rows);
+        self.merge(&Self { squares, surplus, expected_twice: one.expected_twice / effective, ..one });
         unit
     }
 
@@ -130,7 +146,16 @@ impl RowSums {
         let each = size / count;
         let squares =
             Squares { count, ss: observed, sm: total * each, mm: size * each, mmm: size * each * each };
-        Self { weight: count, total, size, observed, expected, expected_twice: expected, squares }
+        Self {
+            weight: count,
+            total,
+            size,
+            observed,
+            expected,
+            expected_twice: expected,
+            surplus: [0.0; 2],
+            squares,
+        }
     }
 
     /// As if each term had been taken [`times`](Term::times) `feature`.
@@ -152,6 +177,7 @@ impl RowSums {
             observed,
             expected,
             expected_twice,
+            surplus: [self.surplus[0] * square, self.surplus[1] * square * square],
             squares,
         }
     }
@@ -163,6 +189,7 @@ impl RowSums {
         self.observed += other.observed;
         self.expected += other.expected;
         self.expected_twice += other.expected_twice;
+        self.surplus = [0, 1].map(|k| self.surplus[k] + other.surplus[k]);
         self.squares.merge(&other.squares);
     }
 
@@ -261,13 +288,6 @@ impl Sum {
         self.rows.size == 0.0
     }
 
-    /// About how many rows make up the variance, if those are few and far fewer than the effective rows.
-    pub(super) fn heavy_rows(&self) -> Option<f64> {
-        let squares @ Squares { mm, mmm, .. } = self.rows.squares;
-        Some(mm * (mm / mmm).powi(2))
-            .filter(|&count| count < 50.0 && 20.0 * count < squares.units(self.rows.size))
-    }
-
     /// Of the grouping that has the fewest.
     pub(crate) fn units(&self) -> f64 {
         self.groupings.iter().map(|grouping| grouping.units).fold(f64::INFINITY, f64::min)
@@ -279,9 +299,12 @@ impl Sum {
         error.is_finite().then_some(error)
     }
 
-    /// The variance if the rows were independent and calibrated.
+    /// The variance if the rows were independent and calibrated. Unless the weights plainly follow the outcomes, heavy
+    /// rows count for the rare events that they could have had.
     fn floor(&self) -> f64 {
-        self.rows.noisy_weight() * self.rows.expected
+        let RowSums { expected, expected_twice, surplus: [surplus, squares], .. } = self.rows;
+        let as_seen = self.rows.noisy_weight() * expected;
+        if surplus < SURPRISING * squares.sqrt() { as_seen.max(expected_twice) } else { as_seen }
     }
 
     fn variance(&self, grouping: &Grouping, stance: Stance) -> f64 {
@@ -364,6 +387,32 @@ impl Sum {
         if size == 0.0 {
             return 0.0;
         }
-        self.groupings.iter().map(of).fold(40.0, f64::min).copysign(self.total())
+        self.groupings.iter().map(of).fold(HIGHEST, f64::min).copysign(self.total())
     }
 }
+
+/// A count that expects so many events is about normal.
+const MANY_EVENTS: f64 = 10.0;
+
+impl Sum {
+    /// As [`z`](Self::z), for counts whose rows depend on each other alike. Events that failed to occur show nothing of how
+    /// they cluster, but those of the other counts do.
+    pub(crate) fn scores_of_alike(all: &[&Self]) -> Vec<f64> {
+        let total = |k: usize| all.iter().map(|sum| sum.groupings[k].variance).sum::<f64>();
+        let count = all.first().map_or(0, |sum| sum.groupings.len());
+        let inflation = (1..count).map(|k| total(k) / total(0)).fold(1.0, f64::max);
+        let score = |sum: &&Self| {
+            let size = sum.total().abs();
+            if sum.rows.expected.powi(2) < MANY_EVENTS * sum.rows.expected_twice || size == 0.0 {
+                return sum.z();
+            }
+            let own = |each: &Grouping| normal_from_student(size / each.variance.sqrt(), each.degrees());
+            let z = sum.groupings.iter().map(own).fold(size / (inflation * sum.floor()).sqrt(), f64::min);
+            z.min(HIGHEST).max(sum.z().abs()).copysign(sum.total())
+        };
+        all.iter().map(score).collect()
+    }
+}
+
+/// No score is higher.
+const HIGHEST: f64 = 40.0;

@@ -15,6 +15,8 @@ pub(crate) struct Alarm {
     pub(crate) place: Place,
     /// The class or coordinate, or 0 if it has none.
     pub(crate) part: usize,
+    /// Whether it has none.
+    pub(crate) is_pooled: bool,
     pub(crate) is_high: bool,
     pub(crate) score: f64,
     pub(crate) p_value: f64,
@@ -40,6 +42,7 @@ impl Alarms {
                 aim: probe.aim,
                 place: probe.place,
                 part: part.index.unwrap_or(0),
+                is_pooled: part.index.is_none(),
                 is_high: probe.pooling.is_high(part.value),
                 score: scale.score(first + row, probe.pooling.size(part.value)),
                 p_value: scale.adjusted(first + row, probe.pooling.size(part.value)),

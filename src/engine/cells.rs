@@ -9,27 +9,24 @@ use nalgebra::DMatrix;
 
 use super::normal::{Basis, Normal, Scores, Source, serve, tracks};
 use super::stretch::{Cell, Scan};
+use super::waves::trend;
 use super::waves::wave;
 use super::{Probe, Scale};
 use crate::Result;
+use crate::design::Sum;
 use crate::design::{Census, Running};
 use crate::numeric::simd;
-use crate::numeric::special::{normal_density, normal_quantile};
 
 /// Expected events that a sum needs before its square may be added to others: the usual rule for a χ².
 const ENOUGH: f64 = 5.0;
 /// A wave that ties have shortened to less than this only repeats the slower ones.
 const SHORTEST_WAVE: f64 = 0.05;
-/// Levels nearer to 1 than this cannot be told from it.
-const EDGE: f64 = 1e-15;
-/// Over a narrower stretch of ranks, the difference of two densities would cancel.
-const NARROW: f64 = 1e-7;
 
 /// Channels over all rows, and how they go together in plain rows.
 pub(crate) enum Block {
     /// With the covariance of each pair.
     Linked(Vec<Running>, DMatrix<f64>),
-    /// Each with a bound on the sum of its squared correlations with the others, which is never above 1.
+    /// Counts of many like events. Each with a bound on the sum of its squared correlations with the others, which is never above 1.
     Overlapping(Vec<(Running, f64)>),
 }
 
@@ -49,12 +46,7 @@ pub(crate) trait Summed {
 
 /// As [`wave`], but the first is the normal score of the rank, which follows a straight trend better.
 fn trend_or_wave(k: usize, low: f64, width: f64) -> f64 {
-    let height = |level: f64| normal_density(normal_quantile(level.clamp(EDGE, 1.0 - EDGE)));
-    match k {
-        0 if width < NARROW => normal_quantile(low.clamp(NARROW, 1.0 - NARROW)),
-        0 => (height(low) - height(low + width)) / width,
-        _ => wave(k, low, width),
-    }
+    if k == 0 { trend(low, width) } else { wave(k, low, width) }
 }
 
 /// The sum of all cells, each times its feature.
@@ -89,7 +81,22 @@ impl Cells<'_> {
     fn add_block(&mut self, block: Block) {
         match block {
             Block::Overlapping(all) => {
-                all.into_iter().for_each(|(sum, overlap)| _ = self.add(sum, Some(overlap)))
+                let sums: Vec<Sum> = all.iter().map(|(sum, _)| sum.sum(self.census.is_clustered())).collect();
+                let positions: Vec<usize> =
+                    all.into_iter().map(|(sum, overlap)| self.add(sum, Some(overlap))).collect();
+                if !self.census.is_plain() {
+                    // So many sums have more directions than there are pools.
+                    for (position, score) in
+                        positions.into_iter().zip(Sum::scores_of_alike(&Vec::from_iter(&sums)))
+                    {
+                        self.scores.set(
+                            position,
+                            score,
+                            Vec::new(),
+                            self.sums[&position].0.variance() == 0.0,
+                        );
+                    }
+                }
             }
             Block::Linked(all, covariances) => {
                 let correlations = covariances.map_with_location(|j, k, covariance| {
@@ -169,6 +176,13 @@ impl Basis for Cells<'_> {
 
     fn is_dense(&self, position: usize, among: usize) -> bool {
         self.has_enough(&self.sums[&position].0, among)
+    }
+
+    fn added(&mut self, positions: &[usize]) -> Option<usize> {
+        let all =
+            self.census.is_plain().then(|| Running::of_all(positions.iter().map(|k| &self.sums[k].0)))?;
+        // That they exclude each other at most doubles the variance.
+        Some(self.scores.push(all.score() / std::f64::consts::SQRT_2))
     }
 
     fn pooled(&mut self, positions: &[usize]) -> Option<usize> {

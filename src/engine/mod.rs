@@ -29,6 +29,7 @@ pub(crate) use alarm::{Alarm, Alarms, largest};
 pub(crate) use battery::{Battery, LANES, Lanes, tempered, tied};
 pub(crate) use probe::{Aim, Part, Place, Pooling, Probe, Reading, Scale, Side, Slope};
 pub(crate) use run::{Extras, Sample, Settings, judge};
+pub(crate) use waves::{trend, trends_and_bends};
 
 /// An outcome this far in a tail outweighs all else, which costs the level at most twice this per row.
 pub(crate) const NO_CHANCE: f64 = 1e-12;

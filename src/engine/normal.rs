@@ -58,6 +58,12 @@ pub(super) trait Basis {
         true
     }
 
+    /// One cautious score for the sum of these, if the null does not know how they go together. They are of events that
+    /// exclude each other.
+    fn added(&mut self, _positions: &[usize]) -> Option<usize> {
+        None
+    }
+
     /// One cautious score for the summed squares of these, if the null does not know how they go together.
     fn pooled(&mut self, _positions: &[usize]) -> Option<usize> {
         None
@@ -136,13 +142,15 @@ fn formulas(basis: &mut dyn Basis, probe: Probe<()>, sources: &[Source]) -> Resu
         }
     }
     parts.retain(|(_, positions)| !positions.is_empty());
-    if probe.pooling == Pooling::SumOfSquares && parts.len() > 1 {
-        let all: Vec<usize> = parts.iter().flat_map(|(_, positions)| positions).copied().collect();
-        if let Some(pooled) = basis.pooled(&all) {
-            return Ok(vec![Formula::Excess(pooled)]);
-        }
-    }
-    Ok(parts.into_iter().map(|(index, positions)| Formula::Length(index, positions)).collect())
+    let all: Vec<usize> = parts.iter().flat_map(|(_, positions)| positions).copied().collect();
+    let as_one = match probe.pooling {
+        _ if parts.len() < 2 => None,
+        Pooling::SumOfSquares => basis.pooled(&all).map(Formula::Excess),
+        Pooling::Sum(_) => basis.added(&all).map(|sum| Formula::Length(None, vec![sum])),
+        Pooling::Largest(_) | Pooling::LargestSquare => None,
+    };
+    let each = || parts.into_iter().map(|(index, positions)| Formula::Length(index, positions)).collect();
+    Ok(as_one.map_or_else(each, |formula| vec![formula]))
 }
 
 pub(super) type Served = Vec<(Probe<()>, Vec<Formula>)>;
@@ -191,6 +199,10 @@ impl Scores {
             true => Noise::Alone,
             false => Noise::Sources(0, direction),
         };
+    }
+
+    pub(super) fn replace(&mut self, scores: impl Iterator<Item = (usize, f64)>) {
+        scores.for_each(|(position, score)| self.observed[position] = score);
     }
 
     pub(super) fn raise(&mut self, position: usize, score: f64) {

@@ -13,6 +13,8 @@ pub(crate) enum Aim {
     Shape,
     Skew,
     Tails,
+    /// Too many outcomes far out on one side, or too few.
+    FarTails,
     Dependence,
     LocalBias,
     LocalSpread,

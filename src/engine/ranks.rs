@@ -7,8 +7,10 @@ use super::normal::{Basis, IMPOSSIBLE, Normal, Scores, Source, serve, tracks};
 use super::stretch::{Cut, Scan};
 use super::waves::{Waves, waves};
 use crate::base::parallel;
+use crate::design::Sum;
 use crate::design::{Running, Seat, Sums, Term};
 use crate::{Design, Result};
+use std::ops::Range;
 
 /// Each wave costs a pass's work, and a degree of freedom that few clusters lack. So a probe gets about this many
 /// in all, and no more than `MOST_WAVES` along one axis.
@@ -34,6 +36,11 @@ pub(crate) trait Terms: Sync {
     /// Where a residual is only a lower bound: the channel that bounds its negative.
     fn opposite(&self, _channel: usize) -> Option<usize> {
         None
+    }
+
+    /// The channels that count many like events, whose rows depend on each other alike.
+    fn alike(&self) -> Range<usize> {
+        0..0
     }
 
     /// The number of groups, and each row's.
@@ -186,6 +193,11 @@ pub(crate) fn battery<R>(
     let impossible = terms.impossible().map(|channel| basis.overall(channel));
     let sums = basis.sum_features()?;
     basis.keep(&sums, basis.features.values().copied().collect());
+    let is_alike = |feature: &Feature| feature.1.is_none() && terms.alike().contains(&feature.0);
+    let alike = basis.features.iter().zip(&sums.all).filter(|((feature, _), _)| is_alike(feature));
+    let (positions, alike): (Vec<usize>, Vec<&Sum>) =
+        alike.map(|((_, &position), sum)| (position, sum)).unzip();
+    basis.scores.replace(positions.into_iter().zip(Sum::scores_of_alike(&alike)));
     if !basis.grouped.is_empty() {
         let in_group = |group: usize| basis.grouped.values().map(move |positions| positions[group]);
         let positions = (0..terms.groups().0).flat_map(in_group).collect();

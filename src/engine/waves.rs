@@ -5,6 +5,7 @@ use std::f64::consts::{PI, SQRT_2};
 use crate::Design;
 use crate::base::monitor::interrupt_at;
 use crate::base::parallel::sort_pairs;
+use crate::numeric::special::{normal_density, normal_quantile};
 
 /// Below this angle, sin(x)/x is 1 in single precision.
 const FLAT: f64 = 1e-3;
@@ -19,6 +20,51 @@ pub(super) fn wave(k: usize, low: f64, width: f64) -> f64 {
     let (half, wave) = (pace * width / 2.0, -SQRT_2 * (pace * (low + width / 2.0)).cos());
     let mean = if half > FLAT { wave * half.sin() / half } else { wave };
     if mean.abs() > ROUNDING { mean } else { 0.0 }
+}
+
+/// Levels nearer to 1 than this cannot be told from it.
+const EDGE: f64 = 1e-15;
+/// Over a narrower stretch of ranks, the difference of two densities would cancel.
+const NARROW: f64 = 1e-7;
+
+/// The mean normal score over a stretch of ranks.
+pub(crate) fn trend(low: f64, width: f64) -> f64 {
+    let height = |level: f64| normal_density(normal_quantile(level.clamp(EDGE, 1.0 - EDGE)));
+    if width < NARROW {
+        return normal_quantile(low.clamp(NARROW, 1.0 - NARROW));
+    }
+    (height(low) - height(low + width)) / width
+}
+
+/// For independent rows: each one's [`trend`] and its bend, among ranks that count a row by the variance of its residual.
+/// So both are about the mean, and a fault that all rows share moves neither.
+pub(crate) fn trends_and_bends(n: usize, value_and_variance: &dyn Fn(usize) -> [f64; 2]) -> Vec<[f32; 2]> {
+    let (order, masses) = ordered(&Design::new(), n, value_and_variance);
+    let total: f64 = masses.iter().sum();
+    let mut out = vec![[0.0; 2]; n];
+    let mut below = 0.0;
+    for tie in order.chunk_by(|a, b| a.0 == b.0).filter(|tie| tie.len() < n) {
+        let width = tie.iter().map(|pair| masses[pair.1 as usize]).sum::<f64>() / total;
+        let features = [trend(below, width) as f32, wave(1, below, width) as f32];
+        tie.iter().for_each(|pair| out[pair.1 as usize] = features);
+        below += width;
+    }
+    out
+}
+
+/// The values with their rows, rising; and each row's mass.
+fn ordered(
+    design: &Design,
+    n: usize,
+    value_and_variance: &dyn Fn(usize) -> [f64; 2],
+) -> (Vec<(f64, f64)>, Vec<f64>) {
+    let of_row = |row: usize| {
+        let [value, variance] = value_and_variance(row);
+        ((value, row as f64), design.weight(row) * (variance + LEAST_VARIANCE))
+    };
+    let (mut order, masses): (Vec<_>, Vec<_>) = (0..n).map(of_row).unzip();
+    sort_pairs(&mut order);
+    (order, masses)
 }
 
 /// The first few waves of each row.
@@ -74,13 +120,7 @@ pub(super) fn waves(
     if count == 0 {
         return out;
     }
-    let (mut order, masses): (Vec<(f64, f64)>, Vec<f64>) = (0..n)
-        .map(|row| (row, value_and_variance(row)))
-        .map(|(row, [value, variance])| {
-            ((value, row as f64), design.weight(row) * (variance + LEAST_VARIANCE))
-        })
-        .unzip();
-    sort_pairs(&mut order);
+    let (order, masses) = ordered(design, n, value_and_variance);
     let ties = order.chunk_by(|a, b| a.0 == b.0);
     let Some(periods) = &design.layout().periods else {
         let (total, mut below) = (masses.iter().sum::<f64>(), 0.0);

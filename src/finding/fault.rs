@@ -9,6 +9,7 @@ use super::evidence::{Evidence, Measure, REACH};
 use super::ranges::{self, Part};
 use crate::design::{Stance, Sum};
 use crate::engine::Alarm;
+use crate::numeric::special::{normal_cdf, normal_quantile};
 
 /// Standard errors that confirm the loudest alarm, any other alarm, and a fault without one.
 pub(crate) const LOUDEST: f64 = REACH;
@@ -20,6 +21,14 @@ const SEARCHED: f64 = 0.7;
 pub(crate) const HINT: f64 = 1.0;
 /// A local fault needs this share of the standard errors of one that all rows share, or it is noise to the reader.
 pub(crate) const BESIDE_SHARED: f64 = 0.25;
+
+/// The ranges of one axis that a search for a region tries, in effect.
+pub(crate) const REGIONS: usize = 100;
+
+/// The standard errors that pass for so many tries.
+fn passing(tries: usize) -> f64 {
+    -normal_quantile(normal_cdf(-REACH) / tries as f64)
+}
 
 #[derive(Debug, Clone)]
 pub struct Fault {
@@ -73,6 +82,15 @@ impl<'a> Backing<'a> {
         let fault = self.fault(FindingKind::Region, part.evidence, part.evidence.z.abs());
         (ranges::standing_out(&part.evidence, outside) >= needed.max(BESIDE_SHARED * overall.abs()))
             .then(|| Fault { parts: vec![part], ..fault })
+    }
+}
+
+impl Fault {
+    /// For one of many classes or coordinates, beside a stronger fault: itself, if it passes for so many tries.
+    pub(crate) fn among(self, tries: usize) -> Option<Self> {
+        let z = self.evidence.z.abs();
+        let p_value = self.p_value.max(2.0 * tries as f64 * normal_cdf(-z));
+        (z >= passing(tries)).then_some(Self { p_value, ..self })
     }
 }
 

@@ -27,6 +27,9 @@ pub struct Finding {
     /// The position of the class or coordinate concerned, from 0.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub index: Option<usize>,
+    /// In an array of rows × labels: the position of the label concerned, from 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub element: Option<usize>,
     /// For a region: the indices, from 0, of its first ten rows. Summed rows leave it empty.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub rows: Vec<usize>,
@@ -116,7 +119,7 @@ pub enum FindingKind {
     Custom,
     /// The test rejects, but no single fault is clear enough to name.
     Unclear,
-    /// The rows that meet some conditions on the covariates are off, unlike the others.
+    /// The rows that meet some conditions on the covariates, or those of one label, are off, unlike the others.
     Subgroup,
 }
 
@@ -128,6 +131,7 @@ impl Finding {
             text,
             p_value: 1.0,
             index,
+            element: None,
             rows,
             measure,
             size,

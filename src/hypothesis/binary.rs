@@ -1,13 +1,19 @@
 //! The classical tests of binary predictions. All hold their level only as the events grow many.
 
+use super::DRAWS;
 use super::TestResult;
+use crate::Generator;
+use crate::base::check;
 use crate::base::flag::flag;
+use crate::base::random::{Purpose, digest};
 use crate::binning::{Binned, Binning};
 use crate::design::{Stance, Sum};
 use crate::estimator::{Cumulative, residual_sum};
 use crate::family::Bernoulli;
 use crate::numeric::special::{chi_squared_survival, normal_cdf};
 use crate::{Dataset, Error, Estimator, Result};
+use rand::RngExt;
+use rand_distr::Binomial;
 
 /// Tests a [`Cumulative`] error, over its standard deviation, against Brownian motion (Arrieta-Ibarra et
 /// al. 2022). Ties make it cautious. It takes sample weights, but not clusters or time.
@@ -22,8 +28,17 @@ pub struct SpiegelhalterTest;
 
 /// Hosmer and Lemeshow's (1980) χ² test of Σ (O − E)² / (E(1 − p̄)) over bins. It has one degree of
 /// freedom for each bin, since the model was not fitted to these rows. It takes no design.
+///
+/// Where a bin expects less than one row of a class, the χ² law fails, and the p-value comes from redrawn counts.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct HosmerLemeshowTest<B>(B);
+pub struct HosmerLemeshowTest<B> {
+    binning: B,
+    draws: usize,
+    seed: u64,
+}
+
+/// A statistic that differs from another by a smaller share ties with it.
+const ROUNDING: f64 = 1e-10;
 
 fn variance(data: &Dataset<Bernoulli>, feature: fn(f64) -> f64) -> impl Iterator<Item = f64> {
     data.predictions().iter().map(move |p| feature(p.p()).powi(2) * p.p() * (1.0 - p.p()))
@@ -96,26 +111,54 @@ impl SpiegelhalterTest {
 impl<B: Binning> HosmerLemeshowTest<B> {
     /// With these bins. Ten of [equal mass](crate::binning::EqualMass) are usual.
     pub fn new(binning: B) -> Self {
-        Self(binning)
+        Self { binning, draws: DRAWS, seed: 0 }
+    }
+
+    /// Sets the number of redraws, where they are needed; 999 by default.
+    #[must_use]
+    pub fn draws(self, draws: usize) -> Self {
+        Self { draws, ..self }
+    }
+
+    /// Sets their seed.
+    #[must_use]
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
     }
 
     /// Runs the test.
     pub fn run(&self, data: &Dataset<Bernoulli>) -> Result<TestResult> {
         data.design().refuse_test("the Hosmer–Lemeshow test")?;
-        if self.0.uses_outcomes() {
+        if self.binning.uses_outcomes() {
             let error =
                 Error::unsupported("the Hosmer–Lemeshow test needs bins that do not follow the outcomes");
             return Err(error.with_hint(format!("use {}", flag("binning").set("equal-mass"))));
         }
-        let bins = Binned::of(&self.0, data)?.map(&data.classes(), |bin| {
-            let (p, rows) = (bin.prediction[0].min(1.0), bin.count as f64);
-            (standardised((bin.frequency[0] - p).powi(2), p * (1.0 - p) / rows), rows * p.min(1.0 - p))
+        // Each bin's rows, their mean prediction, and their events.
+        let bins = Binned::of(&self.binning, data)?.map(&data.classes(), |bin| {
+            let rows = bin.count as f64;
+            [rows, bin.prediction[0].clamp(0.0, 1.0), rows * bin.frequency[0]]
         });
-        let statistic: f64 = bins.iter().map(|bin| bin.0).sum();
-        let p_value = if statistic.is_finite() { chi_squared_survival(bins.len(), statistic) } else { 0.0 };
-        let is_sparse = bins.iter().any(|bin| bin.1 > 0.0 && bin.1 < 1.0);
-        let name = format!("Hosmer–Lemeshow test ({})", self.0.name());
-        Ok(TestResult::new(name, statistic, p_value, data.len())
-            .doubted(is_sparse.then(|| "some bins expect less than one row of a class".into())))
+        let term =
+            |[rows, p, events]: [f64; 3]| standardised((events - rows * p).powi(2), rows * p * (1.0 - p));
+        let statistic: f64 = bins.iter().copied().map(term).sum();
+        let name = format!("Hosmer–Lemeshow test ({})", self.binning.name());
+        if !statistic.is_finite() {
+            return Ok(TestResult::new(name, statistic, 0.0, data.len()));
+        }
+        if !bins.iter().map(|[rows, p, _]| rows * p.min(1.0 - p)).any(|rarer| rarer > 0.0 && rarer < 1.0) {
+            return Ok(TestResult::new(
+                name,
+                statistic,
+                chi_squared_survival(bins.len(), statistic),
+                data.len(),
+            ));
+        }
+        let mut rng = Generator::keyed(digest(self.seed, &[statistic]), Purpose::Consistency, 0);
+        let mut redrawn = |&[rows, p, _]: &[f64; 3]| {
+            term([rows, p, Binomial::new(rows as u64, p).map_or(0, |law| rng.sample(law)) as f64])
+        };
+        let null = (0..check::draws(self.draws)?).map(|_| bins.iter().map(&mut redrawn).sum()).collect();
+        Ok(TestResult::resampled(name, statistic, null, ROUNDING * statistic, data.len(), self.seed))
     }
 }

@@ -1,13 +1,19 @@
 use rand::RngExt;
 
+use super::ConsistencyTest;
 use super::{DRAWS, TestResult};
 use crate::base::random::Purpose;
 use crate::base::{check, parallel};
 use crate::estimator::Estimate;
+use crate::estimator::Skce;
 use crate::gram::Sums;
 use crate::numeric::simd;
 use crate::pair::PairKernel;
 use crate::{Dataset, Generator, Gram, PredictiveDistribution, Result};
+
+/// The bootstrap holds its level from about so many rows on, if so many of them carry the statistic.
+const FEWEST_ROWS: usize = 50;
+const FEWEST_CARRYING: f64 = 20.0;
 
 /// The asymptotic test on the unbiased SKCE, with its null distribution by the bootstrap (Widmann,
 /// Lindsten and Zachariah 2019, 2021). Its statistic is n/(n − 1)·U − V.
@@ -15,7 +21,8 @@ use crate::{Dataset, Generator, Gram, PredictiveDistribution, Result};
 /// It is the most powerful of the papers' tests, though with one median-scale kernel it hardly
 /// sees over- or underconfidence. It costs O(n²·draws) time and O(n) memory. Its level holds only
 /// as n grows: with few rows it rejects too rarely when there are many classes or dimensions, and
-/// too often below ten rows or when a confident classifier makes only a few errors.
+/// too often below ten rows. Where few of many rows carry the statistic, as when a confident classifier makes only a few
+/// errors, the p-value comes from redrawn outcomes, and is exact.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct BootstrapTest<K> {
     kernel: K,
@@ -48,15 +55,23 @@ impl<K> BootstrapTest<K> {
     {
         data.design().refuse_test("the bootstrap test")?;
         check::rows("the bootstrap test", data.len(), 2)?;
-        let mut result = bootstrap(&self.kernel.terms(data)?, check::draws(self.draws)?, self.seed)?;
+        let (mut result, carrying) =
+            bootstrap(&self.kernel.terms(data)?, check::draws(self.draws)?, self.seed)?;
+        if data.len() >= FEWEST_ROWS && carrying < FEWEST_CARRYING {
+            let test = ConsistencyTest::new(Skce::new(&self.kernel)).draws(self.draws).seed(self.seed);
+            result.p_value = test.run(data)?.p_value;
+            result.name += " (p-value from redrawn outcomes, since few rows carry the statistic)";
+            result.null.clear();
+        }
         result.estimate.iter_mut().for_each(|estimate| estimate.note = self.kernel.caveat(data));
         Ok(result)
     }
 }
 
 /// With counts c of the resampled rows and w = c − 1, the paper's T is (wᵀHw − Σ cᵢ·h̃ᵢᵢ)/n, where h̃
-/// is h double-centred: the weights w sum to 0, which centres the quadratic form.
-fn bootstrap(h: &Gram<'_>, draws: usize, seed: u64) -> Result<TestResult> {
+/// is h double-centred: the weights w sum to 0, which centres the quadratic form. Also gives the number of rows
+/// that carry the statistic.
+fn bootstrap(h: &Gram<'_>, draws: usize, seed: u64) -> Result<(TestResult, f64)> {
     const GROUP: usize = Gram::GROUP;
     let (n, rows) = (h.size(), h.size() as f64);
     let (row_sums, diagonal) = h.margins()?;
@@ -106,10 +121,7 @@ fn bootstrap(h: &Gram<'_>, draws: usize, seed: u64) -> Result<TestResult> {
     let result = TestResult::resampled("asymptotic bootstrap test", statistic, null, tolerance, n, seed);
     // Where a few rows hold nearly all the residual, as with rare errors, the others do not count.
     let effective = trace.powi(2) / diagonal.iter().map(|h| h * h).sum::<f64>();
-    let cause = if n < 50 {
-        Some(format!("the bootstrap needs about 50 rows and has {n}"))
-    } else {
-        (effective < 20.0).then(|| format!("only about {effective:.0} of the {n} rows carry the statistic"))
-    };
-    Ok(TestResult { estimate, ..result.doubted(cause) })
+    let cause =
+        (n < FEWEST_ROWS).then(|| format!("the bootstrap needs about {FEWEST_ROWS} rows and has {n}"));
+    Ok((TestResult { estimate, ..result.doubted(cause) }, effective))
 }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::Input;
 use crate::Error;
 use crate::base::lines::Lines;
+use std::sync::Arc;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Origin<'a> {
@@ -62,12 +63,9 @@ impl<'a> Origin<'a> {
         self.elements.iter().product()
     }
 
-    /// Which of `n` rows belong to each label, if there are labels.
-    pub(crate) fn labels(&self, n: usize) -> Option<Vec<Vec<usize>>> {
-        let count = self.has_labels.then(|| self.per_entry())?;
-        let mut labels = vec![Vec::new(); count];
-        (0..n).for_each(|row| labels[self.row(row) % count].push(row));
-        Some(labels)
+    /// The label of each of `n` rows, if there are labels.
+    pub(crate) fn labels(&self, n: usize) -> Option<Arc<[usize]>> {
+        self.has_labels.then(|| (0..n).map(|row| self.row(row) % self.per_entry()).collect())
     }
 
     /// Such as "element (2, 5)", counted from 1.

@@ -1,6 +1,7 @@
 //! Some of the rows, and what a kind must do to have them summed in one pass.
 
 use super::Describe;
+use crate::ability::Rounding;
 use crate::design::{Census, Seat};
 use crate::engine::Battery;
 use crate::options::BinOptions;
@@ -9,6 +10,9 @@ use crate::{Error, Result};
 
 pub(super) struct Batch<'b, 'a> {
     pub(super) view: &'b View<'a>,
+    /// The same, as the test takes it; and the rounding that this allows for.
+    pub(super) judged: View<'a>,
+    pub(super) rounding: Option<Rounding>,
     pub(super) seats: Vec<Seat>,
     /// Each row's place among those of all batches.
     pub(super) positions: Vec<usize>,
@@ -24,10 +28,11 @@ impl<'b, 'a> Batch<'b, 'a> {
         positions: Vec<usize>,
         bins: &'b BinOptions,
         is_for_report: bool,
-    ) -> Self {
+    ) -> Result<Self> {
+        let (judged, rounding) = view.unrounded_at(&|row| positions[row])?;
         let design = view.data.design();
         let seats = positions.iter().enumerate().map(|(row, &position)| design.seat(row, position)).collect();
-        Self { view, seats, positions, bins, is_for_report }
+        Ok(Self { view, judged, rounding, seats, positions, bins, is_for_report })
     }
 }
 

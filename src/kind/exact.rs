@@ -21,7 +21,7 @@ type Added<'s, D> = Box<dyn Fn(&Dataset<D>) -> Result<f64> + Send + Sync + 's>;
 /// The predictions stay fixed and the outcomes are redrawn from them. The observed data and each
 /// redraw get the same statistics:
 ///
-/// - for classes: the log score and the top class's hit rate (each two-sided), that hit rate in
+/// - for classes: the log score, the slope about the mean and the top class's hit rate (each two-sided), that hit rate in
 ///   ten bins of confidence, the classes' frequencies, singly, together and by the likeliest class,
 ///   and short runs of rows along a probability;
 /// - for other outcomes, from each coordinate's PIT: bias, median, spread, trends with the predicted
@@ -46,6 +46,8 @@ type Added<'s, D> = Box<dyn Fn(&Dataset<D>) -> Result<f64> + Send + Sync + 's>;
 /// Under a [`Design`](crate::Design) the statistics are sums over the rows, each against its variance
 /// among the independent clusters or stretches of time. The level is then approximate, and the result has
 /// [`effective_rows`](TestResult::effective_rows).
+///
+/// Probabilities and outcomes that were rounded to a coarse grid are allowed for, and the result's name then says so.
 ///
 /// For an [`Ensemble`](crate::family::Ensemble) the null hypothesis is that the outcome is
 /// exchangeable with the members. Redraws let another member play the outcome, and the features
@@ -148,8 +150,14 @@ impl<'s, D: Testable + 's> ExactTest<'s, D> {
 
     /// Runs the test.
     pub fn run(&self, data: &Dataset<D>) -> Result<TestResult> {
+        let given = Able::new(data.clone());
+        let Some((able, rounding)) = given.unrounded(&|row| row)? else { return self.run_on(given) };
+        let result = self.run_on(able)?;
+        Ok(TestResult { name: format!("{} ({rounding})", result.name), ..result })
+    }
+
+    fn run_on(&self, able: Able<D>) -> Result<TestResult> {
         let settings = Settings { draws: self.draws, seed: self.seed, level: self.level };
-        let able = Able::new(data.clone());
         if self.lenses.is_empty() && self.statistics.is_empty() {
             return test_of(&able, &self.class_names, self.seed)?.run(settings);
         }
@@ -158,7 +166,7 @@ impl<'s, D: Testable + 's> ExactTest<'s, D> {
             return Err(error.with_hint("test `data.pooled().through(lens)` on its own"));
         }
         if !self.statistics.is_empty() {
-            data.design()
+            able.design()
                 .refuse("an added statistic", "the built-in statistics can, also through an added lens")?;
         }
         let observed = &self.sample(able.clone())?;

@@ -3,6 +3,7 @@
 use std::sync::{Mutex, PoisonError};
 
 use super::batch::Batch;
+use super::labels;
 use super::{Subject, Sums};
 use crate::Result;
 use crate::base::parallel::{self, split};
@@ -103,24 +104,42 @@ impl View<'_> {
         lanes.merged(merge)?.ok_or_else(|| self.refuse("summing no rows"))
     }
 
-    /// The test of the rows' kind. Their number chooses only whether they are summed for it.
     pub(crate) fn default_test(&self, settings: Settings, context: &Context<'_>) -> Result<TestResult> {
+        Subject { view: self, sums: None }.test(self, settings, context)
+    }
+
+    /// The test of the rows' kind. Their number chooses only whether they are summed for it.
+    fn own_test(&self, settings: Settings, context: &Context<'_>) -> Result<TestResult> {
         if !self.is_summed(context) {
             return self.kind().test(settings, context);
         }
         let bins = &context.options.bins;
+        let rounding = Mutex::new(None);
         let add = |view: &View<'_>, rows: Vec<usize>, lane: &mut Option<Sums>| {
-            Sums::add_own(lane, &Batch::new(view, rows, bins, false)).map(drop)
+            let batch = Batch::new(view, rows, bins, false)?;
+            if batch.positions[0] == 0 {
+                *rounding.lock().unwrap_or_else(PoisonError::into_inner) = batch.rounding;
+            }
+            Sums::add_own(lane, &batch).map(drop)
         };
-        self.in_pieces(&add, Sums::merge)?.test(&self.names, settings)
+        let sums = self.in_pieces(&add, Sums::merge)?;
+        let rounding = rounding.into_inner().unwrap_or_else(PoisonError::into_inner);
+        rounding.iter().for_each(|rounding| context.assume(rounding.to_string()));
+        sums.test(&self.names, settings)
     }
 }
 
 impl Subject<'_, '_> {
-    pub(crate) fn test(self, settings: Settings, context: &Context<'_>) -> Result<TestResult> {
-        match self.sums {
+    /// `all` has all rows, if they are at hand.
+    pub(crate) fn test(
+        self,
+        all: &View<'_>,
+        settings: Settings,
+        context: &Context<'_>,
+    ) -> Result<TestResult> {
+        labels::beside(all, settings, context, |settings| match self.sums {
             Some(sums) => sums.test(&self.view.names, settings),
-            None => self.view.default_test(settings, context),
-        }
+            None => self.view.own_test(settings, context),
+        })
     }
 }

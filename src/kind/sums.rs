@@ -118,7 +118,8 @@ impl Sums {
         positions: Vec<usize>,
         context: &Context<'_>,
     ) -> Result<()> {
-        let batch = Batch::new(view, positions, &context.options.bins, true);
+        let batch = Batch::new(view, positions, &context.options.bins, true)?;
+        batch.rounding.iter().for_each(|rounding| context.assume(rounding.to_string()));
         let scorings = scorings(view, &context.silent());
         let scores = &mut Self::add_own(sums, &batch)?.scores;
         scores.resize_with(scorings.len(), Scored::default);

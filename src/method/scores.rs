@@ -3,6 +3,7 @@
 use crate::ability::{Line, Loss, Rows};
 use crate::base::parallel;
 use crate::estimator::{Estimate, ScoreTotals, Span};
+use crate::family::Univariate;
 use crate::family::{Bernoulli, Categorical};
 use crate::score::{Brier, Score, checked, losses};
 use crate::view::data::Data;
@@ -85,6 +86,20 @@ impl Scoring {
             }
             None => self.own.and_then(|own| rows.loss(own, row, rng)).unwrap_or(f64::NAN),
         }
+    }
+
+    /// At any class or count, by its number.
+    pub(crate) fn at(&self, data: &Data<'_>, row: usize, y: f64) -> Option<f64> {
+        Some(match (data, &self.classes) {
+            (Data::Binary(able), Some(score)) => score.loss(&able.data.predictions()[row], &(y > 0.0)),
+            (Data::Listed(able), Some(score)) => score.loss(&able.data.predictions()[row], &(y as usize)),
+            _ => {
+                let p = data.rows().line(row).filter(|_| data.rows().is_discrete())?;
+                let logarithmic =
+                    || (self.own == Some(Loss::Logarithmic)).then(|| -p.log_between(y.next_down(), y));
+                self.line.as_ref().map(|score| score.loss(&p, &y)).or_else(logarithmic)?
+            }
+        })
     }
 
     pub(crate) fn losses(&self, data: &Data<'_>) -> Result<Vec<f64>> {

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::rare_losses;
 use super::{Difference, methods};
 use crate::analysis::{Analysis, Command, Figure, Options};
 use crate::base::names::listed;
@@ -169,7 +170,8 @@ fn compare(
     let quiet = context.silent();
     let (n, design) = (first.data.len(), first.data.design());
     let both = [first.losses(score, context)?, second.losses(score, context)?];
-    let paired = Difference::new(&both[0], &both[1], design)?;
+    let expected = rare_losses::variance(&first.data, &second.data, &first.needed_scoring(score, &quiet)?)?;
+    let paired = Difference::expecting(&both[0], &both[1], design, expected)?;
     design.units(n)?.caution().into_iter().for_each(|caution| context.warn(caution));
     warn_of_dependence(first, context)?;
     if !design.is_plain() {

@@ -21,6 +21,7 @@ mod map;
 mod methods;
 mod paired;
 mod proof;
+mod rare_losses;
 mod text;
 mod validity;
 

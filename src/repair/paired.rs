@@ -22,6 +22,9 @@ pub struct Difference {
     pub p_value: f64,
 }
 
+/// By chance alone, a variance from many rows is not this many times too small.
+const FAR_MORE: f64 = 3.0;
+
 fn totals(terms: &[f64], units: &Ranks) -> Vec<f64> {
     let mut totals = vec![0.0; units.count];
     terms.iter().zip(&units.of).for_each(|(term, &unit)| totals[unit as usize] += term);
@@ -57,6 +60,12 @@ fn overlapping(terms: &[f64], steps: usize) -> [f64; 2] {
 
 impl Difference {
     pub(super) fn new(first: &[f64], second: &[f64], design: &Design) -> Result<Self> {
+        Self::expecting(first, second, design, 0.0)
+    }
+
+    /// `expected` is the variance that either model gives the sum of the differences. Where that is far more than they had,
+    /// a rare large loss has failed to occur, and it counts.
+    pub(super) fn expecting(first: &[f64], second: &[f64], design: &Design, expected: f64) -> Result<Self> {
         let (n, layout) =
             (crate::base::check::rows("a comparison", first.len(), 2).map(|_| first.len())?, design.layout());
         design.check_units()?;
@@ -83,6 +92,7 @@ impl Difference {
         if design.all_weights().is_some() {
             degrees = degrees.min(design.units(n)?.count - 1.0).max(1.0);
         }
+        let variance = if expected > FAR_MORE * variance { expected } else { variance };
         let standard_error = variance.sqrt() / n as f64;
         let student = StudentT::new(0.0, 1.0, degrees)?;
         let reach = student.quantile(0.975) * standard_error;

@@ -35,6 +35,9 @@ pub(super) fn next(report: &Report, blindness: Option<&Blindness>, kind: &dyn Ki
     if report.zero_probability > 0 {
         return "find out why outcomes that occurred had probability 0; no rescaling repairs that.".into();
     }
+    if finding.element.is_some() {
+        return "recalibrate each label on its own; one correction for all would not repair these.".into();
+    }
     match kind.remedy(finding.kind) {
         Some(Remedy::Map(map)) => {
             format!("{map} may repair this; run recalibrate, which checks it on held-out rows.")

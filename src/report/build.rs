@@ -128,9 +128,16 @@ fn lessons(analysis: &Analysis<'_>, view: &View<'_>, context: &Context<'_>) -> R
         let groups = members(groups)?.into_iter().map(|(name, rows)| (name.into(), rows));
         lessons.add(view, "group", groups.collect(), context)?;
     }
-    if let Some(labels) = analysis.origin.labels(view.data.len()) {
-        let labels = labels.into_iter().enumerate().filter(|(_, rows)| !rows.is_empty());
-        lessons.add(view, "label", labels.map(|(k, rows)| (k.to_string(), rows)).collect(), context)?;
+    if let Some(labels) = &view.labels {
+        let mut rows: Vec<usize> = (0..labels.len()).collect();
+        rows.sort_by_key(|&row| labels[row]);
+        let each = rows.chunk_by(|&a, &b| labels[a] == labels[b]);
+        lessons.add(
+            view,
+            "label",
+            each.map(|rows| (labels[rows[0]].to_string(), rows.to_vec())).collect(),
+            context,
+        )?;
     }
     Ok(lessons)
 }
@@ -154,7 +161,7 @@ fn build(analysis: &Analysis<'_>, view: &View<'_>, context: &Context<'_>) -> Res
         return Err(Error::input(message).with_hint(format!("raise {}", flag("draws"))));
     }
     settings.level /= if is_searched { 2.0 } else { 1.0 };
-    let mut test = subject.test(settings, context)?;
+    let mut test = subject.test(view, settings, context)?;
     let profiles = if is_searched { features::add(&mut test, view, settings, context)? } else { Vec::new() };
     warn_of_dependence(view, context)?;
 

@@ -106,11 +106,15 @@ impl Report {
         if self.is_of_rare_event() {
             return None;
         }
-        if range.map_or(parts.note.is_some(), |range| range.low > NOISE * parts.value) || parts.n < self.n {
+        // Without a range, only the few bins of one event are sure to be full.
+        let is_sparse = parts.note.is_some() || self.measure("events").is_none();
+        if range.map_or(is_sparse, |range| range.high > NOISE * parts.value) || parts.n < self.n {
             return None;
         }
-        let range =
-            range.map_or(String::new(), |range| format!(". If calibrated, the first term would be {range}."));
+        let range = range.map_or(String::new(), |range| {
+            let noise = if parts.calibration <= range.high { ", so it may all be chance" } else { "" };
+            format!(". If calibrated, the first term would be {range}{noise}.")
+        });
         let [calibration, resolution, uncertainty, rest] =
             [parts.calibration, parts.resolution, parts.uncertainty, parts.remainder.abs()].map(Short::new);
         let remainder = if parts.remainder.abs() <= ROUNDING * parts.value {

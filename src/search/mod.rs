@@ -18,8 +18,7 @@ use crate::base::{check, limits, parallel};
 use crate::design::{Stance, Term};
 use crate::engine::Settings;
 use crate::engine::normal::IMPOSSIBLE;
-use crate::finding::evidence::{self, Measure, REACH, Unit};
-use crate::finding::ranges::LISTED;
+use crate::finding::evidence::REACH;
 use crate::finding::{Condition, Finding, FindingKind};
 use crate::numeric::special::poisson_root;
 use crate::{Design, Generator, Result};
@@ -214,22 +213,6 @@ impl Search<'_> {
     fn finding(&self, choice: Choice, z: f64, residuals: &Residuals) -> Option<Finding> {
         let rows: Vec<usize> =
             (0..self.is_free.len()).filter(|&row| self.is_free[row] && self.holds(choice, row)).collect();
-        let weight: f64 = rows.iter().map(|&row| self.design.weight(row)).sum();
-        let means = |of: &[[f64; 3]]| {
-            [0, 1].map(|k| rows.iter().map(|&row| self.design.weight(row) * of[row][k]).sum::<f64>() / weight)
-        };
-        let agrees =
-            |shown: &&Shown| (means(&shown.rows)[0] > means(&shown.rows)[1]) == (shown.rises == (z > 0.0));
-        let shown = residuals.shown.iter().find(agrees).or(residuals.shown.last())?;
-        let [size, expected] = means(&shown.rows);
-        let term = |(row, &[observed, expected, variance]): (usize, &[f64; 3])| match rows.binary_search(&row)
-        {
-            Ok(_) => evidence::Term::new(observed, expected, variance),
-            Err(_) => evidence::Term::default(),
-        };
-        let measure = Measure::Mean(Unit::Outcome);
-        let sums = evidence::Sums::over(self.design, measure, shown.rows.iter().enumerate().map(term));
-        let interval = sums.evidence(measure).bounded(shown.range[0], shown.range[1]).interval;
         let conditions: Vec<Condition> = choice
             .iter()
             .filter(|side| side.0 > 0)
@@ -238,17 +221,13 @@ impl Search<'_> {
         let place = conditions.iter().map(Condition::to_string).collect::<Vec<_>>().join(" and ");
         let overlaps = (0..self.is_free.len()).any(|row| !self.is_free[row] && self.holds(choice, row));
         let lead = if overlaps { "Outside the subgroups above, where" } else { "Where" };
-        let text = format!(
-            "{lead} {place} ({}): {}. The search chose this subgroup for its gap, so the true gap is probably smaller.",
-            counted(rows.len(), "row"),
-            (shown.words)(size, expected)
-        );
-        Some(Finding {
-            index: residuals.index,
-            rows: rows.iter().copied().take(LISTED).collect(),
-            conditions,
-            ..Finding::new(FindingKind::Subgroup, text).sized(shown.measure.clone(), size, expected, interval)
-        })
+        let text = |words: String| {
+            format!(
+                "{lead} {place} ({}): {words}. The search chose this subgroup for its gap, so the true gap is probably smaller.",
+                counted(rows.len(), "row"),
+            )
+        };
+        Some(Finding { conditions, ..residuals.finding(FindingKind::Subgroup, &rows, z, self.design, text)? })
     }
 
     fn profile(&self, k: usize, residuals: &Residuals) -> Result<Profile> {

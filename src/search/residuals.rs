@@ -1,6 +1,10 @@
 //! What the search adds up. Each kind of outcome makes its own.
 
+use crate::Design;
 use crate::base::number::percent;
+use crate::finding::evidence::{Measure, Sums, Term, Unit};
+use crate::finding::ranges::LISTED;
+use crate::finding::{Finding, FindingKind};
 
 /// A quantity that shows the fault to the reader.
 pub(crate) struct Shown {
@@ -26,6 +30,41 @@ pub(crate) struct Residuals {
     pub(crate) is_one_sided: bool,
     /// By preference. The last always agrees with the residual, or nearly.
     pub(crate) shown: Vec<Shown>,
+}
+
+impl Residuals {
+    /// What these rows show, which rise and have the score `z`. `text` makes a sentence of the observed and the predicted value.
+    pub(crate) fn finding(
+        &self,
+        kind: FindingKind,
+        rows: &[usize],
+        z: f64,
+        design: &Design,
+        text: impl FnOnce(String) -> String,
+    ) -> Option<Finding> {
+        let weight: f64 = rows.iter().map(|&row| design.weight(row)).sum();
+        let means = |of: &[[f64; 3]]| {
+            [0, 1].map(|k| rows.iter().map(|&row| design.weight(row) * of[row][k]).sum::<f64>() / weight)
+        };
+        let agrees =
+            |shown: &&Shown| (means(&shown.rows)[0] > means(&shown.rows)[1]) == (shown.rises == (z > 0.0));
+        let shown = self.shown.iter().find(agrees).or(self.shown.last())?;
+        let [size, expected] = means(&shown.rows);
+        let term = |(row, &[observed, expected, variance]): (usize, &[f64; 3])| match rows.binary_search(&row)
+        {
+            Ok(_) => Term::new(observed, expected, variance),
+            Err(_) => Term::default(),
+        };
+        let measure = Measure::Mean(Unit::Outcome);
+        let sums = Sums::over(design, measure, shown.rows.iter().enumerate().map(term));
+        let interval = sums.evidence(measure).bounded(shown.range[0], shown.range[1]).interval;
+        let finding = Finding::new(kind, text((shown.words)(size, expected)));
+        Some(Finding {
+            index: self.index,
+            rows: rows.iter().copied().take(LISTED).collect(),
+            ..finding.sized(shown.measure.clone(), size, expected, interval)
+        })
+    }
 }
 
 /// A score that takes a step at each of some events. They come in chains in which each implies the one

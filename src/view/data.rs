@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::kernels::Request;
 use super::numbered::{self, AnyKernel};
 use crate::ability::{Abilities, Able, Classes, Projected, Rows};
+use crate::ability::{Position, Rounding};
 use crate::family::{Bernoulli, Categorical, Classifier, Ensemble, Mixture};
 use crate::hypothesis::Testable;
 use crate::recalibration::{Fit, mapped};
@@ -20,6 +21,7 @@ pub(crate) trait AnyFamily: Rows + Any {
     fn redrawn(&self, rng: &mut Generator) -> Data<'static>;
     fn drawn(&self, rng: &mut Generator) -> Data<'static>;
     fn pooled(&self) -> Option<Data<'static>>;
+    fn unrounded(&self, position: Position<'_>) -> Result<Option<(Data<'static>, Rounding)>>;
     fn kernel(&self, locations: Option<&Data<'_>>, request: &Request<'_>) -> Result<AnyKernel<'static>>;
     fn has_adaptive_metric(&self) -> bool;
     /// The names of the maps that keep a prediction in this family. The methods below take one by its position.
@@ -48,6 +50,10 @@ impl<D: Testable + 'static> AnyFamily for Able<D> {
 
     fn pooled(&self) -> Option<Data<'static>> {
         self.pooled().map(Data::other)
+    }
+
+    fn unrounded(&self, position: Position<'_>) -> Result<Option<(Data<'static>, Rounding)>> {
+        Ok(self.unrounded(position)?.map(|(able, rounding)| (Data::other(able), rounding)))
     }
 
     fn kernel(&self, locations: Option<&Data<'_>>, request: &Request<'_>) -> Result<AnyKernel<'static>> {
@@ -266,6 +272,14 @@ impl<'a> Data<'a> {
     /// With outcomes drawn from the predictions, even if these are ensembles.
     pub(crate) fn drawn(&self, rng: &mut Generator) -> Self {
         if let Self::Other(any) = self { any.drawn(rng).shortened() } else { self.redrawn(rng) }
+    }
+
+    pub(super) fn unrounded(&self, position: Position<'_>) -> Result<Option<(Self, Rounding)>> {
+        Ok(match self {
+            Self::Binary(able) => able.unrounded(position)?.map(|(able, how)| (Self::Binary(able), how)),
+            Self::Listed(able) => able.unrounded(position)?.map(|(able, how)| (Self::Listed(able), how)),
+            Self::Other(any) => any.unrounded(position)?.map(|(data, how)| (data.shortened(), how)),
+        })
     }
 
     /// For ensembles: with each outcome as one more member.

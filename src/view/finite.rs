@@ -79,6 +79,17 @@ impl Counts {
             .into()
     }
 
+    /// For one event: (k + ½)/(M + 1), where k of the M members foresee it.
+    pub(super) fn smoothed(&self) -> Option<Dataset<Bernoulli>> {
+        let chance = |row: usize| {
+            let foreseen = self.row(row)[1] - f64::from(self.outcomes[row] == 1);
+            Bernoulli::clamped((foreseen + 0.5) / (self.members(row) + 1) as f64)
+        };
+        let predictions = (self.classes == 2).then(|| (0..self.outcomes.len()).map(chance).collect())?;
+        let events = self.outcomes.iter().map(|&class| class == 1).collect();
+        Some(Dataset::unchecked(predictions, events).under(&self.design))
+    }
+
     /// With each outcome as one more member.
     pub(super) fn pooled<'a>(&self) -> Data<'a> {
         self.data(&self.outcomes, 0.0)

@@ -179,6 +179,7 @@ impl View<'_> {
             is_pit,
             has_dates: self.has_dates,
             marks: None,
+            labels: self.labels.clone(),
             all_rows: None,
             counts,
         }))

@@ -18,6 +18,7 @@ use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 
 use crate::ability::Limits;
+use crate::ability::{Position, Rounding};
 use crate::base::flag::flag;
 use crate::context::Context;
 use crate::family::Bernoulli;
@@ -70,6 +71,8 @@ pub(crate) struct View<'a> {
     /// Whether the times of the design are dates, in seconds since 1970.
     pub(crate) has_dates: bool,
     pub(crate) marks: Option<Arc<dyn Marks>>,
+    /// For an array of rows × labels: each row's label.
+    pub(crate) labels: Option<Arc<[usize]>>,
     /// If the rows are a sample: the events of all rows, in compact form.
     pub(crate) all_rows: Option<Arc<AllRows>>,
     /// For ensembles that a lens made classes of: their counts, and the lenses since.
@@ -88,6 +91,7 @@ impl<'a> View<'a> {
             is_pit: false,
             has_dates: false,
             marks: None,
+            labels: None,
             all_rows: None,
             counts: None,
         }
@@ -148,7 +152,8 @@ impl<'a> View<'a> {
         let counts =
             self.counts.as_ref().map(|(counts, since)| (Arc::new(counts.select(rows)), since.clone()));
         let marks = self.marks.as_ref().map(|all| all.select(rows));
-        Ok(Self { data: self.data.select(rows)?, marks, counts, ..self.clone() })
+        let labels = self.labels.as_ref().map(|all| rows.iter().map(|&row| all[row]).collect());
+        Ok(Self { data: self.data.select(rows)?, marks, labels, counts, ..self.clone() })
     }
 
     /// Whether the predictions come from a finite number of members.
@@ -182,6 +187,27 @@ impl<'a> View<'a> {
         };
         context.assume(if self.data.design().is_plain() { POOLED } else { ALL_POOLED });
         self.since(data)
+    }
+
+    /// For an event of ensembles: its chances by the members alone, none of which is 0 or 1.
+    pub(crate) fn of_members(&self) -> Option<Dataset<Bernoulli>> {
+        self.counts.as_ref().filter(|(_, since)| since.is_empty())?.0.smoothed()
+    }
+
+    /// A view in which predictions are calibrated if they were so before any rounding.
+    pub(crate) fn unrounded(&self, context: &Context<'_>) -> Result<Self> {
+        let (view, rounding) = self.unrounded_at(&|row| row)?;
+        rounding.iter().for_each(|rounding| context.assume(rounding.to_string()));
+        Ok(view)
+    }
+
+    /// The same for rows that have these positions among all.
+    pub(crate) fn unrounded_at(&self, position: Position<'_>) -> Result<(Self, Option<Rounding>)> {
+        let is_given = self.aspects.is_empty() && self.marks.is_none();
+        Ok(match is_given.then(|| self.data.unrounded(position)).transpose()?.flatten() {
+            Some((data, rounding)) => (Self { data, ..self.clone() }, Some(rounding)),
+            None => (self.clone(), None),
+        })
     }
 
     /// A view from the null hypothesis.

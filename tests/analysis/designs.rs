@@ -33,8 +33,8 @@ proptest! {
         let mut rng = Generator::new(seed);
         let rows: Vec<_> = (0..120).map(|_| (f64::from(rng.random_range(1..50)) / 50.0, rng.random_bool(0.4), rng.random_range(0..4))).collect();
         let (weighted, repeated, mut compared) = (binary(&rows, Some(scale)), binary(&rows, None), 0);
-        // The others leave out a row's pair with itself, or draw their locations.
-        for name in ESTIMATES.iter().filter(|name| !["debiased-ece", "ucme", "wasserstein"].contains(name)) {
+        // The others leave out a row's pair with itself, or draw their locations or folds.
+        for name in ESTIMATES.iter().filter(|name| !["debiased-ece", "ucme", "wasserstein", "variational-ece"].contains(name)) {
             for words in ["biased length-scale=0.3", "biased length-scale=0.3 binning=equal-mass", "biased length-scale=0.3 binning=isotonic"] {
                 let value = |input: &Input<'_>| Analysis::new(input, &options(""))?.estimate(name, &options(words)).map(|answer| answer.result.value());
                 if let Ok(expected) = value(&repeated) {

@@ -101,9 +101,9 @@ fn bad_input_names_its_cause() {
 #[test]
 fn methods_for_whole_predictions_refuse() -> Result<()> {
     for (kind, known) in [
-        (Kind::Deciles, &["pinball", "wis", "coverage", "exact"][..]),
-        (Kind::Censored, &["brier", "log-loss", "oe-ratio", "exact", "d-calibration"]),
-        (Kind::Risks, &["brier", "oe-ratio", "exact"]),
+        (Kind::Deciles, &["pinball", "wis", "variational-ece", "coverage", "exact"][..]),
+        (Kind::Censored, &["brier", "log-loss", "variational-ece", "oe-ratio", "exact", "d-calibration"]),
+        (Kind::Risks, &["brier", "variational-ece", "oe-ratio", "exact"]),
     ] {
         let sample = World::new(kind, Rows::Independent, 100).sample(&mut Generator::new(0))?;
         let (analysis, options) = (sample.analysis()?, sample.options.clone().with("horizon", 0.5)?);

@@ -4,7 +4,7 @@ use nalgebra::DMatrix;
 
 use super::faults::{Frequencies, RARE};
 use super::probes::{self, CLASSES, FEW, LOG_LOSS, MAIN, Residual};
-use super::risks::{Events, Risks};
+use super::risks::Risks;
 use super::slope::slope;
 use super::sums::ClassSums;
 use crate::Result;
@@ -17,6 +17,7 @@ use crate::engine::stretch::{Cell, Scan};
 use crate::engine::{NO_CHANCE, Probe};
 use crate::finding::evidence::{Evidence, Measure, Sums, Term};
 use crate::finding::ranges::{Axis, Ruler};
+use crate::kind::events::Events;
 use crate::numeric::logistic::logit;
 
 #[derive(Clone, Copy)]

@@ -10,6 +10,7 @@ use crate::engine::{Aim, Alarm, Alarms, Place, largest, ranks};
 use crate::finding::Finding;
 use crate::finding::FindingKind::{BiasedDown, BiasedUp, Overconfident, Underconfident};
 use crate::finding::evidence::{Evidence, Measure, Sums, Term};
+use crate::finding::fault::REGIONS;
 use crate::finding::fault::{ALARMED, Backing, Fault, HINT, UNBIDDEN, in_order, strongest};
 use crate::finding::ranges::{Axis, Ruler};
 use crate::finding::wording::Names;
@@ -99,7 +100,14 @@ impl Frequencies for Chances<'_> {
     }
 
     fn slope(&self) -> Result<Option<(Evidence, f64)>> {
-        slope(&self.data)
+        let Some((pooled, alone)) = slope(&self.data)? else { return Ok(None) };
+        // With the outcome among the members, leaving out the risks of 0 and 1 selects on it, and can turn the sign.
+        let members = self.members.as_ref().filter(|_| pooled.z < 0.0).map(slope).transpose()?;
+        let shown = members.map_or(Some(pooled), |own| own.map(|own| own.0).filter(|own| own.z < 0.0));
+        Ok(shown.map(|mut evidence| {
+            evidence.z = pooled.z;
+            (evidence, alone)
+        }))
     }
 }
 
@@ -124,7 +132,7 @@ impl Table<'_> {
             _ => ruler.scan(measure, 0.0, 1.0).region()?,
         };
         let [inside, outside] = ruler.split(measure, 0.0, ends).map(|sums| sums.evidence(measure));
-        let backing = Backing::new(self.alarms, |alarm| alarm.aim.is_local());
+        let backing = Backing::new(self.alarms, |alarm| alarm.aim.is_local() || alarm.aim == probes::OVERFIT);
         let fault = backing.region(ruler.part(ends, inside), &outside, self.overall(measure)?.z)?;
         let index = match (measure, axis) {
             (Measure::Class(class), _) | (_, Axis::Likeliest(class)) => Some(class),
@@ -149,7 +157,9 @@ impl Table<'_> {
     /// For two classes.
     fn extremeness(&self, (evidence, alone): (Evidence, f64)) -> Option<Fault> {
         // Away from even odds, a wrong slope also moves the base rate, and either alarm can ring.
-        let backing = Backing::new(self.alarms, |alarm| alarm.aim == Aim::Spread || alarm.aim.is_local());
+        let backing = Backing::new(self.alarms, |alarm| {
+            matches!(alarm.aim, Aim::Spread | probes::OVERFIT) || alarm.aim.is_local()
+        });
         let fault =
             backing.confirm(if evidence.z < 0.0 { Overconfident } else { Underconfident }, evidence, 1.0)?;
         let measure = Measure::Class(1);
@@ -175,7 +185,8 @@ impl Table<'_> {
 
     /// For more classes. The hit rate is the plainest measure, but can miss what small probabilities do.
     fn confidence(&self, is_over: bool) -> Option<Fault> {
-        let backing = Backing::new(self.alarms, |alarm| (alarm.aim, alarm.is_high) == (Aim::Spread, is_over));
+        let aims = [(Aim::Spread, is_over), (probes::OVERFIT, !is_over)];
+        let backing = Backing::new(self.alarms, |alarm| aims.contains(&(alarm.aim, alarm.is_high)));
         let (kind, sign) = if is_over { (Overconfident, 1.0) } else { (Underconfident, -1.0) };
         let hits = self.overall(Measure::Likeliest)?;
         let mut all = vec![(hits, -sign * hits.z)];
@@ -213,7 +224,8 @@ impl Table<'_> {
             if fault.evidence.robust_z() >= needed
                 && (place == 0 || fault.strength >= ALARMED.max(BESIDE_STRONGER * leading))
             {
-                faults.push(Fault { strength, ..fault });
+                let fault = Fault { strength, ..fault };
+                faults.extend(if place == 0 { Some(fault) } else { fault.among(self.data.classes()) });
             }
         }
         let of_class = |&class: &usize| {
@@ -225,7 +237,10 @@ impl Table<'_> {
         let places =
             places.chain(regional.iter().flat_map(of_class)).chain([(Measure::Likeliest, Axis::Confidence)]);
         let region = strongest(places.filter_map(|(measure, axis)| self.region(measure, axis)));
-        faults.extend(region.filter(|region| region.strength > confidence));
+        let Some(region) = region.filter(|region| region.strength > confidence) else { return faults };
+        let is_known = |fault: &Fault| fault.index == region.index;
+        let is_free = region.index.is_none() || region.strength > leading || faults.iter().any(is_known);
+        faults.extend(if is_free { Some(region) } else { region.among(REGIONS * self.data.classes()) });
         faults
     }
 
@@ -234,7 +249,10 @@ impl Table<'_> {
         let region = self.region(Measure::Class(1), Axis::Probability(1));
         let region =
             region.filter(|region| slope.as_ref().is_none_or(|slope| region.strength > slope.strength));
-        Ok([self.bias(1), slope, region].into_iter().flatten().collect())
+        // Risks that are far too extreme make the count of events vary more than they say.
+        let is_noisy = slope.as_ref().is_some_and(|slope| slope.kind == Overconfident);
+        let bias = self.bias(1).filter(|bias| !is_noisy || bias.evidence.robust_z() >= ALARMED);
+        Ok([bias, slope, region].into_iter().flatten().collect())
     }
 }
 

@@ -2,10 +2,12 @@
 
 use crate::engine::Aim::{Bias, LocalBias, LocalShape, Spread};
 use crate::engine::Place::{All, Groups, Regions, Stretch};
+use crate::engine::Pooling::Sum;
 use crate::engine::Pooling::{Largest, LargestSquare, SumOfSquares};
 use crate::engine::Scale::{Fine, Middle, Wide};
 use crate::engine::Side::{Both, High, Low};
 use crate::engine::normal::Source;
+use crate::engine::{Aim, Slope};
 use crate::engine::{Place, Probe};
 
 /// Up to so many classes, each is followed along its own probability and by the likeliest class. More would be too
@@ -28,6 +30,9 @@ pub(super) enum Residual {
     Events,
 }
 
+/// The slope about the mean. An overfitted model is right on average, so the log loss hardly shows it.
+pub(super) const OVERFIT: Aim = Aim::Trend(Slope::BiasAlongLocation);
+
 /// Over- and underconfidence are the commonest faults of many classes, and a wrong base rate of two. The shares
 /// were chosen on the manual's tables of power. The groups are the rows of each likeliest class.
 pub(super) fn table(classes: usize) -> Vec<Probe<Residual>> {
@@ -40,10 +45,12 @@ pub(super) fn table(classes: usize) -> Vec<Probe<Residual>> {
         (Spread, LogLoss, All, Largest(Low), [0.13, 0.2, 0.21, 0.21, 0.21]),
         (Spread, Main, All, Largest(High), [0.0, 0.03, 0.04, 0.04, 0.04]),
         (Spread, Main, All, Largest(Low), [0.0, 0.03, 0.04, 0.04, 0.04]),
+        (OVERFIT, Class, Place::Slope(0), Sum(High), [0.05, 0.04, 0.04, 0.0, 0.0]),
+        (OVERFIT, Class, Place::Slope(0), Sum(Low), [0.08, 0.07, 0.07, 0.0, 0.0]),
         (LocalShape, Main, Regions(Middle), SumOfSquares, [0.06, 0.05, 0.06, 0.06, 0.06]),
         (LocalBias, Class, Regions(Fine), SumOfSquares, [0.08, 0.04, 0.05, 0.05, 0.05]),
-        (LocalBias, Class, Regions(Middle), SumOfSquares, [0.1, 0.05, 0.05, 0.05, 0.05]),
-        (LocalBias, Class, Regions(Wide), SumOfSquares, [0.08, 0.0, 0.0, 0.05, 0.05]),
+        (LocalBias, Class, Regions(Middle), SumOfSquares, [0.08, 0.05, 0.05, 0.05, 0.05]),
+        (LocalBias, Class, Regions(Wide), SumOfSquares, [0.04, 0.0, 0.0, 0.05, 0.05]),
         (LocalBias, Class, Regions(Middle), LargestSquare, [0.0, 0.04, 0.04, 0.0, 0.0]),
         (LocalBias, Class, Groups, Largest(Both), [0.0, 0.035, 0.035, 0.0, 0.0]),
         (LocalBias, Class, Groups, SumOfSquares, [0.0, 0.03, 0.03, 0.0, 0.0]),

@@ -16,6 +16,7 @@ use crate::engine::{Battery, LANES, Lanes, Part, Place, Probe, Reading, tempered
 use crate::numeric::aligned::Aligned;
 use crate::numeric::simd;
 use crate::{Generator, Result};
+use nalgebra::{DMatrix, DVector};
 
 /// Probability 1 as an integer, so that a draw is a comparison with 31 random bits.
 const ONE: u32 = 1 << 31;
@@ -29,6 +30,9 @@ const STRIP: usize = 64;
 const SCANNED: usize = 64;
 /// Single-precision sums are moved to double after at least so many strips, before they grow large.
 const STRIPS: usize = 64;
+
+/// The counts add up to the rows, so their covariances need this much for each row to be inverted.
+const RIDGE: f64 = 1e-9;
 
 /// Each row's cumulative probabilities, out of `ONE`.
 struct Ladders {
@@ -54,6 +58,26 @@ pub(super) struct Redraws<'a> {
     expected: Vec<f64>,
     /// Of each class's count.
     variances: Vec<f64>,
+    /// Of a few classes: what one more row of each adds to the log loss, by [`pivots`].
+    pivots: Vec<f64>,
+}
+
+/// The regression of the log loss on the classes' counts. What it leaves is the slope about the mean.
+fn pivots(ladders: &Ladders, n: usize) -> Vec<f64> {
+    let m = ladders.classes;
+    let mut products = DMatrix::<f64>::zeros(m, m);
+    let mut shared = DVector::<f64>::zeros(m);
+    for row in 0..n {
+        let chances = DVector::from_fn(m, |class, _| ladders.chance(row, class));
+        let losses = DVector::from_fn(m, |class, _| -f64::from(rough_log(ladders.width(row, class))));
+        let mean = chances.dot(&losses);
+        products.syger(-1.0, &chances, &chances, 1.0);
+        for class in 0..m {
+            products[(class, class)] += chances[class] + RIDGE;
+            shared[class] += chances[class] * (losses[class] - mean);
+        }
+    }
+    products.cholesky().map_or(vec![0.0; m], |factors| factors.solve(&shared).data.into())
 }
 
 /// log₂ within 0.005, in a form that vectorises. Any fixed function keeps the test exact.
@@ -170,6 +194,7 @@ impl<'a> Redraws<'a> {
         let tallies = Tallies::new(rows, |row, class| ladders.chance(row, class))?;
         expected.extend(&tallies.expected);
         let probes = probes::table(m);
+        let pivots = if m <= probes::FEW { pivots(&ladders, n) } else { Vec::new() };
         Ok(Self {
             data: data.clone(),
             probes,
@@ -181,6 +206,7 @@ impl<'a> Redraws<'a> {
             tallies,
             expected,
             variances,
+            pivots,
         })
     }
 
@@ -258,6 +284,11 @@ impl<'a> Redraws<'a> {
         };
         match (probe.residual, probe.place) {
             (Residual::LogLoss, _) => vec![Part::whole(rest[0])],
+            (_, Place::Slope(_)) => {
+                let counted =
+                    sums.chunks_exact(WIDTH).zip(&self.pivots).map(|(sums, pivot)| pivot * sums[CONSTANT]);
+                vec![Part::whole(counted.sum::<f64>() - rest[0])]
+            }
             (Residual::Events, _) => Vec::from_iter(self.tallies.worst_stretch(excess).map(Part::whole)),
             (Residual::Main, Place::All) => vec![Part::whole(-excess[..BINS].iter().sum::<f64>())],
             (Residual::Main, Place::Groups) => {

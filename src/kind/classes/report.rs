@@ -247,18 +247,10 @@ impl Reported for Classified<'_, '_> {
         contents.errors.extend(kernel_error::if_enough(self.subject.view, context)?);
         (contents.scores, contents.zero_probability) = scores::scores(self.subject, context)?;
 
-        match self.sums() {
-            Some((sums, _)) if sums.count == 2 => {
-                context.assume(
-                    "the slope, the intercept, the AUC and the curves take the predictions in narrow cells",
-                );
-            }
-            Some((sums, _)) if !sums.has_frequencies() => {
-                context.assume(
-                    "with so many classes under a design, the test leaves out their single frequencies",
-                );
-            }
-            _ => {}
+        if self.sums().is_some_and(|(sums, _)| sums.count == 2) {
+            context.assume(
+                "the slope, the intercept, the AUC and the curves take the predictions in narrow cells",
+            );
         }
         Ok(contents)
     }

@@ -8,8 +8,7 @@ use crate::binning::UniformBins;
 use crate::design::{Census, Pools, Running, Seat, Term};
 use crate::engine::grid::{Cell, Grid, Merge, place_of_chance};
 use crate::family::Bernoulli;
-use crate::finding::evidence;
-use crate::finding::ranges::{Axis, Ruler};
+use crate::kind::events::Events;
 use crate::{Dataset, Design};
 
 /// The most cells: fine enough for a slope and an AUC; the same under a design, where each takes more room; and for one
@@ -18,50 +17,6 @@ const FINE: usize = 8000;
 const FINE_UNDER_A_DESIGN: usize = 1600;
 const COARSE: usize = 300;
 const COARSE_FLOOR: f64 = 1e-6;
-
-/// Observed less expected, with the sum of what was expected.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(super) struct Events {
-    pub(super) gaps: Running,
-    pub(super) expected: f64,
-}
-
-impl Merge for Events {
-    fn merge(&mut self, other: &Self) {
-        self.gaps.merge(&other.gaps);
-        self.expected += other.expected;
-    }
-}
-
-impl Events {
-    #[inline]
-    pub(super) fn add(&mut self, occurred: bool, chance: f64, seat: Seat) {
-        self.gaps.add(Term::event(occurred, chance), seat);
-        self.gaps.add_cubes(Running::cubes_of_event(chance));
-        self.expected += seat.weight * chance;
-    }
-
-    pub(super) fn total(&self) -> evidence::Term {
-        let Self { gaps, expected } = self;
-        let observed = (expected + gaps.total()).max(0.0);
-        evidence::Term { weight: gaps.weight(), observed, expected: *expected, variance: gaps.variance() }
-    }
-
-    pub(super) fn sums(&self, census: &Census) -> evidence::Sums {
-        let (total, gaps) = (self.total(), &self.gaps);
-        let hits = total.observed * gaps.rows() as f64 / gaps.weight();
-        evidence::Sums::of_gaps(total, gaps.squares(), hits, gaps, census.is_clustered())
-    }
-
-    /// From each cell's ends and events.
-    pub(super) fn ruler(axis: Axis, cells: Vec<([f64; 2], Self)>, census: &Census) -> Ruler<'_> {
-        let sizes: Vec<_> = cells.iter().map(|(ends, events)| (*ends, events.gaps.rows())).collect();
-        let sums = move |_, _, chosen: &[usize]| {
-            Self::of_all(chosen.iter().map(|&cell| &cells[cell].1)).sums(census)
-        };
-        Ruler::of_cells(axis, &sizes, Box::new(sums))
-    }
-}
 
 /// Without the event and with it: the number of rows, the sum of their weights, and that of the squares.
 type Counts = [[f64; 3]; 2];

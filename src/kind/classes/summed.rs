@@ -16,7 +16,7 @@ impl Summable for ClassSums {
     }
 
     fn add_batch(&mut self, batch: &Batch<'_, '_>, census: &Census) -> Result<()> {
-        let classes = batch.view.data.as_classes().ok_or_else(unlike)?;
+        let classes = batch.judged.data.as_classes().ok_or_else(unlike)?;
         check::size("the number of classes", classes.count(), self.count)?;
         self.add(&classes, &batch.seats, census);
         Ok(())

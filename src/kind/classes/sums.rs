@@ -6,12 +6,13 @@ use serde::{Deserialize, Serialize};
 
 use super::faults::RARE;
 use super::probes::{FEW, MANY, grouped};
-use super::risks::{Events, Risks};
+use super::risks::Risks;
 use crate::ability::Classes;
 use crate::base::monitor::interrupt_at;
 use crate::binning::UniformBins;
 use crate::design::{Census, Running, Seat, Term};
 use crate::engine::grid::Merge;
+use crate::kind::events::Events;
 use crate::numeric::simd;
 
 /// A row whose probabilities add up this near to 1 needs no dividing: 10⁹ such rows would not show it.
@@ -19,6 +20,8 @@ const WHOLE: f64 = 1e-6;
 /// Up to so many classes, what each shares with the others is summed, over these many folds of them.
 const FOLDED: usize = 2048;
 const FOLDS: usize = 8;
+/// Each of many classes has only so many pools, or a vocabulary would take gigabytes.
+const POOLS_OF_MANY: u8 = 32;
 /// Powers of tinier chances would be subnormal, and slow.
 const TINY: f64 = 1e-60;
 /// Keeps the logarithm of a chance of 0 finite.
@@ -45,10 +48,15 @@ pub(crate) struct ClassSums {
     pub(super) tops: Vec<Events>,
 }
 
-/// For many classes in plain rows, these vectorise: Σ p, Σ p², Σ p³, Σ p⁴, the hits, and Σ p over the hits.
-struct Powers([Vec<f64>; 6]);
+/// For many classes in rows of one seat, these vectorise: Σ p, Σ p², Σ p³, Σ p⁴, the hits, and Σ p over the hits. Last comes
+/// the number of the rows.
+struct Powers([Vec<f64>; 6], usize);
 
 impl Powers {
+    fn new(classes: usize) -> Self {
+        Self(from_fn(|_| vec![0.0; classes]), 0)
+    }
+
     fn add(&mut self, row: &[f64], outcome: usize) {
         let [first, second, third, fourth, hits, given] = &mut self.0;
         let count = row.len();
@@ -67,13 +75,19 @@ impl Powers {
         );
         hits[outcome] += 1.0;
         given[outcome] += row[outcome];
+        self.1 += 1;
     }
 
-    fn events(&self, class: usize, rows: usize) -> Events {
-        let [first, second, third, fourth, hits, given] = [0, 1, 2, 3, 4, 5].map(|k| self.0[k][class]);
-        let sums = [hits - first, (hits - 2.0 * given + second).max(0.0), (first - second).max(0.0)];
-        let cubes = [first - 3.0 * second + 3.0 * third - fourth, third - fourth];
-        Events { gaps: Running::of_plain(rows, sums, cubes), expected: first }
+    fn move_to(&mut self, table: &mut [Events], seat: Seat) {
+        let rows = std::mem::take(&mut self.1);
+        for (class, cell) in table.iter_mut().enumerate() {
+            let [first, second, third, fourth, hits, given] =
+                from_fn(|k| std::mem::take(&mut self.0[k][class]));
+            let sums = [hits - first, (hits - 2.0 * given + second).max(0.0), (first - second).max(0.0)];
+            let cubes = [first - 3.0 * second + 3.0 * third - fourth, third - fourth];
+            cell.gaps.merge_seated(&Running::of_plain(rows, sums, cubes), seat);
+            cell.expected += seat.weight * first;
+        }
     }
 }
 
@@ -105,7 +119,7 @@ fn shape(count: usize, census: &Census) -> [usize; 3] {
     let (each, table) = match count {
         2 => (1, 0),
         ..=FEW => (count, count * count),
-        _ => (0, if census.is_plain() || count <= MANY { count } else { 0 }),
+        _ => (0, count),
     };
     let products = match count {
         _ if !census.is_plain() || count > FOLDED => 0,
@@ -136,7 +150,12 @@ impl ClassSums {
     }
 
     pub(crate) fn is_whole(&self, census: &Census) -> bool {
-        [self.each.len(), self.table.len(), self.products.len()] == shape(self.count, census)
+        let [each, table, products] = shape(self.count, census);
+        // Sums of very many classes under a design may have been stored without a table, and go on without it.
+        let has_table =
+            self.table.len() == table || self.table.is_empty() && !census.is_plain() && self.count > MANY;
+        [self.each.len(), self.products.len()] == [each, products]
+            && has_table
             && [0, grouped(self.count)].contains(&self.tops.len())
             && (self.count == 2 || self.confidence.is_some())
             && self.each.iter().chain(&self.confidence).all(Risks::has_rows)
@@ -182,8 +201,9 @@ impl ClassSums {
     pub(crate) fn add(&mut self, data: &Classes<'_>, seats: &[Seat], census: &Census) {
         let (count, mut losses) = (self.count, vec![0.0; self.count]);
         let mut divided = Vec::new();
-        let mut powers =
-            (count > FEW && census.is_plain()).then(|| Powers([(); 6].map(|()| vec![0.0; count])));
+        let mut powers = (count > FEW).then(|| Powers::new(count));
+        // The classes' counts are moved to the table whenever the seat changes.
+        let seat_of_many = |seat: Seat| Seat { pool: seat.pool.map(|pool| pool % POOLS_OF_MANY), ..seat };
         for (index, &seat) in seats.iter().enumerate() {
             interrupt_at(index * count.next_power_of_two());
             let outcome = data.outcome(index);
@@ -218,22 +238,19 @@ impl ClassSums {
             self.add_losses(row, [outcome, top], seat, &mut losses);
             if let Some(powers) = &mut powers {
                 powers.add(row, outcome);
-                if count <= FOLDED {
+                if seats.get(index + 1).is_none_or(|&next| seat_of_many(next) != seat_of_many(seat)) {
+                    powers.move_to(&mut self.table, seat_of_many(seat));
+                }
+                if count <= FOLDED && census.is_plain() {
                     add_folded(&mut self.products, row);
                 }
                 continue;
             }
-            let cells = self.table.iter_mut().skip(if count <= FEW { top * count } else { 0 });
+            let cells = self.table.iter_mut().skip(top * count);
             cells.zip(row).enumerate().for_each(|(class, (cell, &p))| cell.add(outcome == class, p, seat));
             for (products, &p) in self.products.chunks_mut(count).zip(row) {
                 products.iter_mut().zip(row).for_each(|(product, other)| *product += p * other);
             }
-        }
-        if let Some(powers) = powers {
-            self.table
-                .iter_mut()
-                .enumerate()
-                .for_each(|(class, cell)| cell.merge(&powers.events(class, seats.len())));
         }
     }
 
@@ -241,6 +258,7 @@ impl ClassSums {
         let axes =
             self.confidence.iter_mut().zip(&other.confidence).chain(self.each.iter_mut().zip(&other.each));
         axes.for_each(|(ours, theirs)| ours.merge(theirs));
+        self.table.truncate(other.table.len());
         let events = self.table.iter_mut().zip(&other.table).chain(self.rare.iter_mut().zip(&other.rare));
         events.for_each(|(ours, theirs)| ours.merge(theirs));
         self.products.iter_mut().zip(&other.products).for_each(|(ours, theirs)| *ours += theirs);
@@ -267,11 +285,6 @@ impl ClassSums {
         let folds = self.products.get(class * FOLDS..(class + 1) * FOLDS);
         folds
             .map_or(1.0, |folds| folds.iter().map(|shared| (shared / variance).powi(2)).sum::<f64>().min(1.0))
-    }
-
-    /// Whether the classes' frequencies were followed.
-    pub(crate) fn has_frequencies(&self) -> bool {
-        self.count == 2 || !self.table.is_empty()
     }
 }
 

@@ -9,6 +9,7 @@ use crate::engine::normal::Source;
 use crate::engine::ranks::Terms;
 use crate::engine::{NO_CHANCE, Probe, largest};
 use crate::numeric::simd;
+use std::ops::Range;
 
 /// Of very many classes, the frequencies of at least this many are followed.
 pub(super) const WATCHED: usize = 2000;
@@ -23,6 +24,8 @@ pub(super) struct Chances<'a> {
     factors: Vec<f64>,
     /// The classes whose frequencies are followed, in rising order.
     pub(super) watched: Vec<usize>,
+    /// If the chances are an ensemble's, with the outcome as one more member: those of the members alone.
+    pub(super) members: Option<Classes<'a>>,
 }
 
 /// All classes, unless they are so many that most can never occur in these rows; then the likeliest. Under a design
@@ -47,7 +50,7 @@ impl<'a> Chances<'a> {
         };
         let (tops, factors) =
             parallel::rows(data.len(), 3.0 * data.count() as f64, of_row)?.into_iter().unzip();
-        Ok(Self { watched: watched(&data), data, tops, factors })
+        Ok(Self { watched: watched(&data), data, tops, factors, members: None })
     }
 
     pub(super) fn chance(&self, row: usize, class: usize) -> f64 {
@@ -113,6 +116,10 @@ impl Terms for Chances<'_> {
     fn single(&self, row: usize, channel: usize) -> (Term, [f64; 2]) {
         let (occurred, chance) = self.event(row, channel);
         (Term::event(occurred, chance), Running::cubes_of_event(chance))
+    }
+
+    fn alike(&self) -> Range<usize> {
+        CLASSES..if self.data.count() > probes::FEW { self.shape()[1] } else { CLASSES }
     }
 
     fn groups(&self) -> (usize, &[usize]) {

@@ -4,6 +4,7 @@ use nalgebra::DMatrix;
 
 use super::amounts::PROBED;
 use super::faults::Errors;
+use super::probes::FAR_TAILS;
 use super::residuals::{ALL, BIAS, SKEW, SPREAD, TAILS};
 use super::sums::{LineSums, Slice};
 use crate::ability::Band;
@@ -14,6 +15,7 @@ use crate::engine::grid::Merge;
 use crate::engine::stretch::Cell;
 use crate::finding::evidence::{Measure, Sums, Term, Unit};
 use crate::finding::ranges::{Axis, Ruler};
+use crate::kind::events::Events;
 
 pub(super) struct Sliced<'s> {
     sums: &'s LineSums,
@@ -76,7 +78,9 @@ impl<'s> Sliced<'s> {
 impl Summed for Sliced<'_> {
     fn overall(&self) -> Vec<Block> {
         let sums = self.all.residuals.iter().chain(&self.sums.others).cloned().collect();
-        vec![Block::Linked(sums, DMatrix::from_row_slice(ALL, ALL, &self.sums.covariances))]
+        let linked = Block::Linked(sums, DMatrix::from_row_slice(ALL, ALL, &self.sums.covariances));
+        let alone = |events: &Events| Block::Linked(vec![events.gaps.clone()], DMatrix::identity(1, 1));
+        std::iter::once(linked).chain(self.sums.far.iter().map(alone)).collect()
     }
 
     fn cells(&self, channel: usize, axis: usize) -> Vec<Cell> {
@@ -116,7 +120,8 @@ impl Errors for Sliced<'_> {
     }
 
     fn sums(&self, measure: Measure, centre: f64) -> Sums {
-        self.of_slice(&self.all, measure, centre)
+        let far = FAR_TAILS.iter().zip(&self.sums.far).find(|(band, _)| measure == Measure::Band(**band));
+        far.map_or_else(|| self.of_slice(&self.all, measure, centre), |(_, events)| events.sums(self.census))
     }
 
     fn rulers(&self) -> Vec<Ruler<'_>> {

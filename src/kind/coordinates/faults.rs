@@ -1,5 +1,6 @@
 //! The faults of one coordinate.
 
+use super::probes::FAR_TAILS;
 use crate::ability::Band::{self, Above, Below, Outside, Within};
 use crate::engine::NO_CHANCE;
 use crate::engine::{Aim, Alarm, Slope};
@@ -148,7 +149,7 @@ pub struct Coordinate<'c> {
 
 impl Coordinate<'_> {
     fn backing(&self, is_own: impl Fn(&Alarm) -> bool) -> Backing<'_> {
-        let is_here = |alarm: &Alarm| alarm.part == self.k || alarm.aim.is_local();
+        let is_here = |alarm: &Alarm| alarm.part == self.k || alarm.aim.is_local() && alarm.is_pooled;
         Backing::new(self.alarms, |alarm| is_here(alarm) && is_own(alarm))
     }
 
@@ -311,7 +312,8 @@ impl Coordinate<'_> {
     }
 
     fn of_shape(&self, evidence: Evidence, strength: f64) -> Fault {
-        let backing = self.backing(|alarm| matches!(alarm.aim, Aim::Shape | Aim::Skew | Aim::Tails));
+        let backing =
+            self.backing(|alarm| matches!(alarm.aim, Aim::Shape | Aim::Skew | Aim::Tails | Aim::FarTails));
         backing.fault(Shape, evidence, strength)
     }
 
@@ -328,30 +330,29 @@ impl Coordinate<'_> {
             .then(|| self.of_shape(evidence, z.max(narrow.strength + NUDGE)))
     }
 
-    /// What is left when neither mean nor scatter explains the alarms.
-    fn shapes(&self, rulers: &[Ruler<'_>], found: &[Fault], explained: f64) -> Vec<Fault> {
-        let bands = [&SIDES[..], &CENTRAL, &FAR, &OTHERS].concat();
-        let is_new = |band: Band, z: f64| found.iter().all(|fault| !explains(fault.kind, band, z > 0.0));
-        let (evidence, z) = self.best(&bands, |band, z| if is_new(band, z) { z.abs() } else { 0.0 });
-        let mut faults = Vec::from_iter(
-            (z >= if explained > 0.0 { UNBIDDEN.max(explained) } else { LOUDEST })
-                .then(|| self.of_shape(evidence, z)),
-        );
+    /// The region in which some band is furthest off.
+    fn local_shape(&self, rulers: &[Ruler<'_>]) -> Option<Fault> {
         let backing = self.backing(|alarm| alarm.aim.is_local() || matches!(alarm.aim, Aim::Trend(_)));
         // Ranks among members depend on the members' own noise, so they cannot be sorted by it.
-        if explained == 0.0 && backing.own.is_some() && !self.amounts.is_ensemble() {
-            let region = |(ruler, &band): (&Ruler<'_>, &Band)| {
-                let measure = Measure::Band(band);
-                let scan = ruler.scan(measure, 0.0, 1.0);
-                self.region(backing, ruler, measure, scan.region()?, 0.0)
-            };
-            let all = rulers.iter().flat_map(|ruler| bands.iter().map(move |band| (ruler, band)));
-            faults.extend(
-                strongest(all.filter_map(region))
-                    .map(|fault| Fault { strength: fault.strength - BAND_SEARCH, ..fault }),
-            );
-        }
-        faults
+        backing.own.filter(|_| !self.amounts.is_ensemble())?;
+        let region = |(ruler, &band): (&Ruler<'_>, &Band)| {
+            let measure = Measure::Band(band);
+            self.region(backing, ruler, measure, ruler.scan(measure, 0.0, 1.0).region()?, 0.0)
+        };
+        let bands = [&SIDES[..], &CENTRAL, &FAR, &OTHERS].concat();
+        let all = rulers.iter().flat_map(|ruler| bands.iter().map(move |band| (ruler, band)));
+        strongest(all.filter_map(region))
+            .map(|fault| Fault { strength: fault.strength - BAND_SEARCH, ..fault })
+    }
+
+    /// What is left when neither mean nor scatter explains the alarms.
+    fn shapes(&self, rulers: &[Ruler<'_>], found: &[Fault], explained: f64) -> Vec<Fault> {
+        let bands = [&SIDES[..], &CENTRAL, &FAR, &OTHERS, &FAR_TAILS].concat();
+        let is_new = |band: Band, z: f64| found.iter().all(|fault| !explains(fault.kind, band, z > 0.0));
+        let (evidence, z) = self.best(&bands, |band, z| if is_new(band, z) { z.abs() } else { 0.0 });
+        let needed = if explained > 0.0 { UNBIDDEN.max(explained) } else { LOUDEST };
+        let shared = (z >= needed).then(|| self.of_shape(evidence, z));
+        shared.into_iter().chain((explained == 0.0).then(|| self.local_shape(rulers)).flatten()).collect()
     }
 
     /// `elsewhere` is the strength of the faults that belong to several coordinates.
@@ -362,11 +363,17 @@ impl Coordinate<'_> {
         faults.extend(
             [Moment::First, Moment::Second].into_iter().filter_map(|moment| self.local(moment, &rulers)),
         );
+        // Where the alarm is about the shape, a weak region of the mean or the scatter is only the best of many.
+        if self.backing(|alarm| alarm.aim == Aim::LocalShape).is_loudest() {
+            faults.retain(|fault| fault.parts.is_empty() || fault.evidence.z.abs() >= UNBIDDEN);
+        }
         faults.extend(
             faults.iter().find(|fault| fault.kind == TooNarrow).and_then(|narrow| self.outliers(narrow)),
         );
         let is_about_shape = self
-            .backing(|alarm| matches!(alarm.aim, Aim::Shape | Aim::Skew | Aim::Tails | Aim::Median))
+            .backing(|alarm| {
+                matches!(alarm.aim, Aim::Shape | Aim::Skew | Aim::Tails | Aim::FarTails | Aim::Median)
+            })
             .is_loudest();
         let found: Vec<Fault> =
             faults.iter().filter(|fault| fault.has_alarm || !is_about_shape).cloned().collect();

@@ -3,6 +3,7 @@
 mod amounts;
 mod bets;
 mod cells;
+mod far;
 mod faults;
 mod learned;
 mod margin;
@@ -68,7 +69,8 @@ impl Named for Coordinates<'_, '_> {}
 
 impl Tested for Coordinates<'_, '_> {
     fn test(&self, settings: Settings, context: &Context<'_>) -> Result<TestResult> {
-        let rows = self.0.view.data.rows();
+        let view = self.0.view.unrounded(context)?;
+        let rows = view.data.rows();
         if rows.is_ensemble() {
             context.assume("the null hypothesis is that each outcome is exchangeable with its members");
         }
@@ -76,7 +78,7 @@ impl Tested for Coordinates<'_, '_> {
     }
 
     fn residuals(&self, context: &Context<'_>) -> Result<Vec<Residuals>> {
-        let view = self.0.view;
+        let view = &self.0.view.unrounded(context)?;
         let dimension = view.data.rows().dimension();
         if dimension > SEARCHED {
             context.assume(format!("the search looks at the first {SEARCHED} coordinates"));
@@ -94,7 +96,7 @@ impl Tested for Coordinates<'_, '_> {
     }
 
     fn learned(&self, context: &Context<'_>) -> Result<Vec<Learned>> {
-        learned::learned(self.0.view, context)
+        learned::learned(&self.0.view.unrounded(context)?, context)
     }
 
     fn can_be_summed(&self) -> bool {

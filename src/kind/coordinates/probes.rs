@@ -2,8 +2,11 @@
 
 use std::ops::Range;
 
+use super::null::Scheme;
 use super::null::{Null, pairs};
+use super::residuals;
 use super::residuals::{ALL, BIAS, MEDIAN, SKEW, SPREAD, TAILS, WAVES};
+use crate::ability::Band;
 use crate::engine::Place::{self, All, Regions};
 use crate::engine::Pooling::{Largest, LargestSquare, Sum, SumOfSquares};
 use crate::engine::Scale::{Fine, Middle, Wide};
@@ -14,8 +17,17 @@ use crate::engine::{Aim, Probe, Slope};
 /// Each coordinate's axes.
 pub(super) const LOCATION: usize = 0;
 pub(super) const SCALE: usize = 1;
-/// With more coordinates only bias, spread and dependence are followed, since each residual costs as much again.
+/// With more coordinates the shape is not followed into regions, since each residual costs as much again there.
 const FEW: usize = 5;
+/// The far tails, in which outcomes are counted.
+pub(super) const FAR_TAILS: [Band; 6] = [
+    Band::Below(0.025),
+    Band::Above(0.975),
+    Band::Below(0.005),
+    Band::Above(0.995),
+    Band::Below(0.001),
+    Band::Above(0.999),
+];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Residual {
@@ -27,6 +39,8 @@ pub(super) enum Residual {
     Waves,
     Skew,
     Tails,
+    /// The outcome's lying in each of the [`FAR_TAILS`].
+    Far,
     /// Of the normal scores of two coordinates, less its expectation.
     Product,
 }
@@ -36,7 +50,7 @@ impl Residual {
     pub(super) fn kinds(self) -> Range<usize> {
         let only = |kind: usize| kind..kind + 1;
         match self {
-            Self::Bias | Self::Product => only(BIAS),
+            Self::Bias | Self::Product | Self::Far => only(BIAS),
             Self::Spread | Self::Scatter => only(SPREAD),
             Self::Median => only(MEDIAN),
             Self::Waves => WAVES,
@@ -47,11 +61,12 @@ impl Residual {
 }
 
 /// All that the probes depend on. The channels are each coordinate's residuals, then the pairs' products, and
-/// last the distance.
+/// last the distance or the far tails.
 pub(super) struct Shape {
     pub(super) dimension: usize,
     pub(super) pairs: Vec<(usize, usize)>,
     pub(super) has_distance: bool,
+    pub(super) has_far_tails: bool,
     /// Whether the predictions have a location and a spread.
     is_located: bool,
 }
@@ -62,27 +77,34 @@ impl Shape {
             dimension: null.dimension,
             pairs: pairs(null.dimension),
             has_distance: null.coordinates() > null.dimension,
+            has_far_tails: matches!(null.scheme, Scheme::Line(_)),
             is_located: !null.summaries.is_empty(),
         }
     }
 
-    pub(super) fn line() -> Self {
-        Self { dimension: 1, pairs: Vec::new(), has_distance: false, is_located: true }
+    pub(super) fn line(has_far_tails: bool) -> Self {
+        Self { dimension: 1, pairs: Vec::new(), has_distance: false, has_far_tails, is_located: true }
     }
 
-    /// The number of residuals that are followed in each coordinate.
-    pub(super) fn kinds(&self) -> usize {
-        if self.dimension + usize::from(self.has_distance) <= FEW { ALL } else { SPREAD + 1 }
+    /// The number of residuals that are followed into regions.
+    pub(super) fn local_kinds(&self) -> usize {
+        if self.dimension + usize::from(self.has_distance) <= FEW { residuals::SKEW } else { SPREAD + 1 }
     }
 
     /// The channels of the pairs.
     pub(super) fn products(&self) -> Range<usize> {
-        self.dimension * self.kinds()..self.dimension * self.kinds() + self.pairs.len()
+        self.dimension * ALL..self.dimension * ALL + self.pairs.len()
+    }
+
+    pub(super) fn channels(&self) -> usize {
+        self.products().end
+            + usize::from(self.has_distance)
+            + FAR_TAILS.len() * usize::from(self.has_far_tails)
     }
 
     /// The shares were chosen on the manual's tables of power.
     pub(super) fn table(&self) -> Vec<Probe<Residual>> {
-        use Residual::{Bias, Median, Product, Scatter, Skew, Spread, Tails, Waves};
+        use Residual::{Bias, Far, Median, Product, Scatter, Skew, Spread, Tails, Waves};
         let probe = Probe::new;
         let is_vector = self.dimension > 1;
         // A region is mostly off in several coordinates at once.
@@ -110,14 +132,19 @@ impl Shape {
                 ),
             ]);
         }
-        if self.kinds() == ALL {
-            all.extend([
-                probe(Aim::Median, Median, All, Largest(Both), 0.11),
-                probe(Aim::Shape, Waves, All, LargestSquare, 0.08),
-                probe(Aim::Skew, Skew, All, Largest(Both), 0.045),
-                probe(Aim::Tails, Tails, All, Largest(High), 0.05),
-                probe(Aim::LocalShape, Waves, Regions(Wide), local, 0.015),
-            ]);
+        all.extend([
+            probe(Aim::Median, Median, All, Largest(Both), 0.11),
+            probe(Aim::Shape, Waves, All, LargestSquare, 0.08),
+            probe(Aim::Skew, Skew, All, Largest(Both), 0.045),
+            probe(Aim::Tails, Tails, All, Largest(High), 0.05),
+        ]);
+        all.extend(self.has_far_tails.then(|| probe(Aim::FarTails, Far, All, Largest(Both), 0.03)));
+        if self.local_kinds() >= WAVES.end {
+            all.push(probe(Aim::LocalShape, Waves, Regions(Wide), local, 0.015));
+        }
+        if is_vector && self.is_located {
+            // Regions in all coordinates at once hardly resolve one of them.
+            all.push(probe(Aim::LocalBias, Bias, Place::Bend(LOCATION), Largest(Both), 0.05));
         }
         if is_vector {
             all.extend([
@@ -145,9 +172,13 @@ impl Shape {
             };
             return self.products().enumerate().map(of_pair).collect();
         }
+        if probe.residual == Residual::Far {
+            let each = self.products().end..self.channels();
+            return each.map(|channel| Source::single(Some(0), channel, [])).collect();
+        }
         let kinds = probe.residual.kinds();
         let of_coordinate = |k: usize| {
-            let first = k * self.kinds();
+            let first = k * ALL;
             Source { index: Some(k), channels: first + kinds.start..first + kinds.end, axes: axes(k) }
         };
         let distance = (self.has_distance && probe.residual == Residual::Scatter)

@@ -68,17 +68,23 @@ impl Totals {
                     |kind| self.channel(totals, k, kind).norm(scale) / self.noise(totals, k, kind).powi(2);
                 kinds.map(norm).sum::<f64>().sqrt()
             }
-            (Place::Slope(axis), _) => self.slope(totals, k, kind, axis)? / self.noise(totals, k, kind),
+            (Place::Slope(axis), _) => self.slope(totals, k, [kind, axis, 0])? / self.noise(totals, k, kind),
+            (Place::Bend(axis), _) => self.slope(totals, k, [kind, axis, 1])? / self.noise(totals, k, kind),
             (_, Residual::Bias) => self.mean(totals, k, kind) / self.noise(totals, k, kind),
             (_, Residual::Spread | Residual::Scatter) => self.variance(totals, k),
             (_, Residual::Waves) => WAVES.map(|kind| self.mean(totals, k, kind).powi(2)).sum::<f64>().sqrt(),
             (_, Residual::Skew) => self.skew(totals, k),
-            (_, Residual::Median | Residual::Tails | Residual::Product) => self.mean(totals, k, kind),
+            (_, Residual::Median | Residual::Tails | Residual::Product | Residual::Far) => {
+                self.mean(totals, k, kind)
+            }
         })
     }
 
     fn parts(&self, totals: &[f64], probe: &Probe<Residual>) -> Vec<Part> {
         let shape = &self.shape;
+        if probe.residual == Residual::Far {
+            return self.far_tails(totals).into_iter().map(|score| Part::of(0, score)).collect();
+        }
         if probe.residual == Residual::Product {
             let part = |pair| {
                 Part::of(shape.index_of_pair(pair, probe.place), self.of_pair(totals, pair, probe.place))

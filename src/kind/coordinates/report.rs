@@ -9,6 +9,7 @@ use super::margin::{Margin, summed};
 use super::means::Totals;
 use super::sums::QUARTERS;
 use crate::Result;
+use crate::ability::Rounding;
 use crate::base::number::{Short, upward};
 use crate::base::parallel;
 use crate::binning::MedianVariance;
@@ -123,8 +124,10 @@ impl Reported for Coordinates<'_, '_> {
         if !view.is_pit && self.0.rows() > 1 {
             self.add_measures(&mut contents, context)?;
         }
-        let margins = self.margins(findings, SHOWN, context)?;
-        contents.errors = self.errors(&margins, findings, context)?;
+        let unrounded = &view.unrounded(context)?;
+        let judged = Coordinates(Subject { view: unrounded, ..self.0 });
+        let margins = judged.margins(findings, SHOWN, context)?;
+        contents.errors = judged.errors(&margins, findings, context)?;
         contents.figures = margins.iter().map(|margin| margin.figure(context)).collect::<Result<_>>()?;
         if let [only] = &margins[..] {
             contents.coverage = only.coverage()?;
@@ -141,13 +144,14 @@ impl Reported for Coordinates<'_, '_> {
                 "the test covers all {dimension} coordinates; errors and diagrams show {SHOWN}"
             ));
         }
-        contents.errors.extend(kernel_error::if_enough(view, context)?);
+        contents.errors.extend(kernel_error::if_enough(unrounded, context)?);
         (contents.scores, contents.zero_probability) = scores::scores(self.0, context)?;
         Ok(contents)
     }
 
     fn headline(&self, findings: &[Finding], context: &Context<'_>) -> Result<Estimate> {
-        let margin = self.margins(findings, 1, context)?.remove(0);
+        let view = &self.0.view.unrounded(context)?;
+        let margin = Coordinates(Subject { view, ..self.0 }).margins(findings, 1, context)?.remove(0);
         let errors = errors::in_order(vec![margin.error(context)?], findings, |_| {
             margin.local_error(context).map(Some)
         });
@@ -207,6 +211,7 @@ impl Worded for Coordinates<'_, '_> {
         let view = self.0.view;
         let pits = view.data.design().is_dependent().then(|| view.pits(0, context)).transpose()?;
         let place = pits.as_ref().map(|pits| |row: usize| pits.observed()[row].iter().sum::<f64>() / 2.0);
+        let worth = worth * view.unrounded_at(&|row| row)?.1.map_or(1.0, Rounding::information);
         unseen(self.0, [errors, worth], place.as_ref().map(|place| place as _), self.is_normal())
     }
 

@@ -33,7 +33,7 @@ impl Summable for OnTheLine {
     }
 
     fn add_batch(&mut self, batch: &Batch<'_, '_>, _: &Census) -> Result<()> {
-        let rows = batch.view.data.rows();
+        let rows = batch.judged.data.rows();
         let pits = Pits::new(rows)?.ok_or_else(unlike)?;
         self.test.add(rows, &pits, &batch.seats, &batch.positions)?;
         if batch.is_for_report {
@@ -56,7 +56,7 @@ impl Summable for OnTheLine {
 
     fn test<'a>(&'a self, census: &'a Census, _: &'a [String]) -> Result<(Box<dyn Battery>, Describe<'a>)> {
         let sliced = Sliced::new(&self.test, census);
-        let shape = probes::Shape::line();
+        let shape = probes::Shape::line(!self.test.far.is_empty());
         let battery = engine::cells::battery(&sliced, census, &shape.table(), &|probe| shape.sources(probe))?;
         let describe =
             move |alarms: &Alarms| Ok(Names::default().findings(&faults::of_line(&sliced, &alarms.all)));

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::amounts::has_long_tails;
 use super::moments::Moments;
+use super::probes::FAR_TAILS;
 use super::residuals::{ALL, MARK, SKEW, TABLE, TAILS};
 use crate::ability::Band::{self, Above, Below};
 use crate::ability::{Pits, Rows};
@@ -14,6 +15,7 @@ use crate::design::{Census, Running, Seat, Term};
 use crate::engine::NO_CHANCE;
 use crate::engine::grid::{Grid, Merge, place};
 use crate::family::Univariate;
+use crate::kind::events::Events;
 use crate::numeric::simd;
 use crate::{Error, Result};
 
@@ -115,6 +117,9 @@ pub(crate) struct LineSums {
     pub(super) seen: Seen,
     /// Of a few rows that were probed: those with short tails, and those with long ones.
     pub(super) tails: [usize; 2],
+    /// The gaps in the [`FAR_TAILS`]. Sums that were stored without these go on without them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) far: Vec<Events>,
 }
 
 impl LineSums {
@@ -127,11 +132,14 @@ impl LineSums {
             covariances: vec![0.0; ALL * ALL],
             seen,
             tails,
+            far: vec![Events::default(); FAR_TAILS.len()],
         }
     }
 
     pub(crate) fn is_whole(&self) -> bool {
-        self.covariances.len() == ALL * ALL && self.axes.iter().all(|grid| !grid.cells().is_empty())
+        self.covariances.len() == ALL * ALL
+            && [0, FAR_TAILS.len()].contains(&self.far.len())
+            && self.axes.iter().all(|grid| !grid.cells().is_empty())
     }
 
     /// Also notes what the prediction lacks.
@@ -180,6 +188,10 @@ impl LineSums {
                 }
             };
             add(&mut self.others, SKEW);
+            for (events, band) in self.far.iter_mut().zip(FAR_TAILS) {
+                let (occurred, chance) = pits.event(row, band);
+                events.add(occurred, chance, seat);
+            }
             simd::add_scaled(&mut self.covariances, 1.0, moments.products());
             let errors = self.errors(&p, rows.outcome(row)[0], axes);
             let powers =
@@ -205,6 +217,8 @@ impl LineSums {
         self.axes.iter_mut().zip(&other.axes).for_each(|(ours, theirs)| ours.merge(theirs));
         self.others.iter_mut().zip(&other.others).for_each(|(ours, theirs)| ours.merge(theirs));
         simd::add_scaled(&mut self.covariances, 1.0, &other.covariances);
+        self.far.truncate(other.far.len());
+        self.far.iter_mut().zip(&other.far).for_each(|(ours, theirs)| ours.merge(theirs));
         let (ours, theirs) = (self.seen, other.seen);
         self.seen = Seen {
             mass: ours.mass || theirs.mass,

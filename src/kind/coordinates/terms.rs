@@ -1,8 +1,9 @@
 //! The residuals of coordinates, row by row.
 
 use super::null::{Null, Scheme};
+use super::probes::FAR_TAILS;
 use super::probes::Shape;
-use super::residuals::{ALL, BIAS, CELLS, MARK, Residuals, SPREAD, TABLE, TAILS};
+use super::residuals::{ALL, BIAS, CELLS, MARK, Residuals, TABLE, TAILS};
 use crate::base::parallel;
 use crate::base::random::Purpose;
 use crate::design::Term;
@@ -68,13 +69,13 @@ impl<'n> Scored<'n> {
 
 impl Terms for Scored<'_> {
     fn shape(&self) -> [usize; 2] {
-        [self.null.rows.len(), self.shape.products().end + usize::from(self.shape.has_distance)]
+        [self.null.rows.len(), self.shape.channels()]
     }
 
     fn fill(&self, row: usize, out: &mut [Term]) {
         let Shape { dimension, ref pairs, .. } = self.shape;
         let (singles, rest) = out.split_at_mut(self.shape.products().start);
-        for (k, out) in singles.chunks_mut(self.shape.kinds()).enumerate() {
+        for (k, out) in singles.chunks_mut(ALL).enumerate() {
             out.iter_mut().enumerate().for_each(|(kind, out)| *out = self.term(row, k, kind));
         }
         for (pair, &(j, k)) in pairs.iter().enumerate() {
@@ -83,7 +84,12 @@ impl Terms for Scored<'_> {
             rest[pair] =
                 Term::new(a.residual * b.residual - expected, a.variance * b.variance + expected * expected);
         }
-        if let Some(distance) = rest.get_mut(pairs.len()) {
+        if let Scheme::Line(pits) = &self.null.scheme {
+            for (out, (occurred, chance)) in rest.iter_mut().zip(FAR_TAILS.map(|band| pits.event(row, band)))
+            {
+                *out = Term::event(occurred, chance);
+            }
+        } else if let Some(distance) = rest.get_mut(pairs.len()) {
             *distance = self.term(row, dimension, BIAS);
         }
     }
@@ -101,6 +107,6 @@ impl Terms for Scored<'_> {
     fn impossible(&self) -> Option<usize> {
         let place = self.all.iter().position(|[residuals, _]| residuals[TAILS] > MARK)?;
         let k = (place % self.null.coordinates()).min(self.shape.dimension - 1);
-        Some(k * self.shape.kinds() + if self.shape.kinds() == ALL { TAILS } else { SPREAD })
+        Some(k * ALL + TAILS)
     }
 }

@@ -2,12 +2,17 @@
 
 use std::ops::Range;
 
+use super::far::{self, FarTails};
+use super::moments::Moments;
 use super::null::Null;
+use super::null::Scheme;
 use super::probes::{LOCATION, SCALE, Shape};
-use super::residuals::{self, BIAS, Residuals, SPREAD};
+use super::residuals::ALL;
+use super::residuals::{BIAS, Residuals, SPREAD};
 use crate::base::monitor::checkpoint;
 use crate::base::parallel::{self, split};
 use crate::engine::landmarks::{self, CONSTANT, Features, WIDTH};
+use crate::engine::trends_and_bends;
 use crate::engine::{LANES, Lanes, Scale};
 use crate::numeric::aligned::Aligned;
 use crate::numeric::product::{Dot, Output, panel_product};
@@ -15,8 +20,9 @@ use crate::{Generator, Result};
 
 /// Rows whose features stay in the first-level cache while every lane adds them up.
 const STRIP: usize = 64;
-/// The residual and the axis of each slope that is summed for each coordinate.
-const SLOPES: [[usize; 2]; 3] = [[BIAS, LOCATION], [SPREAD, LOCATION], [SPREAD, SCALE]];
+/// The residual and the axis of each slope that is summed for each coordinate, and 1 if it is a bend.
+const SLOPES: [[usize; 3]; 4] =
+    [[BIAS, LOCATION, 0], [SPREAD, LOCATION, 0], [SPREAD, SCALE, 0], [BIAS, LOCATION, 1]];
 /// Spreads below this share of the usual one count alike, so that a spread of 0 has a logarithm.
 const LEAST_SPREAD: f64 = 1e-3;
 /// Few rows show little of where a fault lies. So only so many coordinates for each row get all features, or the second
@@ -27,14 +33,15 @@ const LOCAL: usize = 250;
 const STRIPS: usize = 128;
 
 /// The totals of one data set are Σ φ·r for each residual r of each coordinate, then for the
-/// centred product of the normal scores of each pair of coordinates. Last come the slopes.
+/// centred product of the normal scores of each pair of coordinates. Last come the slopes, and the counts in the far tails.
 pub(super) struct Totals {
     features: Features,
     pub(super) n: usize,
     pub(super) shape: Shape,
     coordinates: usize,
-    /// Row after row, the standardised locations and then the spreads. Empty if the predictions have none.
-    axes: Vec<f32>,
+    /// Along each location and then each spread: every row's trend and bend. Empty if the predictions have none.
+    axes: Vec<Vec<[f32; 2]>>,
+    far: Option<FarTails>,
     /// Where the totals of each residual and pair start, and where all end. Some have only the constant feature.
     starts: Vec<usize>,
 }
@@ -78,20 +85,29 @@ impl Totals {
         };
         let points = landmarks::standardised(&points)?;
         let features = Features::new(n, &|row| points[row].clone())?.centred(n);
-        let axes =
-            points.iter().filter(|_| !null.summaries.is_empty()).flatten().map(|&x| x as f32).collect();
+        let pits = if let Scheme::Line(pits) = &null.scheme { Some(pits) } else { None };
+        let variances = match pits.filter(|pits| pits.has_masses() && !null.rows.is_ensemble()) {
+            Some(pits) => parallel::rows(n, 1000.0, |row| Ok(Moments::of(pits, row).variance(BIAS)))?,
+            None => vec![1.0; n],
+        };
+        let count = null.summaries.first().map_or(0, Vec::len);
+        let axes = parallel::map(count, (200 * n * count) as f64, &|axis| {
+            Ok(trends_and_bends(n, &|row| [null.summaries[row][axis], variances[row]]))
+        })?;
         let mut this = Self {
             features,
             n,
             shape: Shape::of(null),
             coordinates: null.coordinates(),
             axes,
+            far: pits.map(FarTails::new),
             starts: vec![0],
         };
         let stride = dimension.div_ceil((LOCAL_PER_ROW * n).max(LOCAL));
         let is_local = |k: usize| k.is_multiple_of(stride) || k == dimension;
-        let singles = (0..this.coordinates)
-            .flat_map(|k| (0..this.shape.kinds()).map(move |kind| is_local(k) && kind < residuals::SKEW));
+        let local_kinds = this.shape.local_kinds();
+        let singles =
+            (0..this.coordinates).flat_map(|k| (0..ALL).map(move |kind| is_local(k) && kind < local_kinds));
         let widths: Vec<bool> = singles.chain(this.shape.pairs.iter().map(|pair| is_local(pair.1))).collect();
         for is_local in widths {
             this.starts.push(this.starts[this.starts.len() - 1] + if is_local { WIDTH } else { 1 });
@@ -100,13 +116,22 @@ impl Totals {
     }
 
     /// Σ axis·residual of one coordinate.
-    pub(super) fn slope(&self, totals: &[f64], k: usize, kind: usize, axis: usize) -> Option<f64> {
-        let slope = SLOPES.iter().position(|&known| known == [kind, axis])?;
-        totals.get(self.starts[self.starts.len() - 1] + k * SLOPES.len() + slope).copied()
+    pub(super) fn slope(&self, totals: &[f64], k: usize, wanted: [usize; 3]) -> Option<f64> {
+        let slope = SLOPES.iter().position(|&known| known == wanted)?;
+        Some(totals[self.slopes().nth(k * SLOPES.len() + slope)?])
+    }
+
+    fn slopes(&self) -> Range<usize> {
+        let start = self.starts[self.starts.len() - 1];
+        start..start + self.axes.len() / 2 * SLOPES.len()
+    }
+
+    pub(super) fn far_tails(&self, totals: &[f64]) -> Vec<f64> {
+        self.far.iter().flat_map(|far| far.scores(&totals[self.slopes().end..])).collect()
     }
 
     pub(super) fn channel<'t>(&self, totals: &'t [f64], coordinate: usize, kind: usize) -> Channel<'t> {
-        let channel = coordinate * self.shape.kinds() + kind;
+        let channel = coordinate * ALL + kind;
         Channel(&totals[self.starts[channel]..self.starts[channel + 1]])
     }
 
@@ -121,10 +146,10 @@ impl Totals {
         lanes: Lanes<'_>,
         rng: &mut Generator,
     ) -> Result<Vec<Vec<f64>>> {
-        let (d, kinds, count) = (self.coordinates, self.shape.kinds(), lanes.count());
+        let (d, kinds, count) = (self.coordinates, ALL, lanes.count());
         let (channels, strip) = (self.starts.len() - 1, STRIP.min(self.n));
         let dimension = self.shape.dimension;
-        let size = self.starts[channels] + if self.axes.is_empty() { 0 } else { dimension * SLOPES.len() };
+        let size = self.slopes().end + self.far.as_ref().map_or(0, |_| far::COUNT);
         let mut totals = vec![vec![0.0; size]; count];
         let mut sums = Aligned::<f32>::zeros(size * LANES);
         let mut panels = Aligned::<f32>::zeros(channels * strip * LANES);
@@ -147,15 +172,20 @@ impl Totals {
                             std::array::from_fn(|lane| a[lane] * b[lane] - expected);
                     }
                 }
-                let slopes =
-                    sums.as_chunks_mut::<LANES>().0[self.starts[channels]..].chunks_mut(SLOPES.len());
-                for (k, slopes) in slopes.enumerate() {
-                    for (sums, [kind, axis]) in slopes.iter_mut().zip(SLOPES) {
-                        for (row, panel) in rows.clone().zip(&panels[(k * kinds + kind) * strip..]) {
-                            let feature = self.axes[(2 * row + axis) * dimension + k];
-                            (0..LANES).for_each(|lane| sums[lane] += feature * panel[lane]);
+                let (slopes, counts) =
+                    sums.as_chunks_mut::<LANES>().0[self.slopes().start..].split_at_mut(self.slopes().len());
+                for (k, slopes) in slopes.chunks_mut(SLOPES.len()).enumerate() {
+                    for (sums, [kind, axis, wave]) in slopes.iter_mut().zip(SLOPES) {
+                        let features = &self.axes[axis * dimension + k][rows.clone()];
+                        for (feature, panel) in features.iter().zip(&panels[(k * kinds + kind) * strip..]) {
+                            (0..LANES).for_each(|lane| sums[lane] += feature[wave] * panel[lane]);
                         }
                     }
+                }
+                if let Some(far) = &self.far {
+                    rows.clone()
+                        .zip(&panels[BIAS * strip..])
+                        .for_each(|(row, scores)| far.count(row, scores, counts));
                 }
                 for (ends, panel) in self.starts.windows(2).zip(panels.chunks(strip)) {
                     let (values, panel) = (&mut sums[ends[0] * LANES..ends[1] * LANES], &panel[..rows.len()]);

@@ -8,6 +8,7 @@ use crate::design::Stance;
 use crate::engine::{Aim, Alarm, Alarms};
 use crate::finding::FindingKind::{Dependence, TooNarrow, TooWide};
 use crate::finding::evidence::{Evidence, Measure, Sums, Term, Unit};
+use crate::finding::fault::REGIONS;
 use crate::finding::fault::{Backing, Fault, in_order};
 
 /// Coordinates, and pairs of them, that are described at most.
@@ -97,7 +98,7 @@ pub fn coordinates(null: &Null<'_>, alarms: &Alarms) -> Result<Vec<Fault>> {
     let elsewhere = faults.iter().chain(&joint).map(|fault| fault.strength).fold(0.0, f64::max);
 
     let is_single =
-        |alarm: &&Alarm| !matches!(alarm.aim, Aim::Dependence | Aim::JointSpread) && !alarm.aim.is_local();
+        |alarm: &&Alarm| !matches!(alarm.aim, Aim::Dependence | Aim::JointSpread) && !alarm.is_pooled;
     let mut chosen = Vec::new();
     for k in alarms.iter().filter(is_single).map(|alarm| alarm.part).chain(suspects.iter().copied()) {
         if k < d && chosen.len() < MOST && !chosen.contains(&k) {
@@ -109,6 +110,19 @@ pub fn coordinates(null: &Null<'_>, alarms: &Alarms) -> Result<Vec<Fault>> {
         let own = Coordinate { amounts: &Amounts::new(null, k)?, k, alarms }.faults(elsewhere);
         faults.extend(own.into_iter().map(|fault| Fault { index: (d > 1).then_some(k), ..fault }));
     }
+    // An alarm that has no coordinate speaks only for the strongest fault. Any other must pass for all that was tried.
+    let strongest = faults.iter().map(|fault| fault.strength).fold(0.0, f64::max);
+    let judged = |fault: Fault| match fault.index {
+        Some(k)
+            if fault.strength < strongest
+                && !alarms.iter().filter(is_single).any(|alarm| alarm.part == k) =>
+        {
+            let tries = if fault.parts.is_empty() { d } else { d * REGIONS };
+            fault.among(tries)
+        }
+        _ => Some(fault),
+    };
+    let mut faults: Vec<Fault> = faults.into_iter().filter_map(judged).collect();
     if let Some(joint) =
         joint.filter(|joint| faults.iter().all(|own| own.kind != joint.kind || own.strength < joint.strength))
     {

@@ -32,9 +32,10 @@ struct Fault {
     contrast: Option<(usize, Contrast, [Evidence; 2])>,
 }
 
-/// For some thirds of an axis: the weight of the outcomes below each quantile and of those up to it, and of all.
+/// For some thirds of an axis and each level: by how many of a row's standard deviations too many outcomes lie below it,
+/// and above it.
 struct Counts {
-    below: Vec<[f64; 2]>,
+    gaps: Vec<[f64; 2]>,
     weight: f64,
 }
 
@@ -44,33 +45,48 @@ impl Placed<'_> {
     }
 
     fn counts(&self, axis: usize, thirds: &[usize]) -> Counts {
-        let mut below = vec![[0.0; 2]; self.chances.len()];
-        for (row, &[first, last]) in self.cells.iter().enumerate() {
-            if thirds.contains(&self.thirds[axis].of[row]) {
-                below[last][0] += self.data.design().weight(row);
-                below[first][1] += self.data.design().weight(row);
+        let mut sums = vec![[[0.0; 2]; 2]; self.levels.len()];
+        let mut weight = 0.0;
+        for row in (0..self.cells.len()).filter(|&row| thirds.contains(&self.thirds[axis].of[row])) {
+            let own = self.data.design().weight(row);
+            weight += own;
+            for (k, sides) in sums.iter_mut().enumerate() {
+                for (sum, share) in sides.iter_mut().zip([Share::Below(k), Share::Above(k)]) {
+                    let term = self.event(row, share).map_or(Term::default(), Term::event).times(own);
+                    *sum = [sum[0] + term.observed - term.expected, sum[1] + term.variance];
+                }
             }
         }
-        (1..below.len()).for_each(|k| below[k] = [0, 1].map(|end| below[k][end] + below[k - 1][end]));
-        Counts { weight: below[below.len() - 1][0], below }
+        let gap = |[excess, variance]: [f64; 2]| {
+            if variance > 0.0 { excess / (variance * weight).sqrt() } else { 0.0 }
+        };
+        Counts { gaps: sums.into_iter().map(|sides| sides.map(gap)).collect(), weight }
     }
 
     /// By how many of a row's standard deviations too many outcomes lie below quantile k; negative if above.
     fn gap(&self, counts: &Counts, k: usize) -> f64 {
-        let [below, up_to] = counts.below[k].map(|weight| weight / counts.weight);
-        let level = self.levels[k];
-        (level.clamp(below.min(up_to), up_to) - level) / (level * (1.0 - level)).sqrt()
+        let [below, above] = counts.gaps[k];
+        if below > above { below.max(0.0) } else { -above.max(0.0) }
     }
 
-    fn event(&self, row: usize, share: Share) -> (bool, f64) {
+    /// Nothing, where the row's ties leave the chance open.
+    fn event(&self, row: usize, share: Share) -> Option<(bool, f64)> {
         let [first, last] = self.cells[row];
-        let held = |k: usize| self.levels[self.mirror(k)] - self.levels[k];
+        let above = |k: usize| self.is_counted(row, k, true).then(|| (first > k, 1.0 - self.levels[k]));
+        let below = |k: usize| self.is_counted(row, k, false).then(|| (last <= k, self.levels[k]));
+        let either = |a: (bool, f64), b: (bool, f64)| (a.0 || b.0, a.1 + b.1);
         match share {
-            Share::Above(k) => (first > k, 1.0 - self.levels[k]),
-            Share::Below(k) => (last <= k, self.levels[k]),
-            Share::Outside(k) => (last <= k || first > self.mirror(k), 1.0 - held(k)),
-            Share::Within(k, true) => (last > k && first <= self.mirror(k), held(k)),
-            Share::Within(k, false) => (first > k && last <= self.mirror(k), held(k)),
+            Share::Above(k) => above(k),
+            Share::Below(k) => below(k),
+            Share::Outside(k) => below(k).into_iter().chain(above(self.mirror(k))).reduce(either),
+            Share::Within(k, true) => {
+                let (is_outside, chance) = either(below(k)?, above(self.mirror(k))?);
+                Some((!is_outside, 1.0 - chance))
+            }
+            Share::Within(k, false) => {
+                let (low, high) = above(k).zip(below(self.mirror(k)))?;
+                Some((low.0 && high.0, low.1 + high.1 - 1.0))
+            }
         }
     }
 
@@ -78,7 +94,7 @@ impl Placed<'_> {
         // All bands are measured alike.
         let measure = Measure::Band(Band::Below(0.5));
         let term = |row: usize| match thirds.contains(&self.thirds[axis].of[row]) {
-            true => Term::event(self.event(row, share)),
+            true => self.event(row, share).map_or(Term::default(), Term::event),
             false => Term::default(),
         };
         Sums::over(self.data.design(), measure, (0..self.cells.len()).map(term)).evidence(measure)
@@ -99,7 +115,9 @@ impl Placed<'_> {
         let weaker = |k: usize| (sign * self.gap(all, k)).min(-sign * self.gap(all, self.mirror(k)));
         let k = best(self.levels.len() / 2, weaker);
         let kind = if is_narrow { FindingKind::TooNarrow } else { FindingKind::TooWide };
-        (weaker(k) * all.weight.sqrt() > BOTH_ENDS).then(|| self.shared(kind, Share::Within(k, is_narrow)))
+        let fault = (weaker(k) * all.weight.sqrt() > BOTH_ENDS)
+            .then(|| self.shared(kind, Share::Within(k, is_narrow)));
+        fault.filter(|fault| sign * fault.evidence.z < 0.0)
     }
 
     fn of_contrast(&self, score: Score, axis: usize, contrast: Contrast) -> Fault {
@@ -162,7 +180,13 @@ impl Placed<'_> {
         };
         let at_most = if self.cells.iter().any(|[first, last]| first < last) { "at most " } else { "" };
         let lie = |evidence: &Evidence| format!("{} of the outcomes lie {place}", percent(evidence.size));
-        let should = percent(self.event(0, share).1);
+        let should = percent(contrast.as_ref().map_or(evidence.expected, |(.., sides)| sides[0].expected));
+        let is_partial = (0..self.cells.len()).any(|row| self.event(row, share).is_none());
+        let ties = if is_partial {
+            " That leaves out the rows whose tied quantiles give this share no bound."
+        } else {
+            ""
+        };
         let Some((axis, contrast, sides)) = contrast else {
             let lead = match kind {
                 FindingKind::BiasedDown => "The forecasts are too low",
@@ -172,8 +196,8 @@ impl Placed<'_> {
                 _ => "Some levels are off",
             };
             let text = match share {
-                Share::Within(..) => format!("{lead}: {}, not {should}.", lie(&evidence)),
-                _ => format!("{lead}: {}, where {at_most}{should} should.", lie(&evidence)),
+                Share::Within(..) => format!("{lead}: {}, not {should}.{ties}", lie(&evidence)),
+                _ => format!("{lead}: {}, where {at_most}{should} should.{ties}", lie(&evidence)),
             };
             return Finding::new(kind, text).sized(
                 measure,
@@ -188,7 +212,7 @@ impl Placed<'_> {
         };
         let [first, second] = self.thirds[axis].in_words(&contrast, &name);
         let text = format!(
-            "The error changes with the forecast: {} {first}, and {} {second}; {at_most}{should} should.",
+            "The error changes with the forecast: {} {first}, and {} {second}; {at_most}{should} should.{ties}",
             lie(&sides[0]),
             percent(sides[1].size),
         );

@@ -1,7 +1,8 @@
 //! Quantile forecasts. K quantiles cut the line into K + 1 cells of known probability.
 //!
 //! An outcome that equals a quantile may belong to either side of it. Each probe looks to one side, and gives such an
-//! outcome the cell that speaks least for its fault, so ties can only make the test more cautious.
+//! outcome the cell that speaks least for its fault. Of equal quantiles, only the lowest level bounds the share below,
+//! and only the highest the share above, so the others are not counted.
 
 mod bets;
 mod faults;
@@ -44,17 +45,24 @@ struct Forecasts<'v, 'a> {
     data: &'v Dataset<Quantiles>,
 }
 
+impl Forecasts<'_, '_> {
+    /// The forecasts of another view of these rows.
+    fn of<'o>(&'o self, view: &'o View<'_>) -> &'o Dataset<Quantiles> {
+        view.data.rows().quantiles().unwrap_or(self.data)
+    }
+}
+
 impl Tested for Forecasts<'_, '_> {
-    fn test(&self, settings: Settings, _: &Context<'_>) -> Result<TestResult> {
-        test(self.data)?.run(settings)
+    fn test(&self, settings: Settings, context: &Context<'_>) -> Result<TestResult> {
+        test(self.of(&self.view.unrounded(context)?))?.run(settings)
     }
 
-    fn residuals(&self, _: &Context<'_>) -> Result<Vec<Residuals>> {
-        search::residuals(self.data)
+    fn residuals(&self, context: &Context<'_>) -> Result<Vec<Residuals>> {
+        search::residuals(self.of(&self.view.unrounded(context)?))
     }
 
     fn learned(&self, context: &Context<'_>) -> Result<Vec<Learned>> {
-        learned::learned(self.data, context.seed)
+        learned::learned(self.of(&self.view.unrounded(context)?), context.seed)
     }
 }
 

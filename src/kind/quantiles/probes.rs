@@ -39,7 +39,7 @@ fn table(levels: usize) -> Vec<Probe<Residual>> {
         (Aim::Bias, Score::Bias, All, 1.0),
         (Aim::Spread, Score::Spread, All, 1.0),
         (Aim::Shape, Score::Level, All, 0.5),
-        (Aim::Trend(Slope::BiasAlongLocation), Score::Bias, Place::Slope(CENTRE), 0.4),
+        (Aim::Trend(Slope::BiasAlongLocation), Score::Bias, Place::Slope(CENTRE), 0.45),
         (Aim::LocalBias, Score::Bias, Bend(CENTRE), 0.15),
         (Aim::LocalBias, Score::Bias, Place::Slope(WIDTH), 0.1),
         (Aim::Trend(Slope::SpreadAlongSpread), Score::Spread, Place::Slope(WIDTH), 0.3),
@@ -67,9 +67,22 @@ pub(super) struct Placed<'d> {
     /// For each channel: each cell's score, with mean 0, and their variance.
     pub(super) scores: Vec<(Vec<f64>, f64)>,
     pub(super) thirds: [Thirds; 2],
+    /// The least and the greatest value that an outcome can have, if the rows show such ends; else NaN.
+    ends: [f64; 2],
+    /// For each row, whether some of its levels are not [counted](Self::is_counted).
+    has_ties: Vec<bool>,
 }
 
-fn value(p: &Quantiles, axis: usize, middle: usize) -> f64 {
+/// The least of all quantiles, if outcomes reach it and none is lower. With a `sign` of −1, the greatest.
+fn end(data: &Dataset<Quantiles>, sign: f64) -> f64 {
+    let least =
+        |all: &mut dyn Iterator<Item = &f64>| all.fold(f64::INFINITY, |least, value| least.min(sign * value));
+    let of_outcomes = least(&mut data.targets().iter());
+    let of_quantiles = least(&mut data.predictions().iter().flat_map(|p| &p.values));
+    if of_outcomes == of_quantiles { sign * of_outcomes } else { f64::NAN }
+}
+
+pub(super) fn value(p: &Quantiles, axis: usize, middle: usize) -> f64 {
     if axis == CENTRE { p.values[middle] } else { p.values[p.values.len() - 1] - p.values[0] }
 }
 
@@ -97,7 +110,48 @@ impl<'d> Placed<'d> {
             Thirds::new(&data.predictions().iter().map(|p| value(p, axis, middle)).collect::<Vec<_>>())
         });
         let cells = data.map(20.0, |p, &y| Ok(p.cells(y)))?;
-        Ok(Self { data, levels, middle, table: table(count), chances, cells, scores, thirds })
+        let ends = [1.0, -1.0].map(|sign| end(data, sign));
+        let has_ties = data.map(20.0, |p, _| {
+            Ok(!p.values.is_sorted_by(|a, b| a < b)
+                || p.values[0] == ends[0]
+                || p.values[count - 1] == ends[1])
+        })?;
+        Ok(Self { data, levels, middle, table: table(count), chances, cells, scores, thirds, ends, has_ties })
+    }
+
+    /// Whether level k is the tightest bound on the share above its quantile, or below it, and any outcome can lie there.
+    pub(super) fn is_counted(&self, row: usize, k: usize, is_above: bool) -> bool {
+        let values = &self.data.predictions()[row].values;
+        let neighbour = if is_above { values.get(k + 1) } else { values[..k].last() };
+        neighbour != Some(&values[k]) && values[k] != self.ends[usize::from(is_above)]
+    }
+
+    /// A score takes a step at each level. This leaves out those that are not counted.
+    fn term_with_ties(&self, row: usize, channel: usize) -> Term {
+        let [first, last] = self.cells[row];
+        let (scores, variance) = &self.scores[channel];
+        if let Some(k) = (channel / 2).checked_sub(Score::Level as usize) {
+            let is_above = channel.is_multiple_of(2);
+            let residual = scores[if is_above { first } else { last }];
+            return if self.is_counted(row, k, is_above) {
+                Term::new(residual, *variance)
+            } else {
+                Term::default()
+            };
+        }
+        let mut residual = 0.0;
+        let mut height = 0.0;
+        let mut moments = [0.0; 2];
+        for (k, level) in self.levels.iter().enumerate() {
+            let step = scores[k + 1] - scores[k];
+            if self.is_counted(row, k, step > 0.0) {
+                residual += step * (level - f64::from(if step > 0.0 { first <= k } else { last <= k }));
+                height += step;
+            }
+            let chance = self.chances[k + 1];
+            moments = [moments[0] + chance * height, moments[1] + chance * height * height];
+        }
+        Term::new(residual, (moments[1] - moments[0] * moments[0]).max(0.0))
     }
 
     pub(super) fn channels(&self, Residual { score, is_negated }: Residual) -> impl Iterator<Item = usize> {
@@ -113,6 +167,9 @@ impl<'d> Placed<'d> {
     /// The least that a channel can be in this row.
     #[inline]
     pub(super) fn term(&self, row: usize, channel: usize) -> Term {
+        if self.has_ties[row] {
+            return self.term_with_ties(row, channel);
+        }
         let [first, last] = self.cells[row];
         let (scores, variance) = &self.scores[channel];
         Term::new(scores[first..=last].iter().copied().fold(f64::INFINITY, f64::min), *variance)

@@ -52,9 +52,9 @@ fn coverage(data: &Dataset<Quantiles>) -> Vec<Coverage> {
 
 impl Forecasts<'_, '_> {
     /// Also whether any outcome equals a quantile.
-    fn gaps(&self) -> Result<(Gaps, bool)> {
+    fn gaps(&self, context: &Context<'_>) -> Result<(Gaps, bool)> {
         let (n, design, levels) = (self.data.len(), self.data.design(), &self.data.predictions()[0].levels);
-        let cells = self.data.map(20.0, |p, &y| Ok(p.cells(y)))?;
+        let cells = self.of(&self.view.unrounded(context)?).map(20.0, |p, &y| Ok(p.cells(y)))?;
         let (mut gaps, mut shifts) = (Gaps::new(1), Vec::new());
         for (k, &level) in levels.iter().enumerate() {
             let [up_to, below] = [0, 1].map(|end| design.mean(n, |row| (cells[row][end] <= k).into()));
@@ -75,7 +75,7 @@ impl Forecasts<'_, '_> {
     }
 
     pub(super) fn error(&self, context: &Context<'_>) -> Result<(Estimate, Figure)> {
-        let (gaps, has_ties) = self.gaps()?;
+        let (gaps, has_ties) = self.gaps(context)?;
         let conventions = "mean gap between a level and the share of outcomes below its quantile";
         let mut error = of_gaps(&gaps, &TotalVariation, self.data.len(), context.seed)?.called(
             "quantile-error",

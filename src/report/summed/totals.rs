@@ -22,7 +22,7 @@ use crate::options::{Command, Config, LensKind};
 use crate::report::tolerance::Lessons;
 use crate::{Error, Result};
 
-/// The sample cannot learn errors as small as this, nor those of single labels. For such a gate the rows are held, up to so
+/// The sample cannot learn errors as small as this, nor tell single labels apart. The rows are then held, up to so
 /// many numbers.
 const FINE_TOLERANCE: f64 = 0.02;
 const HELD_FOR_GATE: usize = 50_000_000;
@@ -123,10 +123,8 @@ impl ReportTotals {
             return Ok(false);
         }
         let count = first.per_entry(options)?;
-        let needs_rows = |tolerance: f64| tolerance < FINE_TOLERANCE || first.has_labels(&[count]);
-        if options.method.tolerance.is_some_and(needs_rows)
-            && rows.saturating_mul(first.width()) <= HELD_FOR_GATE
-        {
+        let is_fine = options.method.tolerance.is_some_and(|tolerance| tolerance < FINE_TOLERANCE);
+        if (is_fine || first.has_labels(&[count])) && rows.saturating_mul(first.width()) <= HELD_FOR_GATE {
             return Ok(false);
         }
         Ok(large::is_large(rows.saturating_mul(count), first.width().div_ceil(count)))
@@ -211,7 +209,7 @@ impl ReportTotals {
         let report = self.sample.with_view(notes, |sample| {
             interruptible(|| {
                 let subject = Subject { view: sample, sums: Some(sums) };
-                let test = subject.test(build::settings(&context)?, &context)?;
+                let test = subject.test(sample, build::settings(&context)?, &context)?;
                 Report::of_test(test, subject, &Error::without_row, &context)?.concluded(
                     subject,
                     &|| Lessons::new(sample, &context),
