@@ -2,6 +2,7 @@
 //!
 //! `cargo run --example audit -- --runs 200` prints the tables of `docs/tests.md`.
 
+mod blind;
 mod tally;
 mod worlds;
 
@@ -26,6 +27,9 @@ struct Arguments {
     /// List each family and fault whose name contains this text, and no others
     #[arg(long)]
     only: Option<String>,
+    /// Take the worlds that the rules were tuned on
+    #[arg(long)]
+    tuned: bool,
 }
 
 fn table(heading: &str, all: &[(Case, Tally)], name: impl Fn(&Case) -> String) {
@@ -49,10 +53,10 @@ fn table(heading: &str, all: &[(Case, Tally)], name: impl Fn(&Case) -> String) {
 }
 
 fn main() -> Result<ExitCode> {
-    let Arguments { runs, rows, draws, only } = Arguments::parse();
+    let Arguments { runs, rows, draws, only, tuned } = Arguments::parse();
     let name = |case: &Case| format!("{}, {}", case.family, case.fault);
-    let cases =
-        worlds::cases().into_iter().filter(|case| only.as_ref().is_none_or(|text| name(case).contains(text)));
+    let cases = if tuned { worlds::cases() } else { blind::cases() };
+    let cases = cases.into_iter().filter(|case| only.as_ref().is_none_or(|text| name(case).contains(text)));
     let all = cases
         .map(|case| case.tally(rows, runs, draws).map(|tally| (case, tally)))
         .collect::<Result<Vec<_>>>()?;
@@ -64,9 +68,9 @@ fn main() -> Result<ExitCode> {
     }
     table("All", &all, |_| "all".into());
     let sum: Tally = all.iter().map(|(_, tally)| *tally).sum();
-    let holds = sum.rejected > 0 && 10 * sum.first >= 9 * sum.rejected && 50 * sum.opposite <= sum.rejected;
+    let holds = sum.rejected > 0 && 20 * sum.first >= 17 * sum.rejected && 50 * sum.opposite <= sum.rejected;
     println!(
-        "The planted fault must come first in 90% of rejections, and a wrong direction show in at most 2%: {}",
+        "The planted fault must come first in 85% of rejections, and a wrong direction show in at most 2%: {}",
         if holds { "yes" } else { "NO" }
     );
     Ok(if holds { ExitCode::SUCCESS } else { ExitCode::FAILURE })

@@ -44,7 +44,7 @@ const FAULTS: [Fault; 8] = [
     }),
 ];
 
-fn gauss(rng: &mut Generator) -> f64 {
+pub fn gauss(rng: &mut Generator) -> f64 {
     rng.sample(StandardNormal)
 }
 

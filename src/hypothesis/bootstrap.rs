@@ -14,6 +14,8 @@ use crate::{Dataset, Generator, Gram, PredictiveDistribution, Result};
 /// The bootstrap holds its level from about so many rows on, if so many of them carry the statistic.
 const FEWEST_ROWS: usize = 50;
 const FEWEST_CARRYING: f64 = 20.0;
+/// If one error is expected, so many redraws all lack it once in fifty times.
+const ASKED: usize = 4;
 
 /// The asymptotic test on the unbiased SKCE, with its null distribution by the bootstrap (Widmann,
 /// Lindsten and Zachariah 2019, 2021). Its statistic is n/(n − 1)·U − V.
@@ -55,9 +57,8 @@ impl<K> BootstrapTest<K> {
     {
         data.design().refuse_test("the bootstrap test")?;
         check::rows("the bootstrap test", data.len(), 2)?;
-        let (mut result, carrying) =
-            bootstrap(&self.kernel.terms(data)?, check::draws(self.draws)?, self.seed)?;
-        if data.len() >= FEWEST_ROWS && carrying < FEWEST_CARRYING {
+        let mut result = bootstrap(&self.kernel.terms(data)?, check::draws(self.draws)?, self.seed)?;
+        if data.len() >= FEWEST_ROWS && self.has_few_carrying(data)? {
             let test = ConsistencyTest::new(Skce::new(&self.kernel)).draws(self.draws).seed(self.seed);
             result.p_value = test.run(data)?.p_value;
             result.name += " (p-value from redrawn outcomes, since few rows carry the statistic)";
@@ -66,12 +67,33 @@ impl<K> BootstrapTest<K> {
         result.estimate.iter_mut().for_each(|estimate| estimate.note = self.kernel.caveat(data));
         Ok(result)
     }
+
+    /// Whether a few rows hold nearly all the residual, as with rare errors. Those may all have failed to occur, so a few
+    /// redraws are asked too.
+    fn has_few_carrying<D: PredictiveDistribution>(&self, data: &Dataset<D>) -> Result<bool>
+    where
+        K: PairKernel<D>,
+    {
+        let mut rng = Generator::keyed(self.seed, Purpose::Range, 0);
+        for asked in 0..=ASKED {
+            let rows = if asked == 0 { data.clone() } else { data.redrawn(&mut rng) };
+            let terms = self.kernel.terms(&rows)?;
+            let mut diagonal = vec![0.0; data.len()];
+            diagonal
+                .chunks_mut(1)
+                .zip(0..)
+                .for_each(|(out, row)| terms.fill(row..row + 1, row..row + 1, out));
+            if simd::sum(&diagonal).powi(2) < FEWEST_CARRYING * simd::dot(&diagonal, &diagonal) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
 }
 
 /// With counts c of the resampled rows and w = c − 1, the paper's T is (wᵀHw − Σ cᵢ·h̃ᵢᵢ)/n, where h̃
-/// is h double-centred: the weights w sum to 0, which centres the quadratic form. Also gives the number of rows
-/// that carry the statistic.
-fn bootstrap(h: &Gram<'_>, draws: usize, seed: u64) -> Result<(TestResult, f64)> {
+/// is h double-centred: the weights w sum to 0, which centres the quadratic form.
+fn bootstrap(h: &Gram<'_>, draws: usize, seed: u64) -> Result<TestResult> {
     const GROUP: usize = Gram::GROUP;
     let (n, rows) = (h.size(), h.size() as f64);
     let (row_sums, diagonal) = h.margins()?;
@@ -119,9 +141,7 @@ fn bootstrap(h: &Gram<'_>, draws: usize, seed: u64) -> Result<(TestResult, f64)>
     let tolerance = 1e-6 * diagonal.iter().map(|h| h.abs()).sum::<f64>() / (rows * rows);
     let estimate = Some(Estimate { integration_error: h.error(), ..Estimate::new("SKCE (unbiased)", u, n) });
     let result = TestResult::resampled("asymptotic bootstrap test", statistic, null, tolerance, n, seed);
-    // Where a few rows hold nearly all the residual, as with rare errors, the others do not count.
-    let effective = trace.powi(2) / diagonal.iter().map(|h| h * h).sum::<f64>();
     let cause =
         (n < FEWEST_ROWS).then(|| format!("the bootstrap needs about {FEWEST_ROWS} rows and has {n}"));
-    Ok((TestResult { estimate, ..result.doubted(cause) }, effective))
+    Ok(TestResult { estimate, ..result.doubted(cause) })
 }

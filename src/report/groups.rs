@@ -24,7 +24,7 @@ pub(super) fn judge(
         let part = view.select(&rows)?;
         let test = methods::exact(&part, draws, share * LEVEL, context)?;
         if test.caution.is_some() {
-            context.warn("some subgroups rest on few independent clusters, periods or heavily weighted rows, so their p-values are rough");
+            context.warn("some subgroups rest on few independent units, so their p-values are rough");
         }
         let mut findings = test.findings;
         for finding in &mut findings {

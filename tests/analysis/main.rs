@@ -9,6 +9,7 @@ mod damage;
 mod defaults;
 mod designs;
 mod fair;
+mod fairness;
 mod gate;
 mod large;
 mod layouts;

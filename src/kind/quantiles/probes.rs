@@ -39,7 +39,7 @@ fn table(levels: usize) -> Vec<Probe<Residual>> {
         (Aim::Bias, Score::Bias, All, 1.0),
         (Aim::Spread, Score::Spread, All, 1.0),
         (Aim::Shape, Score::Level, All, 0.5),
-        (Aim::Trend(Slope::BiasAlongLocation), Score::Bias, Place::Slope(CENTRE), 0.45),
+        (Aim::Trend(Slope::BiasAlongLocation), Score::Bias, Place::Slope(CENTRE), 0.7),
         (Aim::LocalBias, Score::Bias, Bend(CENTRE), 0.15),
         (Aim::LocalBias, Score::Bias, Place::Slope(WIDTH), 0.1),
         (Aim::Trend(Slope::SpreadAlongSpread), Score::Spread, Place::Slope(WIDTH), 0.3),
