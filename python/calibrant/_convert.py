@@ -48,6 +48,7 @@ class Rows:
     labels: list[str] | None
     #: The labels of the predictions' rows.
     indexes: list[Any]
+    top_labels: list[list[str]] | None = None
 
 
 @dataclass
@@ -117,7 +118,7 @@ def _from_array(predictions: Values, outcomes: NDArray[Any]) -> Family:
         are_labels = array.dtype.kind != "f" or np.all(array == np.floor(array))
         if are_labels:
             raise ValueError(f"the arguments look swapped: {_ORDER}")
-    probs: Any = replace(predictions, array=predictions.floats("probs"))
+    probs: Any = replace(predictions, array=predictions.padded("probs", 0).floats("probs"))
     return Bernoulli(probs) if set(probs.shape[1:]) <= {1} else Categorical(probs)
 
 
@@ -155,11 +156,19 @@ def rows(
         raise TypeError("classes= names the columns of class probabilities; for one event, give positive=")
     given = {name: read(value) for name, value in chosen._parameters.items()}
     check_alignment([*given.values(), outcomes, *others])
+    top = given.pop("top_labels", None)
+    if isinstance(chosen, Categorical):
+        given = {name: values.padded(name, 0 if name == "probs" else -np.inf) for name, values in given.items()}
     parameters = [
         (name.replace("_", "-"), _matrix(name, values, count, chosen._classes if classes is None else classes))
         for name, values in given.items()
     ]
     indexes = [index for values in given.values() for index in values.indexes]
+    if top is not None:
+        if len(top.shape) not in (1, 2) or len(top.array) != count:
+            raise TypeError("top_labels must have a list of labels for each row")
+        labels = [list(map(text, row)) if is_list(row) else [text(row)] for row in top.array.tolist()]
+        return Rows(chosen._name, parameters, None, _labels("y", outcomes), indexes, labels)
     if isinstance(chosen, Categorical | Bernoulli) and _are_labels(outcomes.array):
         return Rows(chosen._name, parameters, None, outcomes.texts(), indexes)
     return Rows(chosen._name, parameters, _matrix("y", outcomes, count), None, indexes)

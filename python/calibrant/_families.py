@@ -40,6 +40,8 @@ class Categorical(Family):
     Labels are matched with ``classes``, or else with a data frame's columns, or else are positions.
     Images and sequences have one axis more than their outcomes: the last, or the one after the rows.
     In an array of xarray's, ``dim`` names that axis; by default it is the one that the outcomes lack.
+    Rows may be lists of different lengths. With ``top_labels``, each row has only its own likeliest labels, one for each
+    probability, and the rest is one more class. ``log_probs`` are not normalised again, as ``logits`` are.
     """
 
     _name = "categorical"
@@ -49,10 +51,12 @@ class Categorical(Family):
         probs: ArrayLike | None = None,
         *,
         logits: ArrayLike | None = None,
+        log_probs: ArrayLike | None = None,
+        top_labels: Any = None,
         classes: Sequence[object] | None = None,
         dim: Hashable | None = None,
     ) -> None:
-        super().__init__(probs=probs, logits=logits)
+        super().__init__(probs=probs, logits=logits, log_probs=log_probs, top_labels=top_labels)
         self._classes = classes
         self._dim = dim
 
@@ -208,15 +212,17 @@ class NormalMixture(Family):
 
 
 class Ensemble(Family):
-    """Samples from any prediction: (n, members), or (n, members, d) for vectors.
+    """Samples from any prediction: (n, members), or (n, members, d) for vectors. ``member_weights`` are (n, members).
 
     In an array of xarray's, ``member_dim`` names the members' axis; by default it is the one that the outcomes lack.
     """
 
     _name = "ensemble"
 
-    def __init__(self, members: ArrayLike, *, member_dim: Hashable | None = None) -> None:
-        super().__init__(members=members)
+    def __init__(
+        self, members: ArrayLike, *, member_weights: ArrayLike | None = None, member_dim: Hashable | None = None
+    ) -> None:
+        super().__init__(members=members, member_weights=member_weights)
         self._dim = member_dim
 
 

@@ -54,6 +54,16 @@ class Values:
         is_single = self.array.dtype.kind == "f" and self.array.dtype.itemsize <= 4
         return np.require(self.array, np.float32, ["C", "A"]) if is_single else self.numbers(name)
 
+    def padded(self, name: str, filler: float) -> Self:
+        """Return it with lists of different lengths filled up."""
+        if self.array.dtype.kind != "O" or self.array.ndim != 1 or not any(map(is_list, self.array)):
+            return self
+        numbers = self.numbers(name)
+        if numbers.ndim == 2:
+            lengths = np.array([len(item) if is_list(item) and len(item) else numbers.shape[1] for item in self.array])
+            numbers[np.arange(numbers.shape[1]) >= lengths[:, None]] = filler
+        return replace(self, array=numbers)
+
     def timed(self) -> Self:
         """Return it with NumPy's dates or durations, if it holds objects that are such."""
         items = self.array.flat if self.array.dtype.kind == "O" else ()

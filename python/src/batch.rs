@@ -45,11 +45,16 @@ struct Rows<'py> {
     parameters: Vec<(String, Matrix<'py>)>,
     numbers: Option<Matrix<'py>>,
     labels: Option<Vec<String>>,
+    top_labels: Option<Vec<Vec<String>>>,
 }
 
 impl Rows<'_> {
     fn input(&self) -> PyResult<Input<'_>> {
-        let mut input = self.labels.iter().fold(Input::new(&self.family).map_err(refusal)?, Input::labels);
+        let input = Input::new(&self.family).map_err(refusal)?;
+        let mut input = match (&self.top_labels, &self.labels) {
+            (Some(top), Some(outcomes)) => input.top_labels(top, outcomes),
+            (_, labels) => labels.iter().fold(input, Input::labels),
+        };
         for (name, matrix) in &self.parameters {
             input = input.parameter(name, matrix.array()?);
         }

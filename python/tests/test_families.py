@@ -70,3 +70,20 @@ def test_zeros_with_a_model_of_their_own(ours, theirs, rng):
 def test_only_counts_take_extra_zeros():
     with pytest.raises(TypeError, match="not Normal"):
         calibrant.ZeroInflated(calibrant.Normal(0.0, 1.0), 0.5)
+
+
+def test_rows_have_their_own_classes():
+    wanted = pytest.approx(-np.log([0.25, 0.5]).mean())
+    lists = [[0.75, 0.25], [0.2, 0.3, 0.5]]
+    assert calibrant.log_loss(lists, [1, 2]) == wanted
+    assert calibrant.log_loss(calibrant.Categorical(logits=[np.log(row) for row in lists]), [1, 2]) == wanted
+    top = calibrant.Categorical(log_probs=np.log([[0.5, 0.25], [0.5, 0.1]]), top_labels=[["the", "The"], ["b", "a"]])
+    assert calibrant.log_loss(top, ["a", "b"]) == wanted
+
+
+def test_whole_weights_are_repeated_members():
+    weighted = calibrant.Ensemble([[0, 1], [2, -1]], member_weights=[[1, 2], [2, 1]])
+    repeated = calibrant.Ensemble([[0, 1, 1], [2, 2, -1]])
+    assert calibrant.crps(weighted, [0.5, 4]) == pytest.approx(calibrant.crps(repeated, [0.5, 4]))
+    with pytest.raises(ValueError, match="members with weights"):
+        calibrant.recalibrate(weighted, [0.5, 4])

@@ -5,7 +5,7 @@ predictions <- function(family, ...) {
   if (length(given) == 0 || is.null(names(given)) || !all(nzchar(names(given)))) {
     refuse("name each parameter, as in predictions(\"normal\", mean = m, sd = s)")
   }
-  is_extra <- names(given) %in% c("levels", "times", "long", "key", "positive")
+  is_extra <- names(given) %in% c("levels", "times", "long", "key", "positive", "top_labels")
   parts <- list(family = gsub("_", "-", family), parameters = given[!is_extra], extras = given[is_extra])
   structure(parts, class = "calibrant_predictions")
 }
@@ -66,13 +66,19 @@ as_model <- function(x, y, given) {
   if (is.data.frame(y) && ncol(y) == 1) y <- y[[1]]
   model$parameters <- lapply(model$parameters, in_units_of, y)
   for (name in intersect(c("horizon", "times"), names(given))) given[[name]] <- in_units_of(given[[name]], y)
-  settled <- with_classes(model, y, given)
+  top <- given$top_labels
+  given$top_labels <- NULL
+  settled <- if (is.null(top)) with_classes(model, y, given) else list(model = model, y = as_text(y), given = given)
   y <- settled$y
   rows <- if (is.null(y)) max(vapply(model$parameters, NROW, 1L)) else NROW(y)
   parameter <- function(name, x) numbers("parameter", gsub("_", "-", name), x, rows)
   columns <- unname(Map(parameter, names(model$parameters), settled$model$parameters))
   if (!is.null(y)) {
     columns <- c(columns, list(if (is.factor(y) || is.character(y)) labelled("y", "y", y) else numbers("y", "y", y)))
+  }
+  if (!is.null(top)) {
+    cells <- labelled("top_labels", "top_labels", as.vector(t(as.matrix(top))))
+    columns <- c(columns, list(utils::modifyList(cells, list(axes = I(NCOL(top))))))
   }
   roles <- c("sample_weights", "cluster", "time", "id", "by", "features", "event", "long", "key")
   for (role in intersect(roles, names(given))) columns <- c(columns, beside(role, given[[role]]))

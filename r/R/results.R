@@ -4,7 +4,7 @@ as_r <- function(x, name = "") {
   if (!is.list(x)) {
     is_extended <- name %in% c("value", "statistic", "calibration", "remainder", "low", "high")
     if (is_extended && is.character(x)) return(as.numeric(x))
-    return(if (name == "index") x + 1L else x)
+    return(if (name %in% c("index", "element")) x + 1L else x)
   }
   if (!is.null(names(x))) return(Map(as_r, x, names(x)))
   if (length(x) == 0 || any(vapply(x, is.list, TRUE))) return(lapply(x, as_r))

@@ -75,3 +75,10 @@ refused(predict(spread, wide, by = rep(1:2, 100)), "`by`")
 refused(brier(c(0.2, 0.6), 0:1, by = 1:2), "`by`")
 refused(test(c(0.2, 0.6), 0:1, tolerance = 0.1), "tolerance")
 same(with(arguments(), commands[name == "fit_only"]), "recalibrate")
+
+# Rows with classes of their own, and members with weights.
+tokens <- rbind(c("the", "The"), c("b", "a"))
+top <- predictions("categorical", log_probs = log(rbind(c(0.5, 0.25), c(0.5, 0.1))), top_labels = tokens)
+same(log_loss(top, c("a", "b")), -mean(log(c(0.25, 0.5))))
+weighted <- predictions("ensemble", members = rbind(0:1, c(2, -1)), member_weights = rbind(1:2, 2:1))
+same(crps(weighted, c(0.5, 4)), crps(predictions("ensemble", members = rbind(c(0, 1, 1), c(2, 2, -1))), c(0.5, 4)))

@@ -225,7 +225,7 @@ impl Reportable for MvNormal {
 impl<T: Embed + Clone> Testable for Ensemble<T> {
     fn tested_by() -> Abilities<Self> {
         Abilities {
-            members: Some((Self::members, Self::exchange, Self::pooled)),
+            members: Some((Self::independent, Self::exchange, Self::pooled)),
             ..Abilities::new().named("ensemble")
         }
     }

@@ -176,7 +176,7 @@ fn of_points<D: PredictiveDistribution<Target = f64>>(
 
 pub(super) fn of_members(data: &Dataset<Ensemble>, _: Position<'_>) -> Unrounded<Ensemble> {
     let found = step(data, FINEST[0], |p| Moments::of(p.members()).variance().sqrt());
-    of_points(data, found, Ensemble::members, |_, members| Ensemble::new(members))
+    of_points(data, found, Ensemble::independent, |_, members| Ensemble::new(members))
 }
 
 pub(super) fn of_quantiles(data: &Dataset<Quantiles>, _: Position<'_>) -> Unrounded<Quantiles> {

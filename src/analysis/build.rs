@@ -122,6 +122,8 @@ impl<'a> Analysis<'a> {
         for (name, is_given, family) in [
             ("first-label", reading.first_label.is_some(), "categorical"),
             ("normalise", reading.normalise, "categorical"),
+            ("skip-missing-classes", reading.skip_missing_classes, "categorical"),
+            ("top-labels", input.has_rest, "categorical"),
             ("positive", reading.positive.is_some(), "bernoulli"),
         ] {
             if is_given && FamilyInfo::row_of(family) != Some(input.row) {

@@ -98,7 +98,8 @@ macro_rules! families {
 }
 
 families! {
-    "categorical" Classes ["probs": "default: all other numeric columns", Instead "logits": "or log probabilities"] => |b, c| b.categorical(c);
+    "categorical" Classes ["probs": "default: all other numeric columns", Instead "logits": "or log probabilities",
+        Instead "log-probs": "natural logarithms, which are not normalised again"] => |b, c| b.categorical(c);
     "bernoulli" Event ["probs", Instead "logits"] => |b, c| b.bernoulli(c);
     "normal" ["mean", "sd": "not the variance"] => |b, _| b.scalar(["mean", "sd"], |[mean, sd]| Normal::new(mean, sd));
     "laplace" ["loc", "scale"] => |b, _| b.scalar(["loc", "scale"], |[loc, scale]| Laplace::new(loc, scale));
@@ -112,7 +113,8 @@ families! {
     "binomial" ["trials", "probs", Optional "zero-inflation", Instead "hurdle-zero"] => counts::binomial;
     "mvnormal" Held ["mean", "sd", Instead "cov": "the covariance, row after row"] => |b, _| b.mvnormal().map(View::new);
     "normal-mixture" Lists ["mean", "sd", Optional "weights": "default: equal"] => |b, _| b.mixture().map(View::new);
-    "ensemble" Held ["members": "for vector outcomes, one whole member after another"] => |b, c| b.ensemble(c).map(View::new);
+    "ensemble" Held ["members": "for vector outcomes, one whole member after another",
+        Optional "member-weights": "as from importance sampling; default: equal"] => |b, c| b.ensemble(c).map(View::new);
     "quantiles" Levels ["quantiles": "a column for each of the levels"] => kind::quantiles;
     "survival-curve" Held ["survival": "a column for each of the times"] => kind::survival_curves;
     plain:

@@ -15,7 +15,9 @@ pub(crate) enum Aim {
     Tails,
     /// Too many outcomes far out on one side, or too few.
     FarTails,
+    /// Of one pair of coordinates, and of many.
     Dependence,
+    JointDependence,
     LocalBias,
     LocalSpread,
     LocalShape,

@@ -36,6 +36,10 @@ pub enum Measure {
     Scatter(Unit),
     JointScatter,
     Mahalanobis,
+    /// Of a long vector's normal scores: the differences of close partners, the length by all rows' correlations, and the sum.
+    Variogram,
+    Whitened,
+    Total,
     Band(Band),
     Correlation(usize, usize),
     Class(usize),
@@ -53,7 +57,15 @@ pub enum Measure {
 
 impl Measure {
     fn is_ratio(self) -> bool {
-        matches!(self, Self::Scatter(_) | Self::JointScatter | Self::Mahalanobis)
+        matches!(
+            self,
+            Self::Scatter(_)
+                | Self::JointScatter
+                | Self::Mahalanobis
+                | Self::Variogram
+                | Self::Whitened
+                | Self::Total
+        )
     }
 }
 

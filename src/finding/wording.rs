@@ -100,6 +100,20 @@ impl Names<'_> {
             Measure::Mahalanobis => {
                 format!("Mahalanobis distances are {} times as long as predicted", ratio(size))
             }
+            Measure::Variogram => format!(
+                "the errors in closely related coordinates differ {} times as much as predicted, so the predictions are too {}",
+                ratio(size),
+                if size > 1.0 { "smooth" } else { "rough" }
+            ),
+            Measure::Whitened => {
+                format!(
+                    "by the predicted correlations, the errors are {} times as far out as they should be",
+                    ratio(size)
+                )
+            }
+            Measure::Total => {
+                format!("the sum of all coordinates' errors is {} times as large as predicted", ratio(size))
+            }
             Measure::Band(band @ Band::Outside(NO_CHANCE, _)) => {
                 format!("in {count} the outcome lies {}", self.band(band))
             }
@@ -288,7 +302,7 @@ fn is_measured(evidence: &Evidence) -> bool {
         && !is_diverging
 }
 
-fn key(measure: Measure) -> Option<String> {
+pub(crate) fn key(measure: Measure) -> Option<String> {
     let unit = |unit: Unit| match unit {
         Unit::Sds => "-in-sds",
         Unit::Outcome => "",
@@ -299,6 +313,9 @@ fn key(measure: Measure) -> Option<String> {
         Measure::Scatter(each) => format!("scatter{}", unit(each)),
         Measure::JointScatter => "joint-scatter".into(),
         Measure::Mahalanobis => "mahalanobis".into(),
+        Measure::Variogram => "variogram".into(),
+        Measure::Whitened => "whitened-length".into(),
+        Measure::Total => "total-scatter".into(),
         Measure::Band(Band::Below(at)) => format!("share-below-{at}"),
         Measure::Band(Band::Above(at)) => format!("share-above-{at}"),
         Measure::Band(Band::Outside(low, high)) => format!("share-outside-{low}-{high}"),

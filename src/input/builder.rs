@@ -5,11 +5,13 @@ use std::borrow::Cow;
 use nalgebra::DMatrix;
 
 use super::array::Array;
+use super::chain;
 use super::long::Gathered;
 use super::origin::Origin;
 use super::{Input, Targets, labels, strays};
 use crate::base::flag::flag;
 use crate::base::names::listed;
+use crate::base::random::{Purpose, digest};
 use crate::base::{check, limits, parallel};
 use crate::context::Context;
 use crate::family::{Bernoulli, Categorical, Ensemble, Mixture, MvNormal, Normal};
@@ -17,6 +19,7 @@ use crate::options::{Config, Tracked};
 use crate::view::View;
 use crate::view::data::Data;
 use crate::{Dataset, Error, ErrorKind, PredictiveDistribution, Result};
+use crate::{Embed, Generator};
 
 pub(crate) struct Builder<'a, 'b> {
     /// As it was given, to lend its class probabilities.
@@ -164,9 +167,56 @@ impl<'a, 'b> Builder<'a, 'b> {
         }
     }
 
+    /// A row's logits, or else its probabilities. A class that it lacks has no chance.
+    fn of_classes(&self, array: &Array<'_>, row: usize) -> Vec<f64> {
+        let mut values = array.numbers(row).into_owned();
+        if self.has("log-probs") {
+            values.iter_mut().for_each(|value| *value = value.exp());
+        }
+        if self.options.input.skip_missing_classes && values.iter().any(|value| !value.is_nan()) {
+            let absent = if self.has("logits") { f64::NEG_INFINITY } else { 0.0 };
+            values.iter_mut().filter(|value| value.is_nan()).for_each(|value| *value = absent);
+        }
+        values
+    }
+
+    /// Each row's top labels, and the rest as one more class.
+    fn with_rest(&self, array: &Array<'_>, context: &Context<'_>) -> Result<View<'a>> {
+        if self.has("logits") || self.options.input.normalise || self.options.input.first_label.is_some() {
+            let [top, probs, logs] = ["top-labels", "probs", "log-probs"].map(flag);
+            return Err(Error::input(format!(
+                "{top} needs {probs} or {logs} as they are, and matches labels exactly"
+            )));
+        }
+        let count = array.width();
+        let places = self.numbers()?.values();
+        let make = |row: usize| {
+            let mut all = self.of_classes(array, row);
+            all.push((1.0 - all.iter().sum::<f64>()).max(0.0));
+            let class = match places[row] {
+                f64::INFINITY => count,
+                place if place < count as f64 => place as usize,
+                _ => {
+                    return Err(Error::input(format!(
+                        "there are more top labels than the {count} probabilities"
+                    )));
+                }
+            };
+            Ok((Categorical::new(all)?, class))
+        };
+        let (predictions, classes): (Vec<_>, Vec<_>) = self.each(count + 1, make)?.into_iter().unzip();
+        context.assume("each row's classes are its own top labels, and the rest as one");
+        let names = (1..=count).map(|rank| format!("top {rank}")).chain(["the rest".into()]).collect();
+        Ok(View::new(Dataset::new(predictions, classes)?.into()).named(names))
+    }
+
     pub(crate) fn categorical(&self, context: &Context<'_>) -> Result<View<'a>> {
         let (logits, normalise) = (self.input.get("logits"), self.options.input.normalise);
-        let array = logits.map_or_else(|| self.array("probs"), Ok)?;
+        let logs = self.input.get("log-probs");
+        let array = logits.or(logs).map_or_else(|| self.array("probs"), Ok)?;
+        if self.input.has_rest {
+            return self.with_rest(array, context);
+        }
         let taken = if array.names.is_empty() {
             format!("{} columns", array.width())
         } else {
@@ -181,7 +231,7 @@ impl<'a, 'b> Builder<'a, 'b> {
                 flag("probs")
             )));
         }
-        let strays = logits.is_none().then(|| strays::hint(array)).flatten();
+        let strays = logits.or(logs).is_none().then(|| strays::hint(array)).flatten();
         if let Some(hint) = strays.as_ref().filter(|_| normalise) {
             if self.input.columns_by_default {
                 return Err(Error::input(format!("{taken} are not all probabilities")).with_hint(hint));
@@ -195,12 +245,14 @@ impl<'a, 'b> Builder<'a, 'b> {
             .and_then(Array::doubles)
             .filter(|&all| array.doubles().is_some_and(|ours| std::ptr::eq(all, ours)));
         let probabilities = |row: usize| match lent {
-            Some(all) => Cow::Borrowed(&all[row * array.width()..][..array.width()]),
-            None => Cow::Owned(array.numbers(row).into_owned()),
+            Some(all) if !self.options.input.skip_missing_classes => {
+                Cow::Borrowed(&all[row * array.width()..][..array.width()])
+            }
+            _ => Cow::Owned(self.of_classes(array, row)),
         };
         let make = |row: usize| match (logits, normalise) {
-            (Some(_), _) => Categorical::of_logits(array.numbers(row).into_owned()),
-            (None, true) => Categorical::from_weights(&array.numbers(row)),
+            (Some(_), _) => Categorical::of_logits(self.of_classes(array, row)),
+            (None, true) => Categorical::from_weights(&probabilities(row)),
             (None, false) => Categorical::new(probabilities(row)),
         };
         let predictions = self.each(array.width(), make).map_err(|error| {
@@ -322,12 +374,57 @@ impl<'a, 'b> Builder<'a, 'b> {
         let present = |row: usize| {
             members.row(row).chunks(d).filter(move |member| !(skips && member.iter().any(|x| x.is_nan())))
         };
+        let series = |k: usize| {
+            let rows = self.sources().step_by(self.n.div_ceil(chain::SERIES / d.min(CHAINED)));
+            rows.map(|row| present(row).map(|member| member[k]).collect()).collect()
+        };
+        let lag = (0..d).step_by(d.div_ceil(CHAINED)).map(|k| chain::lag(series(k))).max().unwrap_or(1);
+        if lag > 1 {
+            context.assume(format!(
+                "neighbouring members are alike, as in a Markov chain, so the verdict rests on one in {lag}; scores use all"
+            ));
+        }
+        let weights = self
+            .has("member-weights")
+            .then(|| self.shaped("member-weights", &[members.width() / d]))
+            .transpose()?;
+        if weights.is_some() {
+            context.assume(
+                "the verdict rests on members that are kept at random by their weights; scores use all",
+            );
+        }
+        let draws = Draws { members, weights, dimension: d, lag, skips, seed: context.seed };
         if d == 1 {
             self.warn_if_sorted(members, context);
-            let make = |row: usize| Ensemble::new(present(row).map(|member| member[0]).collect::<Vec<_>>());
-            return Ok(self.with_values(self.each(cost, make)?)?.into());
+            return Ok(self
+                .with_values(self.each(cost, |row| draws.ensemble(row, |member| member[0]))?)?
+                .into());
         }
-        let make = |row: usize| Ensemble::new(present(row).map(<[f64]>::to_vec).collect::<Vec<_>>());
-        Ok(self.with_vectors(self.each(cost, make)?)?.into())
+        Ok(self.with_vectors(self.each(cost, |row| draws.ensemble(row, <[f64]>::to_vec))?)?.into())
+    }
+}
+
+/// So many coordinates are asked whether the members are a chain.
+const CHAINED: usize = 8;
+
+struct Draws<'d> {
+    members: &'d Array<'d>,
+    weights: Option<&'d Array<'d>>,
+    dimension: usize,
+    lag: usize,
+    /// Whether a member may be missing.
+    skips: bool,
+    seed: u64,
+}
+
+impl Draws<'_> {
+    fn ensemble<T: Embed + Clone>(&self, row: usize, member: fn(&[f64]) -> T) -> Result<Ensemble<T>> {
+        let all = self.members.row(row).chunks(self.dimension).enumerate();
+        let present = all.filter(|(_, values)| !(self.skips && values.iter().any(|x| x.is_nan())));
+        let members: Vec<T> = present.clone().map(|(_, values)| member(values)).collect();
+        let Some(weights) = self.weights else { return Ensemble::of_chain(members, self.lag) };
+        let weights: Vec<f64> = present.map(|(k, _)| weights.row(row)[k]).collect();
+        let mut rng = Generator::keyed(digest(self.seed, &weights), Purpose::Reference, row as u64);
+        Ensemble::of_weighted_chain(members, &weights, self.lag, &mut rng)
     }
 }

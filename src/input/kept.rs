@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::Row;
 use super::array::Array;
 use super::{Input, Targets};
 use crate::base::check;
@@ -79,9 +80,11 @@ impl Input<'_> {
     fn missing(&self, row: usize, options: &Config) -> Option<String> {
         let in_parameter = |(name, array): &(String, Array<'_>)| {
             let column = array.missing(row, name)?;
-            let is_excused =
-                name == "members" && options.input.skip_missing_members && self.members(array, row).0 > 0;
-            (!is_excused).then_some(column)
+            let is_excused = options.input.skip_missing_members
+                && (name == "member-weights" || name == "members" && self.members(array, row).0 > 0);
+            let is_absent =
+                options.input.skip_missing_classes && array.numbers(row).iter().any(|x| !x.is_nan());
+            (!is_excused && !is_absent).then_some(column)
         };
         let in_outcomes = || match self.targets.as_ref()? {
             Targets::Numbers(array) => array.missing(row, "the outcomes"),
@@ -196,6 +199,19 @@ impl Input<'_> {
             let (present, room) = self.members(members, row);
             (1..room).contains(&present) && !options.input.skip_missing_members
         });
+        let has_some = |(_, array): &(String, Array<'_>)| {
+            let values = array.numbers(row);
+            values.iter().any(|x| x.is_nan()) && values.iter().any(|x| !x.is_nan())
+        };
+        if self.row == Row::Classes
+            && !options.input.skip_missing_classes
+            && self.parameters.iter().any(has_some)
+        {
+            let option = flag("skip-missing-classes");
+            return Some(
+                error.with_hint(format!("{drop}, or let each row have its own classes with {option}")),
+            );
+        }
         Some(error.with_hint(if is_short {
             format!(
                 "score each row on the members that it has with {}, or {drop}",

@@ -211,7 +211,7 @@ fn read_classes(
     }
     // The first label to count from in place of these positions, if any.
     let overrule = |positions: &[usize], reading: &str| {
-        let Some(doubt) = doubt(positions, &distinct, rows, probabilities, input.get("logits").is_some())
+        let Some(doubt) = doubt(positions, &distinct, rows, probabilities, input.get("probs").is_none())
         else {
             return Ok(None);
         };

@@ -2,6 +2,7 @@
 
 pub(crate) mod array;
 pub(crate) mod builder;
+mod chain;
 pub(crate) mod counts;
 pub(crate) mod design;
 pub(crate) mod grouping;
@@ -65,6 +66,8 @@ pub struct Input<'a> {
     pub(crate) left_out: Vec<bool>,
     /// Whether those include the rows with an ignored label.
     pub(crate) has_ignored: bool,
+    /// Whether the outcomes are places among each row's top labels, or infinite for the rest.
+    pub(crate) has_rest: bool,
     /// Whether a file held it, so that no language's convention says where its labels count from.
     pub(crate) is_from_file: bool,
     /// Whether the reader chose the columns of probabilities.
@@ -93,6 +96,7 @@ impl<'a> Input<'a> {
             lines,
             left_out: Vec::new(),
             has_ignored: false,
+            has_rest: false,
             is_from_file: false,
             columns_by_default,
             assumptions,
@@ -125,6 +129,20 @@ impl<'a> Input<'a> {
             )),
             ..self
         }
+    }
+
+    /// Sets the outcomes, where each row has probabilities only for its own likeliest `labels`, as in a language model's log.
+    /// The rest of its probability is one more class. Labels match exactly, and an empty outcome is missing.
+    #[must_use]
+    pub fn top_labels<L: AsRef<str>>(self, labels: &[Vec<L>], outcomes: &[impl AsRef<str>]) -> Self {
+        let place = |(row, outcome): (usize, &str)| match labels.get(row).filter(|_| !outcome.is_empty()) {
+            Some(own) => {
+                own.iter().position(|label| label.as_ref() == outcome).map_or(f64::INFINITY, |k| k as f64)
+            }
+            None => f64::NAN,
+        };
+        let places: Vec<f64> = outcomes.iter().map(AsRef::as_ref).enumerate().map(place).collect();
+        Self { has_rest: true, ..self.targets(Array::column(places)) }
     }
 
     /// Makes the outcomes right-censored times: 1 where the event came then, and 0 where it came later.
@@ -168,8 +186,13 @@ impl<'a> Input<'a> {
             ("by", !self.groups.is_empty()),
             ("features", !self.features.is_empty()),
             ("event", self.events.is_some()),
+            ("top-labels", self.has_rest),
             ("locations", self.locations.is_some()),
         ];
+        if matches!(command, Command::Recalibrate | Command::Apply) && self.get("member-weights").is_some() {
+            return Err(Error::input("no map repairs members with weights")
+                .with_hint("draw members with those chances, and repair these"));
+        }
         let mut given = own.into_iter().chain(self.sampling.parts()).filter(|part| part.1);
         given.try_for_each(|(name, _)| {
             ROWS.iter().filter(|row| row.name == name).try_for_each(|row| row.check(command))

@@ -56,6 +56,7 @@ impl Input<'_> {
             lines: self.lines.slice(rows.clone()),
             left_out: self.left_out.get(rows).unwrap_or_default().to_vec(),
             has_ignored: self.has_ignored,
+            has_rest: self.has_rest,
             is_from_file: self.is_from_file,
             columns_by_default: self.columns_by_default,
             ..Input::empty(&self.family, self.row)

@@ -73,7 +73,7 @@ impl Input<'_> {
             }
         }
         // Classes are matched by name. All other columns are paired by position.
-        let is_of_classes = |name: &str| ["probs", "logits"].contains(&name);
+        let is_of_classes = |name: &str| ["probs", "logits", "log-probs"].contains(&name);
         let others =
             self.parameters.iter().filter_map(|(name, array)| (!is_of_classes(name)).then_some(array));
         check_order(others.chain(outcomes))

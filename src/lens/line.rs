@@ -125,9 +125,9 @@ impl CalibrationLens<Ensemble<f64>> for Rank {
     }
 
     fn target(&self, p: &Ensemble<f64>, &y: &f64, rng: &mut Generator) -> Result<f64> {
-        let below = p.members().partition_point(|&member| member < y);
-        let equal = p.members()[below..].partition_point(|&member| member <= y) + 1;
-        Ok((below as f64 + rng.random::<f64>() * equal as f64) / (p.members().len() + 1) as f64)
+        let below = p.independent().partition_point(|&member| member < y);
+        let equal = p.independent()[below..].partition_point(|&member| member <= y) + 1;
+        Ok((below as f64 + rng.random::<f64>() * equal as f64) / (p.independent().len() + 1) as f64)
     }
 
     fn noise_key(&self, p: &Ensemble<f64>, &y: &f64) -> Option<f64> {

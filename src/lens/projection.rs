@@ -65,7 +65,7 @@ impl CalibrationLens<Ensemble<Vec<f64>>> for Projection {
     type Induced = Ensemble<f64>;
 
     fn prediction(&self, p: &Ensemble<Vec<f64>>) -> Result<Ensemble<f64>> {
-        Ensemble::new(p.members().iter().map(|member| self.project(member)).collect::<Result<Vec<_>>>()?)
+        p.mapped(|member| self.project(member))
     }
 
     fn target(&self, _: &Ensemble<Vec<f64>>, y: &Vec<f64>, _: &mut Generator) -> Result<f64> {

@@ -94,6 +94,8 @@ pub(crate) const TABLE: &[(&str, Recipe)] = &[
     ("tail-ratio", Measure(measures::tail_ratio)),
     ("auc", Measure(|view, c| of_event(&Auc, view, c))),
     ("coverage", Measure(super::coverage::of_line)),
+    ("set-coverage", Measure(super::tokens::set_coverage)),
+    ("perplexity", Measure(super::tokens::perplexity)),
     ("skill", Measure(measures::skill)),
 ];
 

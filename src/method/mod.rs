@@ -7,5 +7,6 @@ mod fair;
 pub(crate) mod jobs;
 mod measures;
 mod scores;
+pub(crate) mod tokens;
 
 pub(crate) use scores::Scoring;

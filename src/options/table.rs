@@ -83,6 +83,7 @@ impl Config {
         lists
             .into_iter()
             .flatten()
+            .chain(&self.files.top_labels)
             .chain(self.parameters.values())
             .flat_map(|list| list.split(','))
             .map(str::trim)
@@ -117,6 +118,8 @@ table! {
         sample_weights: Option<Columns> = "sample-weights" "COL", DESIGNED, "How many cases each row stands for, on any scale; a row of weight 0 is left out";
         cluster: Option<Columns> = "cluster" "COL", DESIGNED, "Rows with one label in this column may depend on each other";
         time: Option<Columns> = "time" "COL", SCORING, "When each forecast was made: numbers, or dates such as 2024-03-01, in any order";
+        top_labels: Option<Columns> = "top-labels" "COLS", &[Report, Estimate, Test, Diagram, Monitor, Accumulate],
+            "Each row's own likeliest labels, one for each probability; the rest is one more class";
         event: Option<Columns> = "event" "COL", CENSORED, "The outcomes are times: 1 or true if the event came then, 0 or false if the row was censored";
         long: Option<Columns> = "long" "COL", ALL, "For quantiles, one to a row: the level";
         key: Option<Columns> = "key" "COLS", ALL, "For quantiles, one to a row: what the rows of one forecast share";
@@ -135,6 +138,7 @@ table! {
         channels: Option<Channels> = "channels" "NAME", ALL, "For images and sequences: where the classes are after the rows' axis, if the shapes leave it open";
         drop_missing: bool = "drop-missing" "", ALL, "Leave out rows with a missing value, and say how many";
         ignore_label: Vec<String> = "ignore-label" "LABEL", SCORING, "Leave out rows with this outcome, such as -100, and say how many";
+        skip_missing_classes: bool = "skip-missing-classes" "", ALL, "For categorical: each row's classes are those that it has a number for";
         skip_missing_members: bool = "skip-missing-members" "", ALL, "For ensemble: each row's members are those that it has";
         levels: Tracked<Option<Vec<f64>>> = "levels" "TAUS", ALL,
             "For quantiles: the level of each column. For the pinball loss of other families: its levels [default: 0.05 to 0.95]";
@@ -155,7 +159,7 @@ table! {
     }
 
     estimate: EstimateOptions in Method {
-        interval: Tracked<Option<f64>> = "interval" "LEVEL", &[Estimate], "For coverage: the level of the central interval, such as 0.8";
+        interval: Tracked<Option<f64>> = "interval" "LEVEL", &[Estimate], "For coverage: the level of the central interval, such as 0.8. For set-coverage: that of the set [default: 0.9]";
         score: Tracked<Option<ScoreName>> = "score" "NAME", &[Estimate], "For decomposition [default: brier]";
     }
 

@@ -161,6 +161,7 @@ impl Map {
     /// As [`apply`](Self::apply), without the notes that would differ from batch to batch.
     #[cfg(feature = "io")]
     pub(crate) fn apply_to_batch(&self, input: &Input<'_>, options: &Config) -> Result<Answer<Repaired>> {
+        input.check_parts(Command::Apply)?;
         self.apply_to_bare(&Bare::new(input, self.classes.len(), options)?.for_batch(), input, options)
     }
 

@@ -64,6 +64,11 @@ impl Report {
         Some(format!("Mean outcome {observed}, predicted {predicted}{contrast}."))
     }
 
+    fn set_coverage_in_words(&self) -> Option<String> {
+        let sets = self.measure("set-coverage")?;
+        Some(format!("the {} is {}, and {}", sets.name, percent(sets.value), sets.note.as_ref()?))
+    }
+
     /// A sentence for each group of measures. Rare events have their totals in the summary.
     pub(crate) fn measures_in_words(&self) -> Vec<String> {
         let named = |key: &str, name: &str| Some(format!("{name} {}", self.with_interval(key)?));
@@ -96,6 +101,7 @@ impl Report {
                 .into_iter()
                 .chain(dispersion.map(|words| format!("{words}; ideal: 1.")))
                 .reduce(|a, b| format!("{a} {b}")),
+            sentence([named("perplexity", "Perplexity"), self.set_coverage_in_words()], ""),
             sentence(
                 [named("auc", "AUC"), self.measure("skill").and_then(|skill| named("skill", &skill.name))],
                 "",

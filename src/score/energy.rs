@@ -27,12 +27,12 @@ impl<D: Univariate> Score<D> for Energy {
 
 impl Score<Ensemble<Vec<f64>>> for Energy {
     fn loss(&self, p: &Ensemble<Vec<f64>>, y: &Vec<f64>) -> f64 {
-        let (members, m) = (p.members(), p.members().len() as f64);
-        let total =
-            |to: &[f64], from: &[Vec<f64>]| from.iter().map(|z| squared_distance(z, to).sqrt()).sum::<f64>();
-        let between: f64 =
-            members.iter().enumerate().inspect(|_| interrupt()).map(|(a, z)| total(z, &members[..a])).sum();
-        total(y, members) / m - between / (m * m)
+        let to_first = |to: &[f64], count: usize| -> f64 {
+            interrupt();
+            p.shares().take(count).map(|(z, weight)| weight * squared_distance(z, to).sqrt()).sum()
+        };
+        let between: f64 = p.shares().enumerate().map(|(k, (z, weight))| weight * to_first(z, k)).sum();
+        to_first(y, usize::MAX) - between
     }
 
     fn name(&self) -> String {

@@ -153,6 +153,10 @@ pub struct FairCrps;
 impl Score<Ensemble<f64>> for FairCrps {
     fn loss(&self, p: &Ensemble<f64>, &y: &f64) -> f64 {
         let m = p.members().len() as f64;
+        if p.weights().is_some() && p.concentration() < 1.0 {
+            let error: f64 = p.shares().map(|(member, weight)| weight * (member - y).abs()).sum();
+            return error - (error - p.crps(y)) / (1.0 - p.concentration());
+        }
         // On sorted members it is a sum of terms that are not negative.
         let pinball =
             |(k, &member): (usize, &f64)| (member - y) * (f64::from(y < member) - k as f64 / (m - 1.0));

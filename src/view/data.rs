@@ -282,6 +282,15 @@ impl<'a> Data<'a> {
         })
     }
 
+    /// For ensembles of numbers of which only some members are independent draws: with those alone.
+    pub(super) fn thinned(&self) -> Option<Self> {
+        let data = self.rows().samples()?;
+        let is_thinned =
+            data.predictions().iter().any(|p| p.independent() != p.members() || p.weights().is_some());
+        let predictions = is_thinned.then(|| data.predictions().iter().map(Ensemble::thinned).collect())?;
+        Some(Dataset::unchecked(predictions, data.targets().clone()).under(data.design()).into())
+    }
+
     /// For ensembles: with each outcome as one more member.
     pub(super) fn pooled(&self) -> Option<Self> {
         let Self::Other(any) = self else { return None };

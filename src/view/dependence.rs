@@ -1,6 +1,7 @@
 //! Notices that rows are not independent, where the user did not say so.
 
 use super::View;
+use crate::ability::Classes;
 use crate::ability::{Pits, Rows};
 use crate::base::flag::flag;
 use crate::base::parallel;
@@ -14,6 +15,15 @@ const ROWS: usize = 100_000;
 const NUMBERS: usize = 10_000_000;
 /// Of a family that can only be sampled.
 const DRAWS: usize = 8;
+
+/// The rows that are asked whether their labels are off by one position: at most, and at least.
+const SHIFTED: usize = 2000;
+const FEWEST_SHIFTED: usize = 50;
+/// No one row's loss decides that.
+const LEAST_CHANCE: f64 = 1e-6;
+/// The loss must be this much above its expectation, and the shift must leave no more than this share of that.
+const GROSS: f64 = 0.5;
+const EXPLAINED: f64 = 0.25;
 
 /// What the first rows are like.
 struct Row {
@@ -111,7 +121,30 @@ fn copies(all: &dyn Rows, rows: &[Row], seed: u64) -> Option<usize> {
     (telling >= 6 + 3 * split && extra * 50 >= rows.len()).then_some(extra)
 }
 
+/// Whether the outcomes are far less likely than the predictions expect, and those of the next row, or else of the last, are
+/// not. A language model's logits are for the next token.
+fn shift(classes: &Classes<'_>) -> Option<&'static str> {
+    let n = classes.len().min(SHIFTED).min(NUMBERS / classes.count());
+    let loss = |row: usize, class: usize| -classes.probability(row, class).max(LEAST_CHANCE).ln();
+    let rows = 1..n.checked_sub(1).filter(|_| n >= FEWEST_SHIFTED)?;
+    let entropy =
+        |row: usize| (0..classes.count()).map(|k| classes.probability(row, k) * loss(row, k)).sum::<f64>();
+    let expected: f64 = rows.clone().map(entropy).sum();
+    let [last, own, next] = [0, 1, 2].map(|step| {
+        (rows.clone().map(|row| loss(row, classes.outcome(row + step - 1))).sum::<f64>() - expected)
+            / rows.len() as f64
+    });
+    let fitting =
+        [(next, "next"), (last, "previous")].into_iter().find(|(excess, _)| excess.abs() < EXPLAINED * own);
+    fitting.filter(|_| own > GROSS).map(|(_, word)| word)
+}
+
 pub(crate) fn warn_of_dependence(view: &View<'_>, context: &Context<'_>) -> Result<()> {
+    if let Some(word) = view.data.as_classes().filter(|_| view.has_outcomes()).as_ref().and_then(shift) {
+        context.warn(format!(
+            "each prediction fits the {word} row's outcome far better than its own, so the labels may be off by one position"
+        ));
+    }
     if view.data.design().is_dependent() || view.data.len() < 20 || !view.has_outcomes() {
         return Ok(());
     }

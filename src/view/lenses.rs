@@ -166,6 +166,8 @@ impl View<'_> {
             }
             // A quantile is read off the rank, which allows for the ensemble's size.
             (None, Some(shares)) if self.is_finite() && !matches!(lens, Lens::Quantile(_)) => {
+                let thinned = self.data.thinned().map(|thinned| lens.apply(&thinned, seed)).transpose()?;
+                let shares = thinned.flatten().and_then(|data| data.as_classes()).unwrap_or(shares);
                 Some((Arc::new(Counts::new(self.data.rows(), &shares)), Vec::new()))
             }
             _ => None,

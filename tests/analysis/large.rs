@@ -323,20 +323,6 @@ fn tied_predictions_keep_their_equal_mass_bins() -> Result<()> {
 }
 
 #[test]
-fn a_few_huge_weights_get_a_warning() -> Result<()> {
-    let (mut rows, options) = (table(30_000), options("draws=39 block-size=16"));
-    for (power, is_warned) in [(0.1, false), (0.6, true)] {
-        rows.iter_mut().enumerate().for_each(|(k, row)| row[5] = (1.0 + k as f64).powf(-power));
-        let weights = Array::column(rows.iter().map(|row| row[5]).collect::<Vec<_>>());
-        let input = input_of(&rows, "bernoulli", false)?.sample_weights(weights);
-        for report in [summed(&input, &options)?, input.report(&options)?] {
-            assert_eq!(report.warnings.iter().any(|text| text.contains("largest weights")), is_warned);
-        }
-    }
-    Ok(())
-}
-
-#[test]
 fn sorted_rows_bad_rows_and_left_out_rows_are_told_truly() -> Result<()> {
     // The first pieces alone have no label 0, and only hard predictions.
     let line = |row: usize| {

@@ -22,6 +22,7 @@ mod repair;
 mod report;
 mod sampling;
 mod search;
+mod spaces;
 mod stored;
 mod structure;
 mod truth;

@@ -143,6 +143,7 @@ fn reading_back(
         ("long", files.long.as_deref().map(Into::into)),
         ("key", files.key.as_deref().map(Into::into)),
         ("channels", options.input.channels.map(|channels| channels.to_string())),
+        ("skip-missing-classes", options.input.skip_missing_classes.then(|| true.to_string())),
         ("skip-missing-members", options.input.skip_missing_members.then(|| true.to_string())),
         ("encoding", files.encoding.clone().filter(|_| format.is_delimited())),
         ("separator", sign.map(|sign| char::from(sign.0).into())),

@@ -125,10 +125,11 @@ impl<'o> Reading<'o> {
         Ok(reading)
     }
 
-    /// A list whose type leaves its length open has that of the first row that is kept. Where rows may lack members, it
-    /// has that of the longest.
+    /// A list whose type leaves its length open has that of the first row that is kept. Where rows may lack members or
+    /// classes, it has that of the longest. The first rows show whether they differ in their classes.
     fn settle_axes(&mut self) -> Result<()> {
-        let takes_longest = self.options.input.skip_missing_members;
+        let mut takes_longest =
+            self.options.input.skip_missing_members || self.options.input.skip_missing_classes;
         let mut slots = self.plan.slots.clone();
         let is_open =
             |slots: &[Slot]| slots.iter().flat_map(|slot| &slot.fields).any(|field| field.axes.is_none());
@@ -140,7 +141,10 @@ impl<'o> Reading<'o> {
             let (left_out, _) = self.filter(&mut pair)?;
             let leniency = Leniency::new(&left_out, self.options);
             for slot in &mut slots {
-                let may_grow = takes_longest && slot.part == Part::Parameter("members");
+                let is_of_classes = leniency.absent.is_some() && matches!(slot.part, Part::Parameter(_));
+                let can_grow =
+                    is_of_classes || matches!(slot.part, Part::Parameter("members" | "member-weights"));
+                let may_grow = takes_longest && can_grow;
                 for field in slot.fields.iter_mut().filter(|field| field.axes.is_none() || may_grow) {
                     let column = pair.of(slot.role).column(field.column, &self.tables.of(slot.role).names)?;
                     if !column.may_hold_lists() {
@@ -155,7 +159,14 @@ impl<'o> Reading<'o> {
                     let mut axes = (0..pair.main.rows)
                         .filter(|&row| !leniency.skips(row))
                         .filter_map(|row| lists.axes(row));
-                    field.axes = if may_grow { axes.chain(field.axes.take()).max() } else { axes.next() };
+                    let differs = |axes: Vec<usize>, first: &[usize]| axes.len() == 1 && axes != first;
+                    let first = axes.clone().next().unwrap_or_default();
+                    takes_longest |= is_of_classes && axes.clone().any(|axes| differs(axes, &first));
+                    field.axes = if takes_longest && can_grow {
+                        axes.chain(field.axes.take()).max()
+                    } else {
+                        axes.next()
+                    };
                 }
             }
         }

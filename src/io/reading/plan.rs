@@ -20,7 +20,7 @@ use crate::options::{Columns, Config};
 use crate::{Error, Result};
 
 /// Parameters that one number cannot stand for. `--members 50` would be meant as a count.
-const NEVER_CONSTANT: [&str; 3] = ["members", "weights", "cov"];
+const NEVER_CONSTANT: [&str; 4] = ["members", "member-weights", "weights", "cov"];
 
 /// The options that say how the rows were sampled or are told apart, and what their columns hold.
 fn sampling(options: &Config) -> [(&'static str, &Option<Columns>, Part, &'static str); 6] {
@@ -55,7 +55,8 @@ struct Planner<'p> {
 /// The columns that hold no predictions or outcomes unless they are named, since other options name them.
 fn claimed(table: &Table, options: &Config) -> Vec<usize> {
     let lists = sampling(options).map(|(option, list, ..)| (option, list));
-    let lists = lists.into_iter().chain([("join", &options.files.join)]);
+    let lists =
+        lists.into_iter().chain([("join", &options.files.join), ("top-labels", &options.files.top_labels)]);
     lists.filter_map(|(option, list)| find(table, option, list.as_deref()?, &[]).ok()).flatten().collect()
 }
 
@@ -106,6 +107,7 @@ impl Planner<'_> {
             }
         };
         let form = match (&columns[..], FamilyInfo::row_of(options.family()), options.files.event.is_some()) {
+            ([_], ..) if options.files.top_labels.is_some() => Form::Tokens,
             (&[own], Some(Row::Classes), false) => {
                 let others =
                     (0..table.names.len()).filter(|&other| other != own).map(|other| &table.names[other]);
@@ -404,6 +406,11 @@ impl Plan {
             [outcomes.clone(), planner.taken(|part| part == Part::Subgroups), claimed(&tables.main, options)]
                 .concat();
         planner.parameters(&outcomes, &taken)?;
+        if let Some(list) = options.files.top_labels.as_deref() {
+            let columns = find(&tables.main, "top-labels", list, &outcomes)?;
+            planner.assume(Role::Predictions, "top labels", &columns);
+            planner.add(Part::TopLabels, Role::Predictions, &columns, Form::Tokens)?;
+        }
         if purpose == Purpose::Sample {
             planner.features()?;
         }

@@ -1,11 +1,14 @@
 //! The values of some rows, and the input that they make.
 
 use super::Reading;
+use super::slot::BETWEEN_TOKENS;
 use super::slot::{Form, NAMES, Part, Slot, Values};
+use crate::Error;
 use crate::analysis::Input;
 use crate::base::check;
 use crate::base::flag::flag;
 use crate::base::lines::Lines;
+use crate::input::Targets;
 use crate::input::array::Array;
 use crate::io::table::Table;
 use crate::{Result, limits};
@@ -81,6 +84,18 @@ impl Reading<'_> {
             let name = &table.names[slot.fields[0].column];
             input = match (slot.part, &slot.form) {
                 (Part::Outcomes, _) => Input { targets: Some(slot.targets(values, table)?), ..input },
+                (Part::TopLabels, _) => {
+                    let Some(Targets::Labels(outcomes, _)) = input.targets.take() else {
+                        return Err(Error::input(format!(
+                            "{} needs outcomes in one column",
+                            flag("top-labels")
+                        )));
+                    };
+                    let joined = values.labels();
+                    let labels: Vec<Vec<&str>> =
+                        joined.iter().map(|row| row.split(BETWEEN_TOKENS).collect()).collect();
+                    input.top_labels(&labels, &outcomes)
+                }
                 (Part::Parameter(name), _) => input.parameter(name, slot.array(values, table)?),
                 (Part::Weights, _) => input.sample_weights(slot.array(values, table)?),
                 (Part::Events, _) => input.events(slot.array(values, table)?),

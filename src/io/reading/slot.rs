@@ -11,9 +11,11 @@ use crate::input::design::unknown_event;
 use crate::io::cells::Codes;
 use crate::io::fault::out_of_memory;
 use crate::io::format::{Role, Spelling};
+use crate::io::table::Style;
 use crate::io::table::{Batch, Column, EXACT, Kind, Leniency, Table, fixed_axes, key};
 use crate::options::Config;
 use crate::{Error, Result, limits};
+use serde_json::Value as Json;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(in crate::io) enum Part {
@@ -28,6 +30,7 @@ pub(in crate::io) enum Part {
     Ids,
     Subgroups,
     Feature,
+    TopLabels,
 }
 
 #[derive(Clone, PartialEq)]
@@ -43,7 +46,12 @@ pub(super) enum Form {
     Labels(&'static [&'static str]),
     /// Labels that meet those of other rows and files, each in its one [form](key). Those of several columns are joined.
     Keys,
+    /// Labels exactly as they are, spaces and all, in columns or in lists. Those of a row are joined by [`BETWEEN_TOKENS`].
+    Tokens,
 }
+
+/// No token holds it, since it is no character of any script.
+pub(super) const BETWEEN_TOKENS: char = '\u{ffff}';
 
 /// The words for a missing value that may well be names: of a country, a region or a treatment.
 pub(super) const NAMES: &[&str] = &["none", "na"];
@@ -152,6 +160,24 @@ fn events(labels: &[String], leniency: &Leniency<'_>) -> Result<Vec<f64>> {
     labels.iter().enumerate().map(code).collect()
 }
 
+fn tokens(columns: &[&Column], rows: usize) -> Result<Vec<String>> {
+    let mut all = vec![Vec::<String>::new(); rows];
+    for column in columns {
+        let text = column.texts(Style::Exact)?;
+        for (row, own) in all.iter_mut().enumerate() {
+            let cell = text(row);
+            let list = (column.may_hold_lists() && !column.is_text_at(row))
+                .then(|| serde_json::from_str(&cell).ok());
+            let spelled = |value: Json| value.as_str().map_or_else(|| value.to_string(), Into::into);
+            match list.flatten() {
+                Some(Json::Array(values)) => own.extend(values.into_iter().map(spelled)),
+                _ => own.push(cell.into()),
+            }
+        }
+    }
+    Ok(all.iter().map(|own| own.join(&BETWEEN_TOKENS.to_string())).collect())
+}
+
 fn is_among(words: &[&str], label: &str) -> bool {
     words.iter().any(|word| label.eq_ignore_ascii_case(word))
 }
@@ -169,7 +195,7 @@ impl Slot {
         let kinds =
             if has_words { table.kinds(columns, options)? } else { vec![Kind::Numbers; columns.len()] };
         let field = |(&column, kind): (&usize, Kind)| {
-            let is_scalar = has_words || table.is_all_delimited();
+            let is_scalar = has_words || form == Form::Tokens || table.is_all_delimited();
             let axes = if is_scalar {
                 Some(Vec::new())
             } else {
@@ -300,6 +326,7 @@ impl Slot {
             Form::Events => Values::Doubles(events(&first.labels(&|_| false, codes)?, leniency)?),
             Form::Labels(words) => Values::Labels(first.labels(&|label| is_among(words, label), codes)?),
             Form::Keys => Values::Labels(self.keys(&columns, codes)?),
+            Form::Tokens => Values::Labels(tokens(&columns, batch.rows)?),
         })
     }
 

@@ -25,7 +25,9 @@ pub(in crate::io) struct Leniency<'l> {
     pub(in crate::io) codes: Codes,
     /// Whether a short list lacks its last numbers.
     pub(super) pads_lists: bool,
-    /// The advice where it does not.
+    /// If a short list of classes lacks its last ones: what stands for those.
+    pub(in crate::io) absent: Option<f64>,
+    /// The advice for a list of another length.
     pub(super) for_short_lists: Option<String>,
 }
 
@@ -34,7 +36,13 @@ impl<'l> Leniency<'l> {
         let pads_lists = options.input.skip_missing_members;
         let advice = || format!("let each row have its own size with {}", flag("skip-missing-members"));
         let for_short_lists = (options.parameters.contains_key("members") && !pads_lists).then(advice);
-        Self { left_out, codes: Codes::new(options), pads_lists, for_short_lists }
+        let is_logarithm = ["logits", "log-probs"].iter().any(|&name| options.parameters.contains_key(name));
+        let absent =
+            (options.family() == "categorical").then_some(if is_logarithm { f64::NEG_INFINITY } else { 0.0 });
+        let of_classes = || format!("if rows differ in their classes, give {}", flag("skip-missing-classes"));
+        let for_short_lists =
+            for_short_lists.or(absent.filter(|_| !options.input.skip_missing_classes).map(|_| of_classes()));
+        Self { left_out, codes: Codes::new(options), pads_lists, absent, for_short_lists }
     }
 
     pub(in crate::io) fn skips(&self, row: usize) -> bool {

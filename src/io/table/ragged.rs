@@ -314,11 +314,16 @@ impl Ragged {
                     Error::input(format!("the lists in {name:?} are nested to different depths")).at_row(row)
                 );
             }
-            self.place(0, row, axes, leniency.pads_lists, to).map_err(|[found, wanted]| {
-                let error =
-                    Error::input(format!("a list in {name:?} has {found} entries, but must have {wanted}"));
-                leniency.for_short_lists.iter().fold(error.at_row(row), Error::with_hint)
-            })?;
+            let absent = leniency.absent.filter(|_| axes.len() == 1);
+            to.fill(absent.unwrap_or(f64::NAN));
+            self.place(0, row, axes, leniency.pads_lists || absent.is_some(), to).map_err(
+                |[found, wanted]| {
+                    let error = Error::input(format!(
+                        "a list in {name:?} has {found} entries, but must have {wanted}"
+                    ));
+                    leniency.for_short_lists.iter().fold(error.at_row(row), Error::with_hint)
+                },
+            )?;
         }
         Ok(values)
     }

@@ -18,6 +18,7 @@ use crate::estimator::Estimate;
 use crate::family::Bernoulli;
 use crate::finding::{Finding, FindingKind};
 use crate::method::jobs;
+use crate::method::tokens;
 use crate::options::{BinOptions, Config};
 use crate::score::Decomposition;
 use crate::view::{AllRows, View};
@@ -36,6 +37,8 @@ const REDRAWN: [usize; 2] = [10_000_000, 1_000_000];
 const DESIGNED: usize = 4;
 /// Where none of n rows had an event, its chance can still be this over n (the rule of three).
 const UNSEEN_EVENTS: f64 = 3.0;
+/// So many classes may be tokens.
+const VOCABULARY: usize = 100;
 /// Fewer bins could not show a bend.
 const FEWEST_BINS: usize = 3;
 
@@ -246,6 +249,14 @@ impl Reported for Classified<'_, '_> {
         self.add_figures(&mut contents, view, &named, context)?;
         contents.errors.extend(kernel_error::if_enough(self.subject.view, context)?);
         (contents.scores, contents.zero_probability) = scores::scores(self.subject, context)?;
+        if view.names.len() >= VOCABULARY && self.subject.rows() > 1 {
+            let loss = contents.scores.iter().find(|score| score.key.as_deref() == Some("log-loss"));
+            loss.map(tokens::of_log_loss)
+                .into_iter()
+                .try_for_each(|measure| contents.add_measure(Ok(measure)))?;
+            contents.add_measure(jobs::named(view, "set-coverage", &context.silent()))?;
+            contents.sampled.push("the sets' coverage");
+        }
 
         if self.sums().is_some_and(|(sums, _)| sums.count == 2) {
             context.assume(

@@ -1,6 +1,7 @@
 //! The cells in which the error of outcomes with coordinates is learned: their place in the prediction, along its location
 //! and its spread.
 
+use super::null::{Null, SHORT, pairs};
 use crate::ability::{Pits, Rows};
 use crate::base::parallel;
 use crate::base::random::Purpose;
@@ -16,8 +17,8 @@ use crate::{Design, Generator, Result};
 const SLOTS: [usize; 2] = [20, 4];
 /// With the outcome, so many draws give ranks that fill the cells evenly.
 const DRAWS: usize = 2 * SLOTS[0] - 1;
-/// Of up to so many coordinates all pairs are tried, and of more only neighbours.
-const PAIRED: usize = 8;
+/// Of a long vector, the pairs that half of the rows show to be furthest off are tried on the other half.
+const CHOSEN: usize = 4;
 
 fn of_pits(pits: &Pits, axes: &[[f64; 2]], design: &Design, seed: u64) -> Result<Vec<Learned>> {
     let [location, spread] = [0, 1].map(|k| axes.iter().map(|row| row[k]).collect::<Vec<f64>>());
@@ -83,6 +84,20 @@ impl<'r> Pools<'r> {
     }
 }
 
+/// Some pairs, and the rows that did not choose them.
+fn chosen<'a>(view: &View<'a>, seed: u64) -> Result<(Vec<(usize, usize)>, Option<View<'a>>)> {
+    let n = view.data.len();
+    let half = view.data.design().half(n, seed, 0);
+    let others: Vec<usize> = (0..n).filter(|row| half.binary_search(row).is_err()).collect();
+    if others.is_empty() {
+        return Ok((Vec::new(), None));
+    }
+    let choosing = view.select(&half)?;
+    let null = Null::new(choosing.data.rows(), seed)?;
+    let pairs = null.joint.as_ref().map(|joint| joint.furthest(&null, CHOSEN)).transpose()?;
+    Ok((pairs.unwrap_or_default(), Some(view.select(&others)?)))
+}
+
 /// Each coordinate, and the sums and differences that show how they go together.
 pub(super) fn learned(view: &View<'_>, context: &Context<'_>) -> Result<Vec<Learned>> {
     let rows = view.data.rows();
@@ -102,8 +117,13 @@ pub(super) fn learned(view: &View<'_>, context: &Context<'_>) -> Result<Vec<Lear
         let found = exact.transpose()?.flatten().map_or_else(|| pools.projected(&[(k, 1.0)]), Ok)?;
         add(found, format!("coordinate {k}"));
     }
-    let reach = if dimension <= PAIRED { dimension } else { 1 };
-    for (j, k) in (1..dimension).flat_map(|k| (k.saturating_sub(reach)..k).map(move |j| (j, k))) {
+    let (tried, others) = match dimension <= SHORT {
+        true => (pairs(dimension), None),
+        false => chosen(view, context.seed)?,
+    };
+    let apart = others.as_ref().map(|others| Pools::new(others.data.rows(), context.seed)).transpose()?;
+    for (j, k) in tried {
+        let pools = apart.as_ref().unwrap_or(&pools);
         for (sign, word) in [(1.0, "sum"), (-1.0, "difference")] {
             add(pools.projected(&[(j, 1.0), (k, sign)])?, format!("the {word} of coordinates {j} and {k}"));
         }

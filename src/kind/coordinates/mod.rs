@@ -5,11 +5,13 @@ mod bets;
 mod cells;
 mod far;
 mod faults;
+mod joint;
 mod learned;
 mod margin;
 mod means;
 mod moments;
 mod null;
+mod pre_ranks;
 mod probes;
 mod redraws;
 mod report;
@@ -42,9 +44,6 @@ use crate::estimator::variational::Learned;
 use crate::finding::wording::Names;
 use crate::hypothesis::TestResult;
 use crate::search::Residuals;
-
-/// The first coordinates of a vector are searched along the covariates. Each takes its share of the level.
-const SEARCHED: usize = 4;
 
 pub(super) const ROW: Row = Row {
     of: |subject| Some(Box::new(Coordinates(subject))),
@@ -80,12 +79,9 @@ impl Tested for Coordinates<'_, '_> {
     fn residuals(&self, context: &Context<'_>) -> Result<Vec<Residuals>> {
         let view = &self.0.view.unrounded(context)?;
         let dimension = view.data.rows().dimension();
-        if dimension > SEARCHED {
-            context.assume(format!("the search looks at the first {SEARCHED} coordinates"));
-        }
         let mut means = view.moments().and_then(Result::ok);
         let mut all = Vec::new();
-        for k in 0..dimension.min(SEARCHED) {
+        for k in 0..dimension {
             all.extend(search::residuals(
                 &view.pits(k, context)?,
                 (dimension > 1).then_some(k),

@@ -2,23 +2,22 @@
 
 use rand::{Rng, RngExt};
 
+use super::joint::Joint;
 use super::residuals::{BIAS, CELLS, Residuals, TABLE};
 use crate::ability::{Pits, Rows};
 use crate::base::{check, limits, parallel};
 use crate::engine::{LANES, Lanes};
 use crate::family::{MvNormal, Univariate};
 use crate::numeric::special::{chi_squared_survival, normal_cdf};
-use crate::numeric::summary::{Moments, sorted};
+use crate::numeric::summary::Moments;
 use crate::{Generator, Result};
 
-/// The pairs of more coordinates would cost each redraw more than the coordinates do.
-const ALL_PAIRS: usize = 8;
+/// A vector of more coordinates is long. Its pairs are too many to follow into regions, and are left to [`Joint`].
+pub(super) const SHORT: usize = 8;
 
-/// All pairs of a few coordinates, or the neighbours among many.
+/// All pairs of a short vector's coordinates.
 pub(super) fn pairs(dimension: usize) -> Vec<(usize, usize)> {
-    (1..dimension)
-        .flat_map(|b| (if dimension <= ALL_PAIRS { 0 } else { b - 1 }..b).map(move |a| (a, b)))
-        .collect()
+    (1..dimension).filter(|_| dimension <= SHORT).flat_map(|b| (0..b).map(move |a| (a, b))).collect()
 }
 
 /// Points that stand for one prediction, to rank outcomes among.
@@ -27,12 +26,40 @@ pub(super) struct Reference {
     pub(super) points: Vec<f64>,
     /// Each coordinate, sorted.
     pub(super) columns: Vec<Vec<f64>>,
+    /// For each coordinate of each point: the place of its own residuals in the `table`.
+    places: Vec<u32>,
+    /// First for each rank, and then for each tie.
+    table: Vec<Residuals>,
 }
 
 impl Reference {
     fn new(points: Vec<f64>, dimension: usize) -> Self {
-        let column = |k: usize| sorted(points.iter().skip(k).step_by(dimension).copied().collect());
-        Self { columns: (0..dimension).map(column).collect(), points }
+        let count = points.len() / dimension;
+        let over = |ranks: [usize; 2]| TABLE.over(ranks.map(|rank| rank as f64 / count as f64));
+        let mut table: Vec<Residuals> = (0..count).map(|rank| over([rank, rank + 1])).collect();
+        let mut places = vec![0; points.len()];
+        let mut column = |k: usize| {
+            let mut order: Vec<(f64, usize)> =
+                points.iter().skip(k).step_by(dimension).copied().zip(0..).collect();
+            order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+            let mut rank = 0;
+            for tie in order.chunk_by(|a, b| a.0 == b.0) {
+                let place = if tie.len() == 1 { rank } else { table.len() };
+                table.extend((tie.len() > 1).then(|| over([rank, rank + tie.len()])));
+                tie.iter().for_each(|&(_, point)| places[point * dimension + k] = place as u32);
+                rank += tie.len();
+            }
+            order.iter().map(|&(value, _)| value).collect()
+        };
+        let columns = (0..dimension).map(&mut column).collect();
+        Self { points, columns, places, table }
+    }
+
+    /// The residuals of one of the points.
+    #[inline]
+    fn of_point(&self, point: usize, out: &mut [Residuals]) {
+        let places = &self.places[point * out.len()..];
+        out.iter_mut().zip(places).for_each(|(out, &place)| *out = self.table[place as usize]);
     }
 
     /// `added` is 1 for an outcome that is not among the points.
@@ -48,8 +75,8 @@ impl Reference {
         let (d, count) = (self.columns.len(), self.columns[0].len() as f32);
         let (pairs, mut scores) = (pairs(d), vec![Residuals::default(); d]);
         let mut means = vec![0.0; pairs.len()];
-        for point in self.points.chunks(d).filter(|_| d > 1) {
-            self.residuals(point, 0, &mut scores);
+        for point in (0..self.columns[0].len()).filter(|_| !pairs.is_empty()) {
+            self.of_point(point, &mut scores);
             let products = pairs.iter().map(|&(a, b)| scores[a][BIAS] * scores[b][BIAS]);
             means.iter_mut().zip(products).for_each(|(mean, product)| *mean += product / count);
         }
@@ -83,6 +110,8 @@ pub(super) struct Null<'a> {
     pub(super) summaries: Vec<Vec<f64>>,
     /// The expected product of normal scores for each pair, row after row.
     pub(super) products: Vec<f32>,
+    /// For a long vector.
+    pub(super) joint: Option<Joint>,
 }
 
 fn pool(rows: &dyn Rows, row: usize) -> Reference {
@@ -130,12 +159,25 @@ impl<'a> Null<'a> {
             let products = products(&all)?;
             (Scheme::Sampled(all), Vec::new(), products)
         };
-        Ok(Self { rows, scheme, dimension, summaries, products: products.concat() })
+        let mut this = Self { rows, scheme, dimension, summaries, products: products.concat(), joint: None };
+        this.joint = (dimension > SHORT).then(|| Joint::new(&this, seed)).transpose()?;
+        Ok(this)
     }
 
     /// The outcome's coordinates, and the Mahalanobis distance if it counts.
     pub(super) fn coordinates(&self) -> usize {
         self.dimension + usize::from(matches!(self.scheme, Scheme::Normal { is_correlated: true }))
+    }
+
+    /// For an ensemble of vectors: the residuals of each member, and last those of the outcome.
+    pub(super) fn pooled(&self, row: usize) -> Option<Vec<Residuals>> {
+        let Scheme::Pooled(all) = &self.scheme else { return None };
+        Some(all[row].places.iter().map(|&place| all[row].table[place as usize]).collect())
+    }
+
+    /// The pair that an alarm of dependence names.
+    pub(super) fn pair(&self, pair: usize) -> (usize, usize) {
+        self.joint.as_ref().map_or_else(|| pairs(self.dimension)[pair], |joint| joint.pairs[pair])
     }
 
     pub(super) fn squared_distance(&self, row: usize, y: &[f64]) -> f64 {
@@ -186,8 +228,7 @@ impl<'a> Null<'a> {
             }
             Scheme::Pooled(all) => {
                 for out in out.chunks_mut(d) {
-                    let member = rng.random_range(0..all[row].columns[0].len());
-                    self.of_outcome(row, &all[row].points[member * d..][..d], out);
+                    all[row].of_point(rng.random_range(0..all[row].columns[0].len()), out);
                 }
             }
             Scheme::Normal { .. } | Scheme::Sampled(_) => {

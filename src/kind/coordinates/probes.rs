@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::joint::{FORMS, Form};
 use super::null::Scheme;
 use super::null::{Null, pairs};
 use super::residuals;
@@ -19,6 +20,8 @@ pub(super) const LOCATION: usize = 0;
 pub(super) const SCALE: usize = 1;
 /// With more coordinates the shape is not followed into regions, since each residual costs as much again there.
 const FEW: usize = 5;
+/// Regions of longer vectors mean little. So only so many coordinates are followed there, and all along their own axes.
+const LOCAL: usize = 16;
 /// The far tails, in which outcomes are counted.
 pub(super) const FAR_TAILS: [Band; 6] = [
     Band::Below(0.025),
@@ -43,6 +46,9 @@ pub(super) enum Residual {
     Far,
     /// Of the normal scores of two coordinates, less its expectation.
     Product,
+    /// The same for the pairs of a long vector.
+    Pair,
+    Form(Form),
 }
 
 impl Residual {
@@ -50,7 +56,7 @@ impl Residual {
     pub(super) fn kinds(self) -> Range<usize> {
         let only = |kind: usize| kind..kind + 1;
         match self {
-            Self::Bias | Self::Product | Self::Far => only(BIAS),
+            Self::Bias | Self::Product | Self::Pair | Self::Form(_) | Self::Far => only(BIAS),
             Self::Spread | Self::Scatter => only(SPREAD),
             Self::Median => only(MEDIAN),
             Self::Waves => WAVES,
@@ -60,11 +66,13 @@ impl Residual {
     }
 }
 
-/// All that the probes depend on. The channels are each coordinate's residuals, then the pairs' products, and
-/// last the distance or the far tails.
+/// All that the probes depend on. The channels are each coordinate's residuals, then the pairs' products and the
+/// forms, and last the distance or the far tails.
 pub(super) struct Shape {
     pub(super) dimension: usize,
     pub(super) pairs: Vec<(usize, usize)>,
+    /// The number of pairs of a long vector.
+    joint: usize,
     pub(super) has_distance: bool,
     pub(super) has_far_tails: bool,
     /// Whether the predictions have a location and a spread.
@@ -76,6 +84,7 @@ impl Shape {
         Self {
             dimension: null.dimension,
             pairs: pairs(null.dimension),
+            joint: null.joint.as_ref().map_or(0, |joint| joint.expected.len()),
             has_distance: null.coordinates() > null.dimension,
             has_far_tails: matches!(null.scheme, Scheme::Line(_)),
             is_located: !null.summaries.is_empty(),
@@ -83,7 +92,14 @@ impl Shape {
     }
 
     pub(super) fn line(has_far_tails: bool) -> Self {
-        Self { dimension: 1, pairs: Vec::new(), has_distance: false, has_far_tails, is_located: true }
+        Self {
+            dimension: 1,
+            pairs: Vec::new(),
+            joint: 0,
+            has_distance: false,
+            has_far_tails,
+            is_located: true,
+        }
     }
 
     /// The number of residuals that are followed into regions.
@@ -91,9 +107,15 @@ impl Shape {
         if self.dimension + usize::from(self.has_distance) <= FEW { residuals::SKEW } else { SPREAD + 1 }
     }
 
-    /// The channels of the pairs.
+    /// Whether a coordinate is followed into regions of all predictions. The distance counts as the last.
+    pub(super) fn is_local(&self, k: usize) -> bool {
+        k.is_multiple_of(self.dimension.div_ceil(LOCAL)) || k == self.dimension
+    }
+
+    /// The channels of the pairs and the forms.
     pub(super) fn products(&self) -> Range<usize> {
-        self.dimension * ALL..self.dimension * ALL + self.pairs.len()
+        let count = if self.joint > 0 { self.joint + FORMS.len() } else { self.pairs.len() };
+        self.dimension * ALL..self.dimension * ALL + count
     }
 
     pub(super) fn channels(&self) -> usize {
@@ -150,9 +172,20 @@ impl Shape {
             all.extend([
                 probe(Aim::JointSpread, Spread, All, Sum(High), 0.1),
                 probe(Aim::JointSpread, Spread, All, Sum(Low), 0.1),
-                probe(Aim::Dependence, Product, All, Largest(Both), 0.16),
-                probe(Aim::LocalShape, Product, Regions(Wide), local, 0.015),
             ]);
+        }
+        if !self.pairs.is_empty() {
+            all.push(probe(Aim::Dependence, Product, All, Largest(Both), 0.16));
+            all.push(probe(Aim::LocalShape, Product, Regions(Wide), local, 0.015));
+        }
+        if self.joint > 0 {
+            all.push(probe(Aim::Dependence, Residual::Pair, All, Largest(Both), 0.3));
+            all.push(probe(Aim::JointDependence, Residual::Pair, All, SumOfSquares, 0.15));
+            for (form, share) in FORMS.into_iter().zip([0.08, 0.08, 0.04]) {
+                all.extend([High, Low].map(|side| {
+                    probe(Aim::JointDependence, Residual::Form(form), All, Largest(side), share)
+                }));
+            }
         }
         all
     }
@@ -172,6 +205,13 @@ impl Shape {
             };
             return self.products().enumerate().map(of_pair).collect();
         }
+        if probe.residual == Residual::Pair {
+            let each = self.products().take(self.joint).enumerate();
+            return each.map(|(pair, channel)| Source::single(Some(pair), channel, [])).collect();
+        }
+        if let Residual::Form(form) = probe.residual {
+            return vec![Source::single(None, self.products().start + self.joint + form as usize, [])];
+        }
         if probe.residual == Residual::Far {
             let each = self.products().end..self.channels();
             return each.map(|channel| Source::single(Some(0), channel, [])).collect();
@@ -181,8 +221,9 @@ impl Shape {
             let first = k * ALL;
             Source { index: Some(k), channels: first + kinds.start..first + kinds.end, axes: axes(k) }
         };
+        let is_followed = |&k: &usize| !matches!(probe.place, Regions(_)) || self.is_local(k);
         let distance = (self.has_distance && probe.residual == Residual::Scatter)
             .then(|| Source::single(Some(d), self.products().end, axes(0)));
-        (0..d).map(of_coordinate).chain(distance).collect()
+        (0..d).filter(is_followed).map(of_coordinate).chain(distance).collect()
     }
 }

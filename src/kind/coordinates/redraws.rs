@@ -74,9 +74,7 @@ impl Totals {
             (_, Residual::Spread | Residual::Scatter) => self.variance(totals, k),
             (_, Residual::Waves) => WAVES.map(|kind| self.mean(totals, k, kind).powi(2)).sum::<f64>().sqrt(),
             (_, Residual::Skew) => self.skew(totals, k),
-            (_, Residual::Median | Residual::Tails | Residual::Product | Residual::Far) => {
-                self.mean(totals, k, kind)
-            }
+            _ => self.mean(totals, k, kind),
         })
     }
 
@@ -125,7 +123,18 @@ impl Battery for Redraws<'_> {
     }
 
     fn read(&self, totals: &[f64]) -> Vec<Reading> {
-        self.probes.iter().map(|probe| probe.reading(self.sums.parts(totals, probe))).collect()
+        let mean = |k: usize| self.sums.mean(totals, k, BIAS);
+        let joint = self.null.joint.as_ref();
+        let joint = joint
+            .map(|joint| (joint, joint.correlations(self.sums.products(totals), &mean, self.sums.n as f64)));
+        let parts = |probe: &Probe<Residual>| match (probe.residual, &joint) {
+            (Residual::Form(form), Some((joint, found))) => vec![Part::whole(joint.form(form, found))],
+            (Residual::Pair, Some((joint, found))) => {
+                joint.gaps(found.clone()).enumerate().map(|(pair, gap)| Part::of(pair, gap)).collect()
+            }
+            _ => self.sums.parts(totals, probe),
+        };
+        self.probes.iter().map(|probe| probe.reading(parts(probe))).collect()
     }
 
     fn is_additive(&self) -> bool {

@@ -7,6 +7,7 @@ use super::super::{
 use super::Coordinates;
 use super::margin::{Margin, summed};
 use super::means::Totals;
+use super::pre_ranks;
 use super::sums::QUARTERS;
 use crate::Result;
 use crate::ability::Rounding;
@@ -129,6 +130,9 @@ impl Reported for Coordinates<'_, '_> {
         let margins = judged.margins(findings, SHOWN, context)?;
         contents.errors = judged.errors(&margins, findings, context)?;
         contents.figures = margins.iter().map(|margin| margin.figure(context)).collect::<Result<_>>()?;
+        let dependence = findings.iter().find(|finding| finding.kind == FindingKind::Dependence);
+        let ranks = dependence.map(|finding| pre_ranks::figure(view, finding, context)).transpose()?;
+        contents.figures.splice(0..0, ranks.flatten());
         if let [only] = &margins[..] {
             contents.coverage = only.coverage()?;
             if self.has_counts() {

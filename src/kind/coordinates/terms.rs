@@ -84,12 +84,18 @@ impl Terms for Scored<'_> {
             rest[pair] =
                 Term::new(a.residual * b.residual - expected, a.variance * b.variance + expected * expected);
         }
+        // The draws that this needs were made once before, and did not fail.
+        let joint = self.null.joint.as_ref().and_then(|joint| joint.of_row(self.null, row).ok());
+        let (products, rest) = rest.split_at_mut(self.shape.products().len());
+        for (out, [observed, mean, variance]) in products.iter_mut().zip(joint.unwrap_or_default()) {
+            *out = Term::new(observed - mean, variance);
+        }
         if let Scheme::Line(pits) = &self.null.scheme {
             for (out, (occurred, chance)) in rest.iter_mut().zip(FAR_TAILS.map(|band| pits.event(row, band)))
             {
                 *out = Term::event(occurred, chance);
             }
-        } else if let Some(distance) = rest.get_mut(pairs.len()) {
+        } else if let Some(distance) = rest.first_mut() {
             *distance = self.term(row, dimension, BIAS);
         }
     }

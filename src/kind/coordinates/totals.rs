@@ -25,15 +25,11 @@ const SLOPES: [[usize; 3]; 4] =
     [[BIAS, LOCATION, 0], [SPREAD, LOCATION, 0], [SPREAD, SCALE, 0], [BIAS, LOCATION, 1]];
 /// Spreads below this share of the usual one count alike, so that a spread of 0 has a logarithm.
 const LEAST_SPREAD: f64 = 1e-3;
-/// Few rows show little of where a fault lies. So only so many coordinates for each row get all features, or the second
-/// number if that is more.
-const LOCAL_PER_ROW: usize = 20;
-const LOCAL: usize = 250;
 /// Single-precision sums are moved to double after so many strips, before they grow large.
 const STRIPS: usize = 128;
 
 /// The totals of one data set are Σ φ·r for each residual r of each coordinate, then for the
-/// centred product of the normal scores of each pair of coordinates. Last come the slopes, and the counts in the far tails.
+/// centred product of the normal scores of each pair of coordinates. Last come the slopes, and the counts in the far tails or a long vector's products.
 pub(super) struct Totals {
     features: Features,
     pub(super) n: usize,
@@ -103,8 +99,7 @@ impl Totals {
             far: pits.map(FarTails::new),
             starts: vec![0],
         };
-        let stride = dimension.div_ceil((LOCAL_PER_ROW * n).max(LOCAL));
-        let is_local = |k: usize| k.is_multiple_of(stride) || k == dimension;
+        let is_local = |k: usize| this.shape.is_local(k);
         let local_kinds = this.shape.local_kinds();
         let singles =
             (0..this.coordinates).flat_map(|k| (0..ALL).map(move |kind| is_local(k) && kind < local_kinds));
@@ -124,6 +119,11 @@ impl Totals {
     fn slopes(&self) -> Range<usize> {
         let start = self.starts[self.starts.len() - 1];
         start..start + self.axes.len() / 2 * SLOPES.len()
+    }
+
+    /// Those of [`Joint`](super::joint::Joint).
+    pub(super) fn products<'t>(&self, totals: &'t [f64]) -> &'t [f64] {
+        &totals[self.slopes().end..]
     }
 
     pub(super) fn far_tails(&self, totals: &[f64]) -> Vec<f64> {
@@ -149,7 +149,9 @@ impl Totals {
         let (d, kinds, count) = (self.coordinates, ALL, lanes.count());
         let (channels, strip) = (self.starts.len() - 1, STRIP.min(self.n));
         let dimension = self.shape.dimension;
-        let size = self.slopes().end + self.far.as_ref().map_or(0, |_| far::COUNT);
+        let size = self.slopes().end
+            + self.far.as_ref().map_or(0, |_| far::COUNT)
+            + null.joint.as_ref().map_or(0, |joint| joint.pairs.len());
         let mut totals = vec![vec![0.0; size]; count];
         let mut sums = Aligned::<f32>::zeros(size * LANES);
         let mut panels = Aligned::<f32>::zeros(channels * strip * LANES);
@@ -181,6 +183,9 @@ impl Totals {
                             (0..LANES).for_each(|lane| sums[lane] += feature[wave] * panel[lane]);
                         }
                     }
+                }
+                if let Some(joint) = &null.joint {
+                    joint.add(&|k| &panels[(k * kinds + BIAS) * strip..][..rows.len()], counts);
                 }
                 if let Some(far) = &self.far {
                     rows.clone()

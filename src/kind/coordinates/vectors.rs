@@ -2,19 +2,26 @@
 
 use super::amounts::Amounts;
 use super::faults::{Coordinate, Errors};
-use super::null::{Null, Scheme, pairs};
+use super::joint::FORMS;
+use super::null::{Null, Scheme};
 use crate::Result;
+use crate::base::parallel;
 use crate::design::Stance;
 use crate::engine::{Aim, Alarm, Alarms};
 use crate::finding::FindingKind::{Dependence, TooNarrow, TooWide};
 use crate::finding::evidence::{Evidence, Measure, Sums, Term, Unit};
 use crate::finding::fault::REGIONS;
 use crate::finding::fault::{Backing, Fault, in_order};
+use crate::finding::fault::{UNBIDDEN, strongest};
 
+/// Those of the [`FORMS`].
+pub(super) const MEASURES: [Measure; 3] = [Measure::Variogram, Measure::Whitened, Measure::Total];
 /// Coordinates, and pairs of them, that are described at most.
 const MOST: usize = 6;
 /// Coordinates that are searched for regions without an alarm of their own.
 const SUSPECTS: usize = 2;
+/// A form must be off by this many times as much as the coordinates' own spread.
+const BEYOND_SPREAD: f64 = 2.0;
 /// Sums of the squares of larger ones could overflow.
 const LARGEST_SQUARE: f64 = 1e140;
 
@@ -24,6 +31,12 @@ fn covariance(null: &Null<'_>, row: usize, pair: usize, (j, k): (usize, usize)) 
     let points = match (&null.scheme, &members) {
         (Scheme::Sampled(all), _) => &all[row].points,
         (_, Some(members)) => members,
+        _ if null.joint.is_some() => {
+            let full = null.rows.normal(row).filter(|p| p.diagonal_sd().is_none());
+            return full.map_or(0.0, |p| {
+                p.covariance()[(j, k)] / (null.summaries[row][d + j] * null.summaries[row][d + k])
+            });
+        }
         _ => return null.products[row * null.products.len() / null.rows.len() + pair].into(),
     };
     let m = (points.len() / d) as f64;
@@ -33,7 +46,7 @@ fn covariance(null: &Null<'_>, row: usize, pair: usize, (j, k): (usize, usize)) 
 }
 
 fn correlation(null: &Null<'_>, pair: usize) -> Result<Evidence> {
-    let ((j, k), n) = (pairs(null.dimension)[pair], null.rows.len());
+    let ((j, k), n) = (null.pair(pair), null.rows.len());
     let unit = if matches!(null.scheme, Scheme::Normal { .. }) { Unit::Sds } else { Unit::Outcome };
     let design = null.rows.design();
     let standardised = |k: usize| -> Result<(Vec<f64>, f64)> {
@@ -77,6 +90,27 @@ fn joint_scatter(null: &Null<'_>) -> Result<Evidence> {
         .evidence(Measure::JointScatter))
 }
 
+/// For a long vector: the first of its forms that is off, unless a wrong spread of all coordinates explains that.
+fn of_forms(null: &Null<'_>, backing: Backing<'_>) -> Result<Option<Fault>> {
+    let Some(joint) = null.joint.as_ref().filter(|_| backing.own.is_some()) else { return Ok(None) };
+    let n = null.rows.len();
+    let of_row = |row: usize| Ok(joint.of_row(null, row)?.split_off(joint.expected.len()));
+    let rows = parallel::rows(n, 100.0 * joint.pairs.len() as f64, of_row)?;
+    let evidence = |k: usize, measure: Measure| {
+        let terms = rows.iter().map(|row| Term::new(row[k][0], row[k][1], 0.0));
+        Sums::over(null.rows.design(), measure, terms).evidence(measure)
+    };
+    let squares = evidence(FORMS.len(), Measure::JointScatter);
+    let fault = |(k, measure): (usize, Measure)| {
+        let form = evidence(k, measure);
+        let is_spread = squares.z.abs() > UNBIDDEN
+            && form.size.ln() / squares.size.ln() > 0.0
+            && form.size.ln().abs() < BEYOND_SPREAD * squares.size.ln().abs();
+        backing.confirm(Dependence, form, 1.0).filter(|_| !is_spread)
+    };
+    Ok(strongest(MEASURES.into_iter().enumerate().filter_map(fault)))
+}
+
 fn scatter(backing: Backing<'_>, evidence: Evidence) -> Option<Fault> {
     let is_high = backing.own?.is_high;
     backing
@@ -92,6 +126,7 @@ pub fn coordinates(null: &Null<'_>, alarms: &Alarms) -> Result<Vec<Fault>> {
         let backing = Backing { own: Some(alarm), loudest: &alarms[0] };
         faults.extend(backing.confirm(Dependence, correlation(null, alarm.part)?, 1.0));
     }
+    faults.extend(of_forms(null, Backing::new(alarms, |alarm| alarm.aim == Aim::JointDependence))?);
     let joint = Backing::new(alarms, |alarm| alarm.aim == Aim::JointSpread);
     let joint =
         joint.own.map(|_| joint_scatter(null)).transpose()?.and_then(|evidence| scatter(joint, evidence));
@@ -111,11 +146,10 @@ pub fn coordinates(null: &Null<'_>, alarms: &Alarms) -> Result<Vec<Fault>> {
         faults.extend(own.into_iter().map(|fault| Fault { index: (d > 1).then_some(k), ..fault }));
     }
     // An alarm that has no coordinate speaks only for the strongest fault. Any other must pass for all that was tried.
-    let strongest = faults.iter().map(|fault| fault.strength).fold(0.0, f64::max);
+    let leading = faults.iter().map(|fault| fault.strength).fold(0.0, f64::max);
     let judged = |fault: Fault| match fault.index {
         Some(k)
-            if fault.strength < strongest
-                && !alarms.iter().filter(is_single).any(|alarm| alarm.part == k) =>
+            if fault.strength < leading && !alarms.iter().filter(is_single).any(|alarm| alarm.part == k) =>
         {
             let tries = if fault.parts.is_empty() { d } else { d * REGIONS };
             fault.among(tries)

@@ -69,6 +69,11 @@ impl Model {
                 ("parameter", Some(array)) => input.parameter(name, array),
                 ("y", Some(array)) => input.targets(array),
                 ("y", None) => input.labels(labels),
+                ("top_labels", None) => {
+                    let rows: Vec<_> = labels.chunks(axes.iter().product::<usize>().max(1)).map(<[_]>::to_vec).collect();
+                    let outcomes = self.columns.iter().find(|column| column.role == "y");
+                    input.top_labels(&rows, &outcomes.ok_or("top_labels need outcomes")?.labels)
+                }
                 ("sample_weights", Some(array)) => input.sample_weights(array),
                 ("event", Some(array)) => input.events(array),
                 ("long", Some(array)) => input.long(array, keys.into_iter().flat_map(|keys| &keys.labels)),
