@@ -8,7 +8,7 @@ use calibrant::analysis::{
 use clap::builder::PossibleValuesParser;
 use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint, value_parser};
 
-const OUTPUT: &str = "Output";
+pub const OUTPUT: &str = "Output";
 
 /// For an option that can be repeated: what the library wants between its values.
 fn joint(info: &OptionInfo) -> Option<&'static str> {
@@ -21,7 +21,7 @@ fn joint(info: &OptionInfo) -> Option<&'static str> {
 
 fn from_catalogue(info: &OptionInfo) -> Arg {
     let heading = match info.section {
-        Section::Files | Section::Input => "Input",
+        Section::Files | Section::Input => "More on the input",
         Section::Parameters => "Columns that hold the family's parameters",
         Section::Kernels => "Kernels",
         Section::Bins => "Bins",
@@ -91,7 +91,7 @@ fn on_a_file(
         Arg::new("threads").long("threads").value_name("N").value_parser(value_parser!(u16).range(1..=1024));
     Command::new(job.name())
         .about(about)
-        .after_help(examples)
+        .before_help(examples)
         .args(which)
         .arg(file.help(
             "CSV, TSV, JSON, .npy, .npz, Parquet, Arrow, or a folder of such tables; - for standard input",
@@ -198,7 +198,7 @@ Job::Monitor,
         .subcommand_required(true)
         .arg_required_else_help(true)
         .max_term_width(110)
-        .subcommand(report.arg(output("html", "Also write the report as one HTML page").value_name("OUT").value_parser(value_parser!(PathBuf))).arg(gate()).arg(subgroup_gate()).arg(output("all-groups", "End with a table of all subgroups").action(ArgAction::SetTrue).requires("by")))
+        .subcommand(report.arg(output("html", "Also write the report as one HTML page").value_name("OUT").value_parser(value_parser!(PathBuf))).arg(output("markdown", "Print the report as Markdown").action(ArgAction::SetTrue).conflicts_with("json")).arg(gate()).arg(subgroup_gate()).arg(output("all-groups", "End with a table of all subgroups").action(ArgAction::SetTrue).requires("by")))
         .subcommand(estimate)
         .subcommand(test.args(picture("Draw the null distribution, as OUT.svg or OUT.png")).arg(gate()))
         .subcommand(diagram.args(picture("Draw it, as OUT.svg or OUT.png")).args(style.map(|(name, help)| output(name, help).action(ArgAction::SetTrue))))
@@ -209,7 +209,7 @@ Job::Monitor,
         .subcommand(completions)
 }
 
-fn job(command: &str) -> Option<Job> {
+pub fn job(command: &str) -> Option<Job> {
     Job::ALL.iter().copied().find(|job| job.name() == command)
 }
 

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod draft;
+mod help;
 mod memory;
 mod output;
 mod progress;
@@ -130,7 +131,9 @@ fn execute(command: &str, matches: &ArgMatches, options: &Options) -> Result<Out
         let report = calibrant::io::report(file, options)?;
         destination.iter().try_for_each(|to| to.write(report.html().as_bytes()))?;
         let mut outcome = Outcome::new(&report, &report.warnings, Some(report.p_value), matches)?;
-        if matches.get_flag("all-groups") && !matches.get_flag("json") {
+        if matches.get_flag("markdown") {
+            outcome.text = report.markdown();
+        } else if matches.get_flag("all-groups") && !matches.get_flag("json") {
             outcome.text += &format!("\n\n{}", report.group_table());
         }
         return Ok(Outcome {
@@ -218,7 +221,7 @@ fn execute(command: &str, matches: &ArgMatches, options: &Options) -> Result<Out
 fn run(command: &str, matches: &ArgMatches) -> Result<ExitCode, Failure> {
     if let Some(&shell) = optional::<clap_complete::Shell>(matches, "shell") {
         let mut script = Vec::new();
-        clap_complete::generate(shell, &mut arguments::command(), "calibrant", &mut script);
+        clap_complete::generate(shell, &mut help::arranged(arguments::command()), "calibrant", &mut script);
         return print(&String::from_utf8_lossy(&script)).map(|()| ExitCode::SUCCESS);
     }
     // Threads beyond the cores gain nothing, and each reserves memory. With 0, rayon chooses.
@@ -257,7 +260,7 @@ fn run(command: &str, matches: &ArgMatches) -> Result<ExitCode, Failure> {
 }
 
 fn main() -> ExitCode {
-    let matches = match arguments::parser().try_get_matches() {
+    let matches = match help::arranged(arguments::parser()).try_get_matches() {
         Ok(matches) => matches,
         // It may quote an argument, such as a file's name that the shell filled in.
         Err(error) if error.use_stderr() => {

@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+from collections.abc import Callable
 from functools import cached_property
 from html import escape
 from pathlib import Path
@@ -284,11 +285,19 @@ class Report(_Verdict):
         """Return one self-contained page."""
         return _core.render_report(self._stored)[1]
 
+    def markdown(self) -> str:
+        """Return what the page says, for a pull request or a model card."""
+        return _core.render_report(self._stored)[3]
+
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a ``.html``, ``.json`` or ``.txt`` file, whole or not at all."""
-        suffix = _suffix(path, ".html", ".json", ".txt")
-        content = self.html() if suffix == ".html" else self._stored if suffix == ".json" else self._text + "\n"
-        _write_whole(path, content.encode())
+        """Write a ``.html``, ``.md``, ``.json`` or ``.txt`` file, whole or not at all."""
+        forms: dict[str, Callable[[], str]] = {
+            ".html": self.html,
+            ".md": lambda: self.markdown() + "\n",
+            ".json": lambda: self._stored,
+            ".txt": lambda: self._text + "\n",
+        }
+        _write_whole(path, forms[_suffix(path, *forms)]().encode())
 
     def _repr_html_(self) -> str:
         # A frame keeps the page's style apart from the notebook's.

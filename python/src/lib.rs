@@ -104,11 +104,11 @@ fn run(
     })
 }
 
-/// A stored report as text, as a page, and its table of subgroups.
+/// A stored report as text, as a page, its table of subgroups, and as Markdown.
 #[pyfunction]
-fn render_report(py: Python<'_>, json: &str) -> PyResult<(String, String, String)> {
+fn render_report(py: Python<'_>, json: &str) -> PyResult<(String, String, String, String)> {
     let report: Report = serde_json::from_str(json).map_err(bad_json)?;
-    watched(py, 0, || Ok((report.to_string(), report.html(), report.group_table())))
+    watched(py, 0, || Ok((report.to_string(), report.html(), report.group_table(), report.markdown())))
 }
 
 /// A stored figure as `text`, `svg` or `png`.

@@ -67,10 +67,10 @@ to_json <- function(x) attr(x, "json")
 
 # The file is written beside its place and then moved there, so it is whole or absent.
 save_result <- function(x, path) {
-  is_page <- grepl("\\.html?$", path, ignore.case = TRUE)
+  is_page <- grepl("\\.(html?|md)$", path, ignore.case = TRUE)
   if (is_page && !inherits(x, "calibrant_report")) refuse("only a report can be saved as a page")
   text <- attr(x, if (inherits(x, c("calibrant_map", "calibrant_monitor"))) "more" else "json")
-  if (is_page) text <- native("page", stored = text)$more
+  if (is_page) text <- native(if (grepl("md$", tolower(path))) "markdown" else "page", stored = text)$more
   draft <- tempfile(".calibrant", dirname(path))
   on.exit(unlink(draft))
   writeBin(charToRaw(enc2utf8(text)), draft)

@@ -7,6 +7,8 @@ use crate::options::{Command, OptionInfo, ROWS, Section, ValueKind, column};
 
 /// What [`Analysis::test`](super::Analysis::test) runs.
 pub const TESTS: &[&str] = column!(methods::TABLE, 0);
+/// A line on each of the [`TESTS`].
+pub const TESTS_HELP: &[&str] = column!(methods::TABLE, 1);
 
 const FAMILY_NAMES: &[&str] = column!(FAMILIES, name);
 

@@ -20,6 +20,22 @@ pub struct FamilyInfo {
     pub(super) build: for<'a> fn(&Builder<'a, '_>, &Context<'_>) -> Result<View<'a>>,
 }
 
+impl FamilyInfo {
+    /// Its parameters as flags, such as `--mean --size | --alpha [--zero-inflation]`.
+    pub fn usage(&self) -> String {
+        let words = self.parameters.iter().scan(false, |is_optional, each| {
+            *is_optional = each.need == Need::Optional || each.need == Need::Instead && *is_optional;
+            let sign = if each.need == Need::Instead { "| " } else { "" };
+            Some(if *is_optional {
+                format!("{sign}[--{}]", each.name)
+            } else {
+                format!("{sign}--{}", each.name)
+            })
+        });
+        words.collect::<Vec<_>>().join(" ")
+    }
+}
+
 /// The description of one parameter of a family.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct ParameterInfo {

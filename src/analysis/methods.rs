@@ -21,22 +21,30 @@ use crate::{Dataset, Error, ErrorKind, Result};
 
 type Test = fn(&View<'_>, &Context<'_>) -> Result<TestResult>;
 
-pub(super) const TABLE: &[(&str, Test)] = &[
-    ("exact", |view, context| exact(view, draws(context)?, LEVEL, context)),
-    ("consistency", by_estimator),
-    ("bootstrap", bootstrap),
-    ("block", block),
-    ("bound", bound),
-    ("cme", cme),
-    ("kccsd", kccsd),
-    ("ks", |view, c| CumulativeTest::new(Cumulative::KolmogorovSmirnov).run(&event(view, c)?)),
-    ("kuiper", |view, c| CumulativeTest::new(Cumulative::Kuiper).run(&event(view, c)?)),
-    ("spiegelhalter", |view, c| SpiegelhalterTest.run(&event(view, c)?)),
-    ("hosmer-lemeshow", |view, c| {
+pub(super) const TABLE: &[(&str, &str, Test)] = &[
+    ("exact", "The default, for any family; it also says what is wrong", |view, context| {
+        exact(view, draws(context)?, LEVEL, context)
+    }),
+    ("consistency", "Any --estimator against redrawn outcomes", by_estimator),
+    ("bootstrap", "The papers' test of the unbiased SKCE", bootstrap),
+    ("block", "The papers' test of the SKCE in blocks, in linear time", block),
+    ("bound", "The papers' distribution-free bound; it finds only gross faults", bound),
+    ("cme", "The papers' test at a few locations", cme),
+    ("kccsd", "The kernel Stein test, on the gradient of the log density", kccsd),
+    ("ks", "For one event: the largest running sum of the residuals", |view, c| {
+        CumulativeTest::new(Cumulative::KolmogorovSmirnov).run(&event(view, c)?)
+    }),
+    ("kuiper", "The range of that running sum", |view, c| {
+        CumulativeTest::new(Cumulative::Kuiper).run(&event(view, c)?)
+    }),
+    ("spiegelhalter", "For one event: the Brier score against its expectation", |view, c| {
+        SpiegelhalterTest.run(&event(view, c)?)
+    }),
+    ("hosmer-lemeshow", "For one event: chi-squared on ten bins", |view, c| {
         let test = HosmerLemeshowTest::new(c.options.bins.binning_or(BinningName::EqualMass));
         test.draws(draws(c)?).seed(c.seed).run(&event(view, c)?)
     }),
-    ("d-calibration", |view, _| {
+    ("d-calibration", "For censored times: whether the PIT values are uniform", |view, _| {
         Err(view
             .refuse("D-calibration")
             .with_hint(format!("it is for censored times, which {} marks", flag("event"))))
@@ -144,7 +152,7 @@ fn kccsd(view: &View<'_>, context: &Context<'_>) -> Result<TestResult> {
 }
 
 pub(super) fn test(view: &View<'_>, name: &str, context: &Context<'_>) -> Result<TestResult> {
-    let (_, run) = TABLE.iter().find(|row| row.0 == name).ok_or_else(|| view.refuse(name))?;
+    let (.., run) = TABLE.iter().find(|row| row.0 == name).ok_or_else(|| view.refuse(name))?;
     let mut result = match view.kind().other_test(name, context)? {
         Some(own) => own,
         None if name == "exact" => run(view, context)?,

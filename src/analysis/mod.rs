@@ -25,7 +25,7 @@ mod options;
 mod overlay;
 mod parameters;
 
-pub use catalogue::{OPTIONS, TESTS};
+pub use catalogue::{OPTIONS, TESTS, TESTS_HELP};
 pub use families::{FAMILIES, FamilyInfo, ParameterInfo};
 pub use options::Options;
 
@@ -42,8 +42,9 @@ pub use crate::diagram::figure::{Diagram, Figure};
 use crate::family::{Categorical, Ensemble, Mixture};
 use crate::input::origin::Origin;
 pub use crate::input::{Array, Input};
-pub use crate::method::estimators::ESTIMATES;
+pub use crate::method::estimators::{ESTIMATES, ESTIMATES_HELP};
 use crate::options::Config;
+pub use crate::options::DIAGRAMS;
 pub use crate::options::{Command, OptionInfo, Section, ValueKind};
 use crate::view::{Data, View};
 

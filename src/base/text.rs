@@ -34,6 +34,17 @@ pub fn printable(text: &str) -> String {
     text.split('\n').map(one_line).collect::<Vec<_>>().join("\n")
 }
 
+/// Columns of equal length, side by side.
+pub(crate) fn aligned(columns: Vec<Vec<String>>) -> String {
+    let mut lines = vec![String::new(); columns.first().map_or(0, Vec::len)];
+    for column in columns {
+        let cells: Vec<String> = column.iter().map(|cell| one_line(cell)).collect();
+        let width = cells.iter().map(|cell| cell.chars().count()).max().unwrap_or(0);
+        lines.iter_mut().zip(cells).for_each(|(line, cell)| *line += &format!("{cell:width$}  "));
+    }
+    lines.iter().map(|line| line.trim_end()).collect::<Vec<_>>().join("\n")
+}
+
 /// Without spaces around it, and with accents composed: macOS and Windows write é differently.
 pub(crate) fn normal(text: &str) -> String {
     if text.is_ascii() { text.trim().into() } else { text.trim().nfc().collect() }

@@ -5,6 +5,10 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::base::number::Short;
+use crate::base::text::{aligned, one_line};
+
+/// In seconds.
+pub(crate) const DAY: f64 = 86_400.0;
 
 /// A diagram that describes itself, so that one routine draws them all.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -143,22 +147,62 @@ impl Scale {
     }
 }
 
-impl fmt::Display for Chart {
-    /// About a dozen points of each line.
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.caption)?;
+impl Chart {
+    /// Each series' heading, and its cell at each of its places. Points that stand out share the column before theirs.
+    fn columns(&self) -> Vec<(String, Vec<(f64, String)>)> {
+        let mut columns: Vec<(String, Vec<(f64, String)>)> = Vec::new();
         for panel in &self.panels {
-            let is_shown = |series: &&Series| series.mark != Mark::Ideal && !series.name.is_empty();
-            for series in panel.series.iter().filter(is_shown) {
-                write!(f, "\n{} ({}), by {}", panel.y.label, series.name, self.x.label.to_lowercase())?;
-                let points = series.x.iter().zip(&series.y).enumerate();
-                for (k, (&x, &y)) in points.step_by(series.x.len().div_ceil(12).max(1)) {
+            let mut last = None;
+            for series in panel.series.iter().filter(|series| series.mark != Mark::Ideal) {
+                let cell = |(k, (&x, &y)): (usize, (&f64, &f64))| {
                     let low =
                         series.low.get(k).map_or(String::new(), |&low| format!("{} to ", Short::new(low)));
-                    write!(f, "\n{:>12}  {low}{}", self.x.scale.in_words(x, false), Short::new(y))?;
+                    let flag = if series.mark == Mark::Alerts { " *" } else { "" };
+                    (x, format!("{low}{}{flag}", Short::new(y)))
+                };
+                let cells = series.x.iter().zip(&series.y).enumerate().map(cell);
+                match columns.last_mut().filter(|_| series.mark == Mark::Alerts && last == Some(Mark::Points))
+                {
+                    Some(points) => points.1.extend(cells),
+                    None => {
+                        let name = if series.name.is_empty() { &panel.y.label } else { &series.name };
+                        columns.push((name.clone(), cells.collect()));
+                    }
                 }
+                last = Some(series.mark);
             }
         }
-        Ok(())
+        columns
+    }
+}
+
+impl fmt::Display for Chart {
+    /// One table, with a row for each place.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.caption)?;
+        self.panels.iter().take(1).try_for_each(|panel| write!(f, "\n{}", one_line(&panel.y.label)))?;
+        let columns = self.columns();
+        let mut places: Vec<f64> = columns.iter().flat_map(|column| &column.1).map(|cell| cell.0).collect();
+        places.sort_by(f64::total_cmp);
+        places.dedup();
+        let is_close = places.windows(2).any(|pair| pair[1] - pair[0] < DAY);
+        let name = |&x: &f64| match self.x.names.get(x as usize) {
+            Some(name) => name.clone(),
+            None if self.x.scale == Scale::Dates => self.x.scale.in_words(x, is_close),
+            None => Short::precise(x).to_string(),
+        };
+        let mut table = vec![[self.x.label.clone()].into_iter().chain(places.iter().map(name)).collect()];
+        for (head, cells) in columns {
+            let mut column = vec![String::new(); places.len() + 1];
+            column[0] = head;
+            cells
+                .into_iter()
+                .for_each(|(x, cell)| column[1 + places.partition_point(|&place| place < x)] = cell);
+            table.push(column);
+        }
+        write!(f, "\n{}", aligned(table))?;
+        let mut all = self.panels.iter().flat_map(|panel| &panel.series);
+        all.find(|series| series.mark == Mark::Alerts)
+            .map_or(Ok(()), |alerts| write!(f, "\n* {}", alerts.name))
     }
 }

@@ -10,6 +10,8 @@ mod rootogram;
 mod simplex;
 mod timeline;
 
+#[cfg(feature = "plot")]
+pub(crate) use chart::DAY;
 pub use chart::{Axis, Chart, Mark, Panel, Scale, Series};
 pub(crate) use curves::{RARE, is_rare};
 pub use null::NullDistribution;

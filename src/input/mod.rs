@@ -18,6 +18,7 @@ pub(crate) mod structure;
 
 pub use array::Array;
 
+use crate::Error;
 use crate::Result;
 use crate::base::lines::Lines;
 use crate::base::text::normal;

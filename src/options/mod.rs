@@ -19,4 +19,5 @@ pub(crate) use info::column;
 pub use info::{OptionInfo, Section, ValueKind};
 pub(crate) use lens::{LensKind, NamedLens};
 pub(crate) use names::*;
+pub use table::DIAGRAMS;
 pub(crate) use table::{BinOptions, Config, ROWS};

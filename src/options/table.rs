@@ -7,7 +7,7 @@ use super::command::Command::{
     self, Accumulate, Compare, Diagram, Estimate, Monitor, Recalibrate, Report, Test,
 };
 use super::field::{Columns, Field, Tracked};
-use super::info::{OptionInfo, Section};
+use super::info::{OptionInfo, Section, column};
 use super::lens::{self, NamedLens};
 use super::names::{
     BinningName, Channels, DecimalMark, DistanceName, Edge, IntegrationName, KernelName, LengthScale,
@@ -90,6 +90,20 @@ impl Config {
     }
 }
 
+/// The values of the option `kind`, with a line on each.
+pub const DIAGRAMS: &[(&str, &str)] = &[
+    ("reliability", "Observed against predicted frequency, in bins"),
+    ("simplex", "The same for three classes, as arrows on a triangle"),
+    ("pit", "Where outcomes fall in their predictions, on the line"),
+    ("spline", "For one event: a smooth calibration curve with its band"),
+    ("smooth", "The same by smoothed residuals"),
+    ("cumulative", "For one event: the running sum of the residuals"),
+    ("decision", "The net benefit of acting at each threshold"),
+    ("rootogram", "For counts: how often each occurred, and was expected"),
+    ("timeline", "The errors along --time"),
+    ("coverage", "For quantiles and censored times: the gap at each level"),
+];
+
 const ALL: &[Command] = Command::ALL;
 /// Those that have outcomes.
 const SCORING: &[Command] = &[Report, Estimate, Test, Diagram, Recalibrate, Compare, Monitor, Accumulate];
@@ -171,8 +185,7 @@ table! {
     }
 
     diagram: DiagramOptions in Method {
-        kind: Option<String> = "kind" "NAME", &[Diagram], "The diagram [default: the one that suits the family]",
-            &["reliability", "simplex", "pit", "spline", "smooth", "cumulative", "decision", "rootogram", "timeline", "coverage"];
+        kind: Option<String> = "kind" "NAME", &[Diagram], "The diagram [default: the one that suits the family]", column!(DIAGRAMS, 0);
     }
 
     recalibrate: RecalibrateOptions in Method {

@@ -5,9 +5,7 @@ use kuva::render::plots::Plot as Drawn;
 
 use super::panel::{ALERT, BAND, FILL, IDEAL, Key, OBSERVED, Sheet, axes, line, plain, step};
 use crate::base::number::Short;
-use crate::diagram::{Chart, Mark, Panel, Scale, Series};
-
-const DAY: f64 = 86_400.0;
+use crate::diagram::{Chart, DAY, Mark, Panel, Scale, Series};
 
 /// An axis in the even units in which it is drawn.
 #[derive(Clone, Copy)]

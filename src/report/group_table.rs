@@ -2,7 +2,7 @@
 
 use super::{Report, Subgroup};
 use crate::base::number::{Short, percent};
-use crate::base::text::one_line;
+use crate::base::text::aligned;
 
 impl Subgroup {
     /// Each number under its heading.
@@ -37,15 +37,15 @@ impl Report {
         };
         let rows: Vec<Vec<(String, String)>> = self.groups.iter().map(of_group).collect();
         let Some(fullest) = rows.iter().max_by_key(|row| row.len()) else { return String::new() };
-        let mut lines = vec![String::new(); rows.len() + 1];
-        for (k, (head, _)) in fullest.iter().enumerate() {
+        let column = |(k, (head, _)): (usize, &(String, String))| {
             let cell = |row: &Vec<(String, String)>| {
-                one_line(row.iter().skip(k.min(1)).find(|cell| cell.0 == *head).map_or("", |cell| &cell.1))
+                row.iter()
+                    .skip(k.min(1))
+                    .find(|cell| cell.0 == *head)
+                    .map_or(String::new(), |cell| cell.1.clone())
             };
-            let cells: Vec<String> = [one_line(head)].into_iter().chain(rows.iter().map(cell)).collect();
-            let width = cells.iter().map(|cell| cell.chars().count()).max().unwrap_or(0);
-            lines.iter_mut().zip(cells).for_each(|(line, cell)| *line += &format!("{cell:width$}  "));
-        }
-        lines.iter().map(|line| line.trim_end()).collect::<Vec<_>>().join("\n")
+            [head.clone()].into_iter().chain(rows.iter().map(cell)).collect()
+        };
+        aligned(fullest.iter().enumerate().map(column).collect())
     }
 }

@@ -5,6 +5,7 @@ mod build;
 mod features;
 mod group_table;
 mod groups;
+mod markdown;
 mod measures;
 mod summed;
 mod text;

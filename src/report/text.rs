@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Conclusion, Coverage, Report};
+use super::{Conclusion, Coverage, Report, Subgroup};
 use crate::base::number::{Short, counted, percent};
 use crate::estimator::Estimate;
 
@@ -89,6 +89,16 @@ impl Coverage {
             return format!("{sides}.");
         }
         format!("{sides} (if calibrated: {}, {}).", percent(low), percent(high))
+    }
+}
+
+impl Subgroup {
+    /// Its first finding, or that it can have none.
+    pub(super) fn in_words(&self) -> &str {
+        match self.conclusion {
+            Some(Conclusion::CannotTell) => "Cannot tell.",
+            _ => self.findings.first().map_or("", |finding| &finding.text),
+        }
     }
 }
 
@@ -194,7 +204,7 @@ impl fmt::Display for Report {
             paragraph(f, "", &format!("By {by}"))?;
         }
         for group in self.groups.iter().take(SHOWN) {
-            let (error, finding) = (&group.error, group.findings.first().map_or("", |finding| &finding.text));
+            let error = &group.error;
             let numbers = format!(
                 "{}, p = {}, {} {}",
                 counted(group.n, "row"),
@@ -202,8 +212,7 @@ impl fmt::Display for Report {
                 error.short_name(),
                 Short::new(error.value)
             );
-            let finding =
-                if group.conclusion == Some(Conclusion::CannotTell) { "Cannot tell." } else { finding };
+            let finding = group.in_words();
             paragraph(f, "  - ", &format!("{}: {numbers} ({}). {finding}", group.name, error.comparison()))?;
         }
         if self.groups.len() > SHOWN {

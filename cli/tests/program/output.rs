@@ -84,7 +84,7 @@ fn warnings_go_to_standard_error() {
 #[test]
 fn a_command_lists_and_takes_only_its_own_options() {
     let folder = workspace();
-    let help = printed(&folder, "apply --help");
+    let help = printed(&folder, "apply --help-all");
     assert!(help.contains("--probs") && help.contains("--drop-missing"), "{help}");
     for option in ["--bins", "--lens", "--seed", "--cluster", "--kernel"] {
         assert!(!help.contains(option), "{option}");
@@ -149,4 +149,27 @@ fn every_command_has_an_example_and_completions() {
         assert!(printed(&folder, &format!("{name} --help")).contains(&format!("\n  calibrant {name} ")));
         assert!(script.contains(name));
     }
+}
+
+#[test]
+fn help_is_short_and_has_a_line_for_each_name() {
+    let folder = workspace();
+    let help = printed(&folder, "report --help");
+    assert!(help.lines().count() <= 100 && !help.contains("--kernel"), "{help}");
+    assert!(printed(&folder, "report --help-all").contains("--kernel"));
+    for (command, names) in
+        [("estimate", calibrant::analysis::ESTIMATES), ("test", calibrant::analysis::TESTS)]
+    {
+        let help = printed(&folder, &format!("{command} -h"));
+        assert!(names.iter().all(|name| help.contains(&format!("\n  {name} "))), "{help}");
+    }
+}
+
+#[test]
+fn markdown_keeps_names_as_text() {
+    let folder = workspace();
+    let rows = "0.2,0,[x](y)|z\n0.8,1,<b>\n".repeat(30);
+    fs::write(folder.path().join("odd.csv"), format!("p,y,g\n{rows}")).unwrap();
+    let page = printed(&folder, "report odd.csv --family bernoulli --probs p --target y --by g --markdown");
+    assert!(page.starts_with("## ") && page.contains(r"| \[x\](y)\|z |") && !page.contains("<b>"), "{page}");
 }

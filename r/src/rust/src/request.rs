@@ -127,6 +127,7 @@ pub fn answer(request: &str, arrays: &[Vec<f64>]) -> Result<Reply, Failure> {
     let Some((input, options)) = inputs.first() else {
         return Ok(match command.as_str() {
             "page" => Reply { more: serde_json::from_str::<Report>(text)?.html(), ..Reply::default() },
+            "markdown" => Reply { more: serde_json::from_str::<Report>(text)?.markdown() + "\n", ..Reply::default() },
             "map" => Reply {
                 json: serde_json::to_string(&serde_json::from_str::<Map>(text)?)?,
                 ..Reply::default()
