@@ -266,4 +266,16 @@ impl<D: Testable> Testable for Mixture<D> {
     }
 }
 
-impl<D: PredictiveDistribution + Embed, T: Embed + Clone> Testable for Pushforward<'_, D, T> {}
+impl<D: PredictiveDistribution, T: Embed + Clone> Testable for Pushforward<'_, D, T> {
+    fn tested_by() -> Abilities<Self> {
+        Abilities {
+            classes: Some(|data| match data.class_count() {
+                Some(2) => data.events().map(Classes::Binary),
+                _ => data.classes().map(Classes::Listed),
+            }),
+            are_classes: |data| data.class_count().is_some(),
+            class: |value| value.coordinates()[0] as usize,
+            ..Abilities::new().named("induced")
+        }
+    }
+}

@@ -134,6 +134,8 @@ pub struct Abilities<D: PredictiveDistribution> {
     gradient: Option<Gradient<D>>,
     support: Option<Support<D>>,
     classes: Option<AsClasses<D>>,
+    /// For a family whose values decide whether they are classes.
+    are_classes: fn(&Dataset<D>) -> bool,
     class: fn(&Target<D>) -> usize,
     /// For ensembles, whose null hypothesis is exchangeability.
     members: Option<(Members<D>, Exchange<D>, Pool<D>)>,
@@ -160,6 +162,7 @@ impl<D: PredictiveDistribution> Abilities<D> {
             gradient: None,
             support: None,
             classes: None,
+            are_classes: |_| true,
             class: |_| 0,
             members: None,
             normal: None,

@@ -139,7 +139,8 @@ impl<D: Testable> Rows for Able<D> {
     }
 
     fn classes(&self) -> Result<Option<Classes<'_>>> {
-        self.abilities.classes.map(|classes| classes(&self.data)).transpose()
+        let classes = self.abilities.classes.filter(|_| (self.abilities.are_classes)(&self.data));
+        classes.map(|classes| classes(&self.data)).transpose()
     }
 
     fn class(&self, row: usize) -> usize {

@@ -29,7 +29,6 @@ pub use catalogue::{OPTIONS, TESTS, TESTS_HELP};
 pub use families::{FAMILIES, FamilyInfo, ParameterInfo};
 pub use options::Options;
 
-use crate::Result;
 use crate::ability::Reportable;
 use crate::base::error::Error;
 use crate::base::monitor::interruptible;
@@ -42,11 +41,13 @@ pub use crate::diagram::figure::{Diagram, Figure};
 use crate::family::{Categorical, Ensemble, Mixture};
 use crate::input::origin::Origin;
 pub use crate::input::{Array, Input};
+use crate::lens::Pushforward;
 pub use crate::method::estimators::{ESTIMATES, ESTIMATES_HELP};
 use crate::options::Config;
 pub use crate::options::DIAGRAMS;
 pub use crate::options::{Command, OptionInfo, Section, ValueKind};
 use crate::view::{Data, View};
+use crate::{Embed, PredictiveDistribution, Result};
 
 /// Checked predictions and outcomes, ready for any method.
 ///
@@ -126,6 +127,7 @@ macro_rules! analysable {
 }
 
 analysable!(['a, D: Reportable] D, ['a, D: Reportable] Mixture<D>, ['a] Categorical<'a>, ['a] Ensemble<f64>, ['a] Ensemble<Vec<f64>>);
+analysable!(['a, D: PredictiveDistribution + 'static, T: Embed + Clone + 'static] Pushforward<'static, D, T>);
 
 impl Analysis<'_> {
     /// What the user calls a row of the data set, or else its number from 1.

@@ -63,6 +63,10 @@ impl PredictiveDistribution for Bernoulli {
     fn sample(&self, rng: &mut Generator) -> bool {
         rng.random::<f64>() < self.p
     }
+
+    fn finite_support(&self) -> Option<Vec<(Self::Target, f64)>> {
+        Some(self.support(0.0))
+    }
 }
 
 impl Embed for Bernoulli {

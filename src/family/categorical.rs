@@ -160,6 +160,10 @@ impl PredictiveDistribution for Categorical<'_> {
     fn dimension(&self) -> usize {
         self.probabilities.len()
     }
+
+    fn finite_support(&self) -> Option<Vec<(Self::Target, f64)>> {
+        Some(self.support(0.0))
+    }
 }
 
 impl Embed for Categorical<'_> {

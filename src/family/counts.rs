@@ -259,7 +259,7 @@ fn half_mean_difference(variance: f64, excess: f64) -> f64 {
 
 /// Connects the traits to the formulas above.
 macro_rules! count_family {
-    ($family:ty) => {
+    ($family:ty, is_finite: $is_finite:literal) => {
         impl PredictiveDistribution for $family {
             type Target = f64;
 
@@ -269,6 +269,10 @@ macro_rules! count_family {
 
             fn check(&self, target: &f64) -> Result<()> {
                 check::whole("the count", *target).map(drop)
+            }
+
+            fn finite_support(&self) -> Option<Vec<(f64, f64)>> {
+                $is_finite.then(|| self.support(0.0))
             }
         }
 
@@ -367,9 +371,9 @@ macro_rules! count_family {
     };
 }
 
-count_family!(Poisson);
-count_family!(NegativeBinomial);
-count_family!(Binomial);
+count_family!(Poisson, is_finite: false);
+count_family!(NegativeBinomial, is_finite: false);
+count_family!(Binomial, is_finite: true);
 
 impl ScalableMean for Poisson {
     fn with_mean_times(&self, factor: f64) -> Result<Self> {

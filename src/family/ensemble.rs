@@ -213,6 +213,10 @@ impl<T: Embed + Clone> PredictiveDistribution for Ensemble<T> {
     fn dimension(&self) -> usize {
         self.members[0].coordinates().len()
     }
+
+    fn finite_support(&self) -> Option<Vec<(Self::Target, f64)>> {
+        Some(self.support(0.0))
+    }
 }
 
 impl<T: Embed + Clone> Embed for Ensemble<T> {

@@ -90,6 +90,11 @@ impl<D: PredictiveDistribution> PredictiveDistribution for Mixture<D> {
     fn dimension(&self) -> usize {
         self.components[0].dimension()
     }
+
+    fn finite_support(&self) -> Option<Vec<(Self::Target, f64)>> {
+        let is_finite = self.components.iter().all(|component| component.finite_support().is_some());
+        is_finite.then(|| self.gather(|component| component.finite_support().unwrap_or_default()))
+    }
 }
 
 /// The weighted mean and standard deviation of the components' coordinates. This is a summary:

@@ -97,6 +97,12 @@ pub trait PredictiveDistribution: Clone + Send + Sync {
     fn dimension(&self) -> usize {
         1
     }
+
+    /// All outcomes with their probabilities, if the family has finitely many. A lens from a
+    /// [closure](crate::lens::FromFn) is then exact, where it would sample.
+    fn finite_support(&self) -> Option<Vec<(Self::Target, f64)>> {
+        None
+    }
 }
 
 /// A prediction with a density or a probability mass function.

@@ -28,6 +28,7 @@ pub use closure::{FromFn, Pushforward};
 pub use line::{Interval, Partition, Pit, Quantile, Rank};
 pub use projection::Projection;
 
+use crate::base::parallel;
 use crate::base::random::{Purpose, digest};
 use crate::{Dataset, Generator, PredictiveDistribution, Result};
 
@@ -37,7 +38,7 @@ type Induced<L, D> = <<L as CalibrationLens<D>>::Induced as PredictiveDistributi
 /// A map ψ(y, p) of outcomes, with the prediction that it induces.
 ///
 /// The two methods must agree: if y is drawn from p, `target(p, y)` must have the law
-/// `prediction(p)`. [`FromFn`] guarantees that by sampling.
+/// `prediction(p)`. [`FromFn`] guarantees that.
 #[diagnostic::on_unimplemented(
     message = "the lens `{Self}` does not apply to predictions of `{D}`",
     note = "the table in `calibrant::lens` lists what each lens takes; `FromFn` takes any family"
@@ -48,6 +49,12 @@ pub trait CalibrationLens<D: PredictiveDistribution>: Send + Sync {
 
     /// The law of ψ(Z, p) for Z ~ p, or an error if the lens does not fit this prediction.
     fn prediction(&self, prediction: &D) -> Result<Self::Induced>;
+
+    /// The same for a lens that describes the law by random draws. [`Dataset::through`] gives each row a `seed` of its
+    /// own, since draws from shared random numbers would show p, and not just that law.
+    fn prediction_seeded(&self, prediction: &D, _seed: u64) -> Result<Self::Induced> {
+        self.prediction(prediction)
+    }
 
     /// ψ(y, p), for a prediction that [`prediction`](Self::prediction) accepted. A randomised lens
     /// draws from `rng`.
@@ -66,6 +73,10 @@ impl<D: PredictiveDistribution, L: CalibrationLens<D>> CalibrationLens<D> for &L
 
     fn prediction(&self, prediction: &D) -> Result<L::Induced> {
         (**self).prediction(prediction)
+    }
+
+    fn prediction_seeded(&self, prediction: &D, seed: u64) -> Result<L::Induced> {
+        (**self).prediction_seeded(prediction, seed)
     }
 
     fn target(&self, prediction: &D, target: &D::Target, rng: &mut Generator) -> Result<Induced<L, D>> {
@@ -97,6 +108,10 @@ impl<D: PredictiveDistribution, A: CalibrationLens<D>, B: CalibrationLens<A::Ind
         self.1.prediction(&self.0.prediction(prediction)?)
     }
 
+    fn prediction_seeded(&self, prediction: &D, seed: u64) -> Result<B::Induced> {
+        self.1.prediction_seeded(&self.0.prediction(prediction)?, seed)
+    }
+
     fn target(&self, prediction: &D, target: &D::Target, rng: &mut Generator) -> Result<Induced<Self, D>> {
         self.1.target(&self.0.prediction(prediction)?, &self.0.target(prediction, target, rng)?, rng)
     }
@@ -118,7 +133,9 @@ impl<D: PredictiveDistribution> Dataset<D> {
     /// As [`Dataset::through`], with a seed for a randomised lens such as [`Pit`] on counts. Its
     /// noise depends on the seed and on [the data](CalibrationLens::noise_key).
     pub fn through_seeded<L: CalibrationLens<D>>(&self, lens: L, seed: u64) -> Result<Dataset<L::Induced>> {
-        let predictions = self.map(100.0, |prediction, _| lens.prediction(prediction))?;
+        let predictions = parallel::rows(self.len(), 100.0, |row| {
+            lens.prediction_seeded(&self.predictions()[row], digest(seed, &[self.stream(row) as f64]))
+        })?;
         let is_randomised = lens.noise_key(&self.predictions()[0], &self.targets()[0]).is_some();
         let seed = match is_randomised {
             true => digest(seed, &self.map(100.0, |p, y| Ok(lens.noise_key(p, y).unwrap_or(0.0)))?),

@@ -11,8 +11,9 @@ use crate::ability::{Abilities, Able, Classes, Projected, Rows};
 use crate::ability::{Position, Rounding};
 use crate::family::{Bernoulli, Categorical, Classifier, Ensemble, Mixture};
 use crate::hypothesis::Testable;
+use crate::lens::Pushforward;
 use crate::recalibration::{Fit, mapped};
-use crate::{Dataset, Design, Generator, Reportable, Result};
+use crate::{Dataset, Design, Embed, Generator, PredictiveDistribution, Reportable, Result};
 
 /// The few things that need a family's own type.
 pub(crate) trait AnyFamily: Rows + Any {
@@ -155,6 +156,14 @@ impl From<Dataset<Ensemble<f64>>> for Data<'_> {
 impl From<Dataset<Ensemble<Vec<f64>>>> for Data<'_> {
     fn from(data: Dataset<Ensemble<Vec<f64>>>) -> Self {
         Self::other(Able { data, abilities: Ensemble::of_vectors() })
+    }
+}
+
+impl<D: PredictiveDistribution + 'static, T: Embed + Clone + 'static>
+    From<Dataset<Pushforward<'static, D, T>>> for Data<'_>
+{
+    fn from(data: Dataset<Pushforward<'static, D, T>>) -> Self {
+        Self::other(Able::new(data))
     }
 }
 

@@ -3,11 +3,13 @@
 use std::fmt::Debug;
 
 use calibrant::Result;
+use calibrant::analysis::{Analysis, Options};
 use calibrant::family::NegativeBinomial;
 use calibrant::lens::{
     Compose, FromFn, Groups, Interval, OneVsRest, Partition, Projection, Quantile, Rank, TopK,
 };
 use calibrant::prelude::*;
+use calibrant::rand::RngExt;
 
 use crate::support::*;
 
@@ -130,5 +132,56 @@ fn outcomes_are_mapped_as_documented() -> Result<()> {
     let data = Dataset::new([MvNormal::isotropic(&[0.0, 0.0], 1.0)?], [vec![3.0, 5.0]])?;
     assert_eq!(data.through(Projection::coordinate(1))?.targets()[0], 5.0);
     assert_eq!(data.through(Projection::new([2.0, -1.0])?)?.targets()[0], 1.0);
+    Ok(())
+}
+
+/// Through `seen`, the default ECE and SKCE.
+fn errors<'a>(seen: impl Into<Analysis<'a>>) -> [f64; 2] {
+    let analysis = seen.into();
+    ["ece", "skce"].map(|name| analysis.estimate(name, &Options::new()).unwrap().result.value())
+}
+
+proptest::proptest! {
+    #![proptest_config(proptest::test_runner::Config {
+        cases: 24,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    })]
+
+    #[test]
+    fn each_lens_on_classes_and_its_closure_give_the_same_errors(seed in 0..1000u64, classes in 4..8usize, k in 2..4usize) {
+        type P = Categorical<'static>;
+        let mut rng = Generator::new(seed);
+        let weights = |rng: &mut Generator| (0..classes).map(|_| rng.random::<f64>().powi(3)).collect::<Vec<_>>();
+        let predictions: Vec<_> = (0..60).map(|_| Categorical::from_weights(&weights(&mut rng))).collect();
+        let data: Dataset<P> = Dataset::from_results(predictions, (0..60).map(|_| rng.random_range(0..classes)))?;
+        let rank = |y: &usize, p: &P| p.probabilities().iter().filter(|&&other| other > p.probability(*y)).count();
+        let groups: Vec<Vec<usize>> = (0..3).map(|group| (group..classes).step_by(3).collect()).collect();
+        let pairs = [
+            (errors(&data.through(Confidence)?), errors(&data.through(FromFn::new(move |y, p| rank(y, p) == 0))?)),
+            (errors(&data.through(OneVsRest::new(k))?), errors(&data.through(FromFn::new(move |y, _: &P| *y == k))?)),
+            (errors(&data.through(TopK::new(k))?), errors(&data.through(FromFn::new(move |y, p| rank(y, p).min(k)))?)),
+            (errors(&data.through(Groups::new(&groups)?)?), errors(&data.through(FromFn::new(|y, _: &P| y % 3))?)),
+        ];
+        for (built_in, closure) in pairs {
+            proptest::prop_assert!((0..2).all(|k| (built_in[k] - closure[k]).abs() < 1e-9), "{built_in:?} {closure:?}");
+        }
+    }
+}
+
+#[test]
+fn a_closure_forgets_all_of_the_prediction_but_the_law_of_its_value() -> Result<()> {
+    // The means know nothing, but the spread allows for that, so the standardised errors are standard normal.
+    let p_value = |seed: u64, sd: f64| {
+        let standard = simulated(400, seed, |_| Normal::new(0.0, 1.0));
+        let (means, outcomes) = standard.targets().split_at(200);
+        let data = Dataset::from_results(means.iter().map(|&mean| Normal::new(mean, sd)), outcomes.to_vec())?;
+        let errors = data.through(FromFn::new(|y: &f64, p: &Normal| (y - p.mean()) / p.sd()))?;
+        ExactTest::new().draws(99).run(&errors).map(|result| result.p_value)
+    };
+    let right = (0..12).map(|seed| p_value(seed, 2f64.sqrt())).collect::<Result<Vec<_>>>()?;
+    assert!(right.iter().filter(|&&p| p <= 0.05).count() <= 2, "{right:?}");
+    assert_eq!(p_value(0, 1.0)?, 0.01);
     Ok(())
 }
