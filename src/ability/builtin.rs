@@ -5,7 +5,7 @@ use super::rounding;
 use super::{Abilities, Classes, Kernels, Limits, Projected, Reportable, Testable};
 use crate::family::{
     Bernoulli, Binomial, Categorical, Classifier, Density, Discrete, Ensemble, Laplace, Mixture, MvNormal,
-    NegativeBinomial, Normal, Poisson, Quantiles, StudentT, Uniform, Univariate, ZeroModified,
+    NegativeBinomial, Normal, Poisson, Pool, Quantiles, StudentT, Uniform, Univariate, ZeroModified,
 };
 use crate::kernel::{Metric, MixtureWasserstein, TotalVariation, Wasserstein};
 use crate::lens::Pushforward;
@@ -202,6 +202,20 @@ impl Reportable for Quantiles {
             ..Abilities::new().named("quantiles")
         };
         abilities.written(|p: &Self, out| out("quantiles", &p.values))
+    }
+}
+
+impl Testable for Pool {}
+
+impl Pool {
+    pub(crate) fn abilities(&self) -> Abilities<Self> {
+        let name = if self.space.0.text(self.items[0]).is_some() { "sequences" } else { "objects" };
+        let limits = Some(Limits {
+            name,
+            methods: "the exact test, the diagram and the estimate energy",
+            has_outcomes: true,
+        });
+        Abilities { limits, ..Abilities::new().named(name) }
     }
 }
 

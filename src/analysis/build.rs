@@ -1,6 +1,6 @@
 //! From raw arrays to a checked data set.
 
-use super::families::{FAMILIES, FamilyInfo, Need, ParameterInfo};
+use super::families::{FAMILIES, FamilyInfo, Need, OBJECTS, ParameterInfo};
 use super::{Analysis, Context, Options, View};
 use crate::base::flag::flag;
 use crate::base::number::counted;
@@ -14,7 +14,7 @@ impl FamilyInfo {
     /// The input's family, if it has that family's parameters.
     pub(super) fn of(input: &Input<'_>) -> Result<&'static Self> {
         let name = &input.family;
-        let family = FAMILIES.iter().find(|family| family.name == name);
+        let family = FAMILIES.iter().chain([&OBJECTS]).find(|family| family.name == name);
         let family = family.ok_or_else(|| Error::input(format!("there is no family {name:?}")))?;
         let either = |choice: &[ParameterInfo]| {
             choice.iter().map(|parameter| flag(parameter.name).to_string()).collect::<Vec<_>>().join(" or ")
@@ -92,6 +92,15 @@ pub(super) fn build<'a>(
         })
     };
     let mut view = kind::read(&builder, &predictions).map_err(|error| origin.locate(error))?;
+    view.quantities = builder.quantities(context).map_err(|error| origin.locate(error))?;
+    if let Some(psi) = &given.lens {
+        let parameters = |row: usize| {
+            input.parameters.iter().map(|(name, array)| (name.as_str(), array.row(origin.row(row)))).collect()
+        };
+        view = view
+            .through_function(&**psi.0, &parameters, context.seed)
+            .map_err(|error| origin.locate(error))?;
+    }
     view.has_dates = input.has_dates(&origin);
     view.labels = origin.labels(n);
     if is_sample {

@@ -3,7 +3,7 @@
 use super::{Context, View};
 use crate::family::{self, Laplace, Normal, StudentT, Uniform};
 use crate::input::builder::Builder;
-use crate::input::{Row, counts};
+use crate::input::{Row, counts, objects};
 use crate::kernel::{Gaussian, LocationSpread};
 use crate::marginal::{Integrate, Marginaliser, Quadrature, Residuals};
 use crate::pair::{DefaultKernel, gaussian};
@@ -131,6 +131,7 @@ families! {
     "normal-mixture" Lists ["mean", "sd", Optional "weights": "default: equal"] => |b, _| b.mixture().map(View::new);
     "ensemble" Held ["members": "for vector outcomes, one whole member after another",
         Optional "member-weights": "as from importance sampling; default: equal"] => |b, c| b.ensemble(c).map(View::new);
+    "sequences" Objects ["members": "text, under the edit distance"] => |b, _| b.pools();
     "quantiles" Levels ["quantiles": "a column for each of the levels"] => kind::quantiles;
     "survival-curve" Held ["survival": "a column for each of the times"] => kind::survival_curves;
     plain:
@@ -141,10 +142,18 @@ families! {
     Logistic "logistic" [loc "loc", scale "scale"].gradient().location_scale();
 }
 
+/// No file holds these, so the table lacks them.
+pub(super) const OBJECTS: FamilyInfo = FamilyInfo {
+    name: objects::FAMILY,
+    parameters: &[families!(@ "members")],
+    row: Row::Objects,
+    build: |builder, _| builder.pools(),
+};
+
 impl FamilyInfo {
     /// Whether a report must hold all rows of the family of this name at once.
     pub(crate) fn is_held(name: &str) -> bool {
-        matches!(Self::row_of(name), Some(Row::Held | Row::Levels))
+        matches!(Self::row_of(name), Some(Row::Held | Row::Levels | Row::Objects))
     }
 
     pub(crate) fn row_of(name: &str) -> Option<Row> {

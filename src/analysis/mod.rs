@@ -39,6 +39,7 @@ pub use crate::context::{Answer, Group, Value};
 use crate::dataset::Dataset;
 pub use crate::diagram::figure::{Diagram, Figure};
 use crate::family::{Categorical, Ensemble, Mixture};
+pub use crate::input::objects::Objects;
 use crate::input::origin::Origin;
 pub use crate::input::{Array, Input};
 use crate::lens::Pushforward;

@@ -6,6 +6,10 @@
 pub const ROWS: usize = 200_000_000;
 /// Classes, columns, ensemble members or mixture components of one row.
 pub const COLUMNS: usize = 500_000;
+/// Members of one row of objects or sequences, whose distances are all computed.
+pub const OBJECTS: usize = 5_000;
+/// Bytes of one sequence.
+pub const LETTERS: usize = 100_000;
 /// Numbers in one file or array that is held whole, after decompression.
 pub const VALUES: usize = 2_000_000_000;
 /// Bytes that are held whole: those of standard input, and of an `.npz`, Parquet or Arrow file inside gzip.
@@ -22,7 +26,7 @@ pub const DRAWS: usize = 10_000_000;
 pub const SUBGROUPS: usize = 200;
 /// Parameters of a vector or Dirichlet map.
 pub const PARAMETERS: usize = 20_000;
-/// Features that a report searches.
+/// Features that a report searches, and quantities that it ranks by.
 pub const FEATURES: usize = 300;
 /// Steps ahead of a watch.
 pub const LANES: usize = 1_000;

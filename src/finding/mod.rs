@@ -30,6 +30,9 @@ pub struct Finding {
     /// In an array of rows × labels: the position of the label concerned, from 0.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub element: Option<usize>,
+    /// For objects and the user's own quantities: the name of the number by which the outcomes were ranked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub quantity: Option<String>,
     /// For a region: the indices, from 0, of its first ten rows. Summed rows leave it empty.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub rows: Vec<usize>,
@@ -132,6 +135,7 @@ impl Finding {
             p_value: 1.0,
             index,
             element: None,
+            quantity: None,
             rows,
             measure,
             size,

@@ -5,21 +5,18 @@ use std::borrow::Cow;
 use nalgebra::DMatrix;
 
 use super::array::Array;
-use super::chain;
 use super::long::Gathered;
 use super::origin::Origin;
 use super::{Input, Targets, labels, strays};
 use crate::base::flag::flag;
 use crate::base::names::listed;
-use crate::base::random::{Purpose, digest};
 use crate::base::{check, limits, parallel};
 use crate::context::Context;
-use crate::family::{Bernoulli, Categorical, Ensemble, Mixture, MvNormal, Normal};
+use crate::family::{Bernoulli, Categorical, Mixture, MvNormal, Normal};
 use crate::options::{Config, Tracked};
 use crate::view::View;
 use crate::view::data::Data;
 use crate::{Dataset, Error, ErrorKind, PredictiveDistribution, Result};
-use crate::{Embed, Generator};
 
 pub(crate) struct Builder<'a, 'b> {
     /// As it was given, to lend its class probabilities.
@@ -41,12 +38,12 @@ impl<'a, 'b> Builder<'a, 'b> {
         self.input.get(name).is_some()
     }
 
-    fn array(&self, name: &str) -> Result<&'b Array<'b>> {
+    pub(super) fn array(&self, name: &str) -> Result<&'b Array<'b>> {
         self.input.get(name).ok_or_else(|| Error::input(format!("{} is needed", flag(name))))
     }
 
     /// An array whose rows must have one of these widths.
-    fn shaped(&self, name: &str, widths: &[usize]) -> Result<&'b Array<'b>> {
+    pub(super) fn shaped(&self, name: &str, widths: &[usize]) -> Result<&'b Array<'b>> {
         let array = self.array(name)?;
         if !widths.contains(&array.width()) {
             check::size(&format!("the number of columns of {}", flag(name)), array.width(), widths[0])?;
@@ -54,11 +51,15 @@ impl<'a, 'b> Builder<'a, 'b> {
         Ok(array)
     }
 
-    fn sources(&self) -> impl Iterator<Item = usize> {
+    pub(super) fn sources(&self) -> impl Iterator<Item = usize> {
         (0..self.n).map(|row| self.origin.row(row))
     }
 
-    fn each<T: Send>(&self, width: usize, make: impl Fn(usize) -> Result<T> + Sync) -> Result<Vec<T>> {
+    pub(super) fn each<T: Send>(
+        &self,
+        width: usize,
+        make: impl Fn(usize) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
         let origin = self.origin;
         if width == 1 {
             // Joining the threads' parts would cost more than it saves.
@@ -71,7 +72,7 @@ impl<'a, 'b> Builder<'a, 'b> {
         parallel::rows(self.n, 10.0 + width as f64, |row| make(origin.row(row)))
     }
 
-    fn numbers(&self) -> Result<&'b Array<'b>> {
+    pub(super) fn numbers(&self) -> Result<&'b Array<'b>> {
         match self.targets {
             Targets::Numbers(array) => Ok(array),
             Targets::Labels(..) => Err(Error::input(format!(
@@ -89,7 +90,7 @@ impl<'a, 'b> Builder<'a, 'b> {
         Ok(self.sources().map(|row| times.values()[row]).collect())
     }
 
-    fn with_values<D: PredictiveDistribution<Target = f64>>(
+    pub(super) fn with_values<D: PredictiveDistribution<Target = f64>>(
         &self,
         predictions: Vec<D>,
     ) -> Result<Dataset<D>> {
@@ -98,7 +99,7 @@ impl<'a, 'b> Builder<'a, 'b> {
         Dataset::new(predictions, self.sources().map(|row| targets.values()[row]))
     }
 
-    fn with_vectors<D: PredictiveDistribution<Target = Vec<f64>>>(
+    pub(super) fn with_vectors<D: PredictiveDistribution<Target = Vec<f64>>>(
         &self,
         predictions: Vec<D>,
     ) -> Result<Dataset<D>> {
@@ -344,87 +345,5 @@ impl<'a, 'b> Builder<'a, 'b> {
             }
         };
         Ok(self.with_values(self.each(20 * mean.width(), make)?)?.into())
-    }
-
-    /// Quantiles are no sample: the outcome is not exchangeable with them.
-    fn warn_if_sorted(&self, members: &Array<'_>, context: &Context<'_>) {
-        let mut varied =
-            self.sources().map(|row| members.row(row)).filter(|row| row.iter().any(|&x| x != row[0]));
-        let mut count = 0;
-        let is_sorted = varied.all(|row| {
-            count += 1;
-            row.is_sorted() || row.iter().rev().is_sorted()
-        });
-        if is_sorted && members.width() > 2 && count >= 10 {
-            context.warn(
-                "the members of every row are sorted; if they are quantiles and no sample, the verdict does not hold, \
-                 and even perfect quantiles can be called too wide or too narrow",
-            );
-        }
-    }
-
-    pub(crate) fn ensemble(&self, context: &Context<'_>) -> Result<Data<'a>> {
-        let (members, d) = (self.array("members")?, self.numbers()?.width());
-        check::size(
-            &format!("the number of columns of {}", flag("members")),
-            members.width(),
-            members.width().next_multiple_of(d),
-        )?;
-        let (cost, skips) = (30 * members.width(), self.options.input.skip_missing_members);
-        let present = |row: usize| {
-            members.row(row).chunks(d).filter(move |member| !(skips && member.iter().any(|x| x.is_nan())))
-        };
-        let series = |k: usize| {
-            let rows = self.sources().step_by(self.n.div_ceil(chain::SERIES / d.min(CHAINED)));
-            rows.map(|row| present(row).map(|member| member[k]).collect()).collect()
-        };
-        let lag = (0..d).step_by(d.div_ceil(CHAINED)).map(|k| chain::lag(series(k))).max().unwrap_or(1);
-        if lag > 1 {
-            context.assume(format!(
-                "neighbouring members are alike, as in a Markov chain, so the verdict rests on one in {lag}; scores use all"
-            ));
-        }
-        let weights = self
-            .has("member-weights")
-            .then(|| self.shaped("member-weights", &[members.width() / d]))
-            .transpose()?;
-        if weights.is_some() {
-            context.assume(
-                "the verdict rests on members that are kept at random by their weights; scores use all",
-            );
-        }
-        let draws = Draws { members, weights, dimension: d, lag, skips, seed: context.seed };
-        if d == 1 {
-            self.warn_if_sorted(members, context);
-            return Ok(self
-                .with_values(self.each(cost, |row| draws.ensemble(row, |member| member[0]))?)?
-                .into());
-        }
-        Ok(self.with_vectors(self.each(cost, |row| draws.ensemble(row, <[f64]>::to_vec))?)?.into())
-    }
-}
-
-/// So many coordinates are asked whether the members are a chain.
-const CHAINED: usize = 8;
-
-struct Draws<'d> {
-    members: &'d Array<'d>,
-    weights: Option<&'d Array<'d>>,
-    dimension: usize,
-    lag: usize,
-    /// Whether a member may be missing.
-    skips: bool,
-    seed: u64,
-}
-
-impl Draws<'_> {
-    fn ensemble<T: Embed + Clone>(&self, row: usize, member: fn(&[f64]) -> T) -> Result<Ensemble<T>> {
-        let all = self.members.row(row).chunks(self.dimension).enumerate();
-        let present = all.filter(|(_, values)| !(self.skips && values.iter().any(|x| x.is_nan())));
-        let members: Vec<T> = present.clone().map(|(_, values)| member(values)).collect();
-        let Some(weights) = self.weights else { return Ensemble::of_chain(members, self.lag) };
-        let weights: Vec<f64> = present.map(|(k, _)| weights.row(row)[k]).collect();
-        let mut rng = Generator::keyed(digest(self.seed, &weights), Purpose::Reference, row as u64);
-        Ensemble::of_weighted_chain(members, &weights, self.lag, &mut rng)
     }
 }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::Row;
 use super::array::Array;
+use super::objects::NO_MEMBER;
 use super::{Input, Targets};
 use crate::base::check;
 use crate::base::flag::flag;
@@ -73,7 +74,8 @@ impl Input<'_> {
             _ => 1,
         };
         let all = members.row(row).chunks(width);
-        (all.clone().filter(|member| member.iter().all(|x| !x.is_nan())).count(), all.len())
+        let all = all.filter(|member| self.space.is_none() || member[0] != NO_MEMBER);
+        (all.clone().filter(|member| member.iter().all(|x| !x.is_nan())).count(), all.count())
     }
 
     /// Names the first column that is missing in this row, and for that reason fails it.

@@ -9,6 +9,8 @@ pub(crate) mod grouping;
 pub(crate) mod kept;
 pub(crate) mod labels;
 mod long;
+mod members;
+pub(crate) mod objects;
 pub(crate) mod origin;
 mod pieces;
 mod sampling;
@@ -18,11 +20,15 @@ pub(crate) mod structure;
 
 pub use array::Array;
 
+use std::sync::Arc;
+
 use crate::Error;
 use crate::Result;
 use crate::base::lines::Lines;
 use crate::base::text::normal;
+use crate::family::{Shared, Space};
 use crate::options::{Command, ROWS};
+use crate::view::function::{self, Psi};
 use sampling::Sampling;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -59,6 +65,11 @@ pub struct Input<'a> {
     pub(crate) ids: Option<Vec<String>>,
     pub(crate) events: Option<Array<'a>>,
     pub(crate) long: Option<Long<'a>>,
+    /// The objects, if members and outcomes are places among them.
+    pub(crate) space: Option<Shared<dyn Space>>,
+    /// Each with its name, and its values for the members and for the outcomes.
+    pub(crate) quantities: Vec<(String, [Array<'a>; 2])>,
+    pub(crate) lens: Option<Shared<Psi>>,
     /// The axes after the first that were made rows of, if any.
     pub(crate) elements: Vec<usize>,
     pub(crate) locations: Option<Box<Input<'a>>>,
@@ -92,6 +103,9 @@ impl<'a> Input<'a> {
             ids: None,
             events: None,
             long: None,
+            space: None,
+            quantities: Vec::new(),
+            lens: None,
             elements: Vec::new(),
             locations,
             lines,
@@ -146,6 +160,24 @@ impl<'a> Input<'a> {
         Self { has_rest: true, ..self.targets(Array::column(places)) }
     }
 
+    /// For an ensemble: one more number by which each outcome is ranked among its members, given for each member and for each
+    /// outcome. It may depend on the row, as the likelihood of its data does. Reports, the exact test and monitors take it.
+    #[must_use]
+    pub fn quantity(mut self, name: impl Into<String>, members: Array<'a>, outcomes: Array<'a>) -> Self {
+        self.quantities.push((name.into(), [members, outcomes]));
+        self
+    }
+
+    /// Looks through the lens ψ(y, p), as [`FromFn`](crate::lens::FromFn) does for a typed data set. ψ gets an outcome's
+    /// coordinates or its class's position, and the row's parameters by name: `probs` for any classifier.
+    #[must_use]
+    pub fn through(
+        self,
+        psi: impl Fn(&[f64], &[(&str, &[f64])]) -> Result<f64> + Send + Sync + 'static,
+    ) -> Self {
+        Self { lens: Some(Shared::new(Arc::new(function::checked(psi)))), ..self }
+    }
+
     /// Makes the outcomes right-censored times: 1 where the event came then, and 0 where it came later.
     #[must_use]
     pub fn events(self, events: Array<'a>) -> Self {
@@ -189,7 +221,19 @@ impl<'a> Input<'a> {
             ("event", self.events.is_some()),
             ("top-labels", self.has_rest),
             ("locations", self.locations.is_some()),
+            ("lens", self.lens.is_some()),
         ];
+        if !self.quantities.is_empty()
+            && !matches!(command, Command::Report | Command::Test | Command::Monitor)
+        {
+            return Err(Error::input(format!(
+                "quantities are for report, test and monitor, not {}",
+                command.name()
+            )));
+        }
+        if matches!(command, Command::Recalibrate | Command::Apply) && self.space.is_some() {
+            return Err(Error::unsupported(format!("no map repairs {}", self.family)));
+        }
         if matches!(command, Command::Recalibrate | Command::Apply) && self.get("member-weights").is_some() {
             return Err(Error::input("no map repairs members with weights")
                 .with_hint("draw members with those chances, and repair these"));
@@ -226,4 +270,6 @@ pub(super) enum Row {
     Held,
     /// A number for each level, which may also have a row of its own. A report holds these too.
     Levels,
+    /// A place among the objects for each member. A report holds these too.
+    Objects,
 }

@@ -31,7 +31,12 @@ impl Input<'_> {
     pub(crate) fn is_basic(&self) -> bool {
         let has_more =
             self.ids.is_some() || self.events.is_some() || self.long.is_some() || self.locations.is_some();
-        !has_more && self.groups.is_empty() && self.features.is_empty() && !self.sampling.is_series()
+        let has_functions = self.space.is_some() || self.lens.is_some() || !self.quantities.is_empty();
+        !has_more
+            && !has_functions
+            && self.groups.is_empty()
+            && self.features.is_empty()
+            && !self.sampling.is_series()
     }
 
     /// Whether it has nothing but predictions and outcomes, all of which count.

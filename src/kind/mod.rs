@@ -22,6 +22,7 @@ mod exact;
 mod kernel_error;
 mod labels;
 pub(crate) mod large;
+mod objects;
 mod quantiles;
 mod row;
 mod scored;

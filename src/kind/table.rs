@@ -1,7 +1,7 @@
 //! The table of kinds.
 
 use super::row::{Predictions, Row, Usual};
-use super::{Kind, Subject, Test, censored, classes, coordinates, quantiles};
+use super::{Kind, Subject, Test, censored, classes, coordinates, objects, quantiles};
 use crate::Result;
 use crate::ability::Rows;
 use crate::context::Value;
@@ -12,11 +12,13 @@ use crate::options::Config;
 use crate::view::View;
 
 /// Rows have the first kind that takes them. The last takes any.
-pub(super) const KINDS: &[Row] = &[censored::ROW, quantiles::ROW, classes::ROW, coordinates::ROW];
+pub(super) const KINDS: &[Row] =
+    &[censored::ROW, quantiles::ROW, objects::ROW, classes::ROW, coordinates::ROW];
 
 impl<'s> Subject<'s, '_> {
     pub(crate) fn kind(self) -> Box<dyn Kind + 's> {
-        KINDS.iter().find_map(|row| (row.of)(self)).expect("the last kind takes any rows")
+        let kind = KINDS.iter().find_map(|row| (row.of)(self)).expect("the last kind takes any rows");
+        objects::with_quantities(kind, self.view)
     }
 }
 

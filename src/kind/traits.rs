@@ -108,6 +108,11 @@ pub(crate) trait Worded {
 
     /// If it has more to say of this fault than holds for all kinds.
     fn remedy(&self, fault: FindingKind) -> Option<Remedy>;
+
+    /// The same, where more of the finding matters than its kind.
+    fn advice(&self, finding: &Finding) -> Option<Remedy> {
+        self.remedy(finding.kind)
+    }
 }
 
 pub(crate) trait Watched {

@@ -153,7 +153,7 @@ table! {
         drop_missing: bool = "drop-missing" "", ALL, "Leave out rows with a missing value, and say how many";
         ignore_label: Vec<String> = "ignore-label" "LABEL", SCORING, "Leave out rows with this outcome, such as -100, and say how many";
         skip_missing_classes: bool = "skip-missing-classes" "", ALL, "For categorical: each row's classes are those that it has a number for";
-        skip_missing_members: bool = "skip-missing-members" "", ALL, "For ensemble: each row's members are those that it has";
+        skip_missing_members: bool = "skip-missing-members" "", ALL, "For ensemble and sequences: each row's members are those that it has";
         levels: Tracked<Option<Vec<f64>>> = "levels" "TAUS", ALL,
             "For quantiles: the level of each column. For the pinball loss of other families: its levels [default: 0.05 to 0.95]";
         times: Tracked<Option<Vec<f64>>> = "times" "TIMES", ALL, "For survival-curve: the time of each column";

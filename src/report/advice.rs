@@ -38,7 +38,7 @@ pub(super) fn next(report: &Report, blindness: Option<&Blindness>, kind: &dyn Ki
     if finding.element.is_some() {
         return "recalibrate each label on its own; one correction for all would not repair these.".into();
     }
-    match kind.remedy(finding.kind) {
+    match kind.advice(finding) {
         Some(Remedy::Map(map)) => {
             format!("{map} may repair this; run recalibrate, which checks it on held-out rows.")
         }

@@ -9,7 +9,7 @@ use super::kernels::Request;
 use super::numbered::{self, AnyKernel};
 use crate::ability::{Abilities, Able, Classes, Projected, Rows};
 use crate::ability::{Position, Rounding};
-use crate::family::{Bernoulli, Categorical, Classifier, Ensemble, Mixture};
+use crate::family::{Bernoulli, Categorical, Classifier, Ensemble, Mixture, Pool};
 use crate::hypothesis::Testable;
 use crate::lens::Pushforward;
 use crate::recalibration::{Fit, mapped};
@@ -180,6 +180,10 @@ impl Data<'static> {
 impl<'a> Data<'a> {
     fn other<D: Testable + 'static>(able: Able<D>) -> Self {
         Self::Other(AssertUnwindSafe(Arc::new(able)))
+    }
+
+    pub(crate) fn of_pools(data: Dataset<Pool>) -> Self {
+        Self::other(Able { abilities: data.predictions()[0].abilities(), data })
     }
 
     pub(crate) fn rows(&self) -> &(dyn Rows + 'a) {

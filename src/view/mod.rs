@@ -3,6 +3,7 @@
 pub(crate) mod data;
 pub(crate) mod dependence;
 mod finite;
+pub(crate) mod function;
 pub(crate) mod kernels;
 mod lens;
 mod lenses;
@@ -21,7 +22,7 @@ use crate::ability::Limits;
 use crate::ability::{Position, Rounding};
 use crate::base::flag::flag;
 use crate::context::Context;
-use crate::family::Bernoulli;
+use crate::family::{Bernoulli, Ensemble};
 use crate::options::IntegrationName;
 use crate::{Dataset, Error, Generator, Result};
 use finite::Counts;
@@ -39,6 +40,13 @@ const ALL_POOLED: &str = "tests, findings, diagrams and errors with a range coun
 pub(crate) struct AllRows {
     pub(crate) confidence: Option<Dataset<Bernoulli>>,
     pub(crate) classes: BTreeMap<usize, Dataset<Bernoulli>>,
+}
+
+/// The user's own quantities of each member and each outcome.
+#[derive(Debug, Clone)]
+pub(crate) struct Quantities {
+    pub(crate) names: Arc<[String]>,
+    pub(crate) data: Dataset<Ensemble<Vec<f64>>>,
 }
 
 /// What is known of each outcome beside its value, such as whether it was censored. Only its kind reads that.
@@ -71,6 +79,7 @@ pub(crate) struct View<'a> {
     /// Whether the times of the design are dates, in seconds since 1970.
     pub(crate) has_dates: bool,
     pub(crate) marks: Option<Arc<dyn Marks>>,
+    pub(crate) quantities: Option<Quantities>,
     /// For an array of rows × labels: each row's label.
     pub(crate) labels: Option<Arc<[usize]>>,
     /// If the rows are a sample: the events of all rows, in compact form.
@@ -91,6 +100,7 @@ impl<'a> View<'a> {
             is_pit: false,
             has_dates: false,
             marks: None,
+            quantities: None,
             labels: None,
             all_rows: None,
             counts: None,
@@ -153,7 +163,18 @@ impl<'a> View<'a> {
             self.counts.as_ref().map(|(counts, since)| (Arc::new(counts.select(rows)), since.clone()));
         let marks = self.marks.as_ref().map(|all| all.select(rows));
         let labels = self.labels.as_ref().map(|all| rows.iter().map(|&row| all[row]).collect());
-        Ok(Self { data: self.data.select(rows)?, marks, labels, counts, ..self.clone() })
+        let quantities = self
+            .quantities
+            .as_ref()
+            .map(|all| Ok::<_, Error>(Quantities { data: all.data.select(rows)?, ..all.clone() }));
+        Ok(Self {
+            data: self.data.select(rows)?,
+            quantities: quantities.transpose()?,
+            marks,
+            labels,
+            counts,
+            ..self.clone()
+        })
     }
 
     /// Whether the predictions come from a finite number of members.

@@ -89,6 +89,8 @@ impl Settings {
                     .map(|lens| lens.text.clone())
                     .reduce(|a, b| format!("{a}|{b}")),
             ),
+            ("function", batch.input.and_then(|input| input.lens.as_ref()).map(|_| "a lens".into())),
+            ("list of quantities", view.quantities.as_ref().map(|all| summary(&all.names))),
             ("tolerance", tolerance.map(|value| value.to_string())),
             ("levels", levels.map(|levels| format!("{} levels", levels.len()))),
             ("steps-ahead", Some(design.steps().to_string())),

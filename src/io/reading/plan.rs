@@ -108,6 +108,7 @@ impl Planner<'_> {
         };
         let form = match (&columns[..], FamilyInfo::row_of(options.family()), options.files.event.is_some()) {
             ([_], ..) if options.files.top_labels.is_some() => Form::Tokens,
+            ([_], Some(Row::Objects), _) => Form::Tokens,
             (&[own], Some(Row::Classes), false) => {
                 let others =
                     (0..table.names.len()).filter(|&other| other != own).map(|other| &table.names[other]);
@@ -233,11 +234,15 @@ impl Planner<'_> {
             .try_for_each(|column| self.add(Part::Subgroups, role, &[column], Form::Labels(NAMES)))
     }
 
+    fn has_texts(&self) -> bool {
+        FamilyInfo::row_of(self.options.family()) == Some(Row::Objects)
+    }
+
     /// A pattern passes over text, as `.pred_*` must over `.pred_class`.
     fn parameter(&mut self, option: &str, list: &str, taken: &[usize]) -> Result<Vec<usize>> {
         let table = &self.tables.main;
         let columns = find(table, option, list, taken)?;
-        if !list.contains('*') {
+        if !list.contains('*') || self.has_texts() {
             return Ok(columns);
         }
         let is_named = |column: usize| list.split(',').any(|part| part.trim() == table.names[column]);
@@ -295,7 +300,9 @@ impl Planner<'_> {
                 }
                 (columns, _) => {
                     let columns = columns?;
-                    self.add(Part::Parameter(name), Role::Predictions, &columns, Form::Numbers)?;
+                    let form =
+                        if self.has_texts() && name == "members" { Form::Tokens } else { Form::Numbers };
+                    self.add(Part::Parameter(name), Role::Predictions, &columns, form)?;
                     self.assume(Role::Predictions, name, &columns);
                 }
             }

@@ -96,6 +96,24 @@ impl Reading<'_> {
                         joined.iter().map(|row| row.split(BETWEEN_TOKENS).collect()).collect();
                     input.top_labels(&labels, &outcomes)
                 }
+                (Part::Parameter(_), Form::Tokens) => {
+                    let Some(Targets::Labels(outcomes, _)) = input.targets.take() else {
+                        return Err(Error::input("sequences need outcomes in one column"));
+                    };
+                    // Spaces around a cell come from how the file was saved.
+                    let text = |cell: &str| match cell.trim() {
+                        cell if self.options.files.missing.iter().any(|code| code == cell) => String::new(),
+                        cell => cell.into(),
+                    };
+                    let members = values
+                        .labels()
+                        .iter()
+                        .map(|row| row.split(BETWEEN_TOKENS).map(text).collect())
+                        .collect();
+                    input
+                        .sequences(members, outcomes.iter().map(|cell| text(cell)).collect())
+                        .map_err(|error| rows.lines.locate(error))?
+                }
                 (Part::Parameter(name), _) => input.parameter(name, slot.array(values, table)?),
                 (Part::Weights, _) => input.sample_weights(slot.array(values, table)?),
                 (Part::Events, _) => input.events(slot.array(values, table)?),

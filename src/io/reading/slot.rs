@@ -168,7 +168,11 @@ fn tokens(columns: &[&Column], rows: usize) -> Result<Vec<String>> {
             let cell = text(row);
             let list = (column.may_hold_lists() && !column.is_text_at(row))
                 .then(|| serde_json::from_str(&cell).ok());
-            let spelled = |value: Json| value.as_str().map_or_else(|| value.to_string(), Into::into);
+            let spelled = |value: Json| match value {
+                Json::String(text) => text,
+                Json::Null => String::new(),
+                other => other.to_string(),
+            };
             match list.flatten() {
                 Some(Json::Array(values)) => own.extend(values.into_iter().map(spelled)),
                 _ => own.push(cell.into()),

@@ -54,7 +54,7 @@ pub(super) const ROW: Row = Row {
     worlds: worlds::ALL,
 };
 
-struct Coordinates<'s, 'a>(Subject<'s, 'a>);
+pub(super) struct Coordinates<'s, 'a>(pub(super) Subject<'s, 'a>);
 
 impl Coordinates<'_, '_> {
     /// Whether each prediction is a distribution on the line, in the outcome's own units.
