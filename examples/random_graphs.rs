@@ -1,10 +1,11 @@
 //! Calibration on a structured target space: each outcome is a graph.
 //!
 //! The true graphs have two communities. A model with the right number of edges, but spread
-//! evenly, is rejected because a kernel on graphs sees the missing triangles.
+//! evenly, is rejected, and the report names the missing triangles.
 
 use calibrant::Result;
-use calibrant::kernel::Embedding;
+use calibrant::analysis::{Objects, Options};
+use calibrant::kernel::Metric;
 use calibrant::prelude::*;
 use calibrant::rand::RngExt;
 
@@ -15,15 +16,23 @@ const NODES: usize = 12;
 struct Graph([u16; NODES]);
 
 impl Graph {
-    /// How many triples of nodes span 0, 1, 2 and 3 edges. Renumbering the nodes changes nothing.
-    fn graphlets(&self) -> [f64; 4] {
-        let (mut counts, edge) = ([0.0; 4], |a: usize, b: usize| usize::from(self.0[a] >> b & 1));
-        for a in 0..NODES {
-            for b in 0..a {
-                (0..b).for_each(|c| counts[edge(a, b) + edge(a, c) + edge(b, c)] += 1.0);
-            }
-        }
-        counts
+    fn edges(&self) -> f64 {
+        f64::from(self.0.iter().map(|neighbours| neighbours.count_ones()).sum::<u32>()) / 2.0
+    }
+
+    fn triangles(&self) -> f64 {
+        let pairs = (0..NODES).flat_map(|a| (0..a).map(move |b| (a, b)));
+        let edges = pairs.filter(|&(a, b)| self.0[a] >> b & 1 == 1);
+        f64::from(edges.map(|(a, b)| (self.0[a] & self.0[b]).count_ones()).sum::<u32>()) / 3.0
+    }
+}
+
+/// The number of edges that only one of two graphs has.
+struct Hamming;
+
+impl Metric<Graph> for Hamming {
+    fn distance(&self, a: &Graph, b: &Graph) -> f64 {
+        Graph(std::array::from_fn(|node| a.0[node] ^ b.0[node])).edges()
     }
 }
 
@@ -64,13 +73,16 @@ fn main() -> Result<()> {
         .collect();
     let graphs: Vec<Graph> = truth.iter().map(|model| model.sample(&mut rng)).collect();
 
-    let on_models = Exponential::new(0.2)?.on(Embedding::new(|model: &Blocks| [model.within, model.between]));
-    let on_graphs = Gaussian::new(25.0)?.on(Embedding::new(Graph::graphlets));
-    let test = BootstrapTest::new(TensorProduct::new(on_models, on_graphs).integrate(MonteCarlo::new()));
+    let objects = Objects::new(Hamming)
+        .quantity("number of edges", |graph, _| graph.edges())
+        .quantity("number of triangles", |graph, _| graph.triangles());
+    let report =
+        |models: Vec<Blocks>| objects.drawn(&Dataset::new(models, graphs.clone())?)?.report(&Options::new());
 
-    let even = test.run(&Dataset::new(truth.iter().map(Blocks::without_communities), graphs.clone())?)?;
-    let right = test.run(&Dataset::new(truth, graphs)?)?;
+    let even = report(truth.iter().map(Blocks::without_communities).collect())?;
+    let right = report(truth)?;
     println!("With communities\n{right}\n\nWithout\n{even}");
-    assert!(right.p_value > 0.05 && even.p_value <= 0.01);
+    assert!(!right.is_rejected());
+    assert!(even.findings.iter().any(|finding| finding.quantity.as_deref() == Some("number of triangles")));
     Ok(())
 }

@@ -15,7 +15,7 @@ TYPES = {
     "Number": "float",
     "Numbers": "ArrayLike",
     "Scale": "float | str | ArrayLike",
-    "Lenses": "str | Sequence[str]",
+    "Lenses": "str | Sequence[str] | Callable[[Any, Any], Any]",
 }
 #: The keywords that take data, and so are not in the table as such. Each goes to the commands that take the option
 #: of its name, or to all if there is none.
@@ -28,13 +28,14 @@ DATA = [
     ("id", "Any", "What to call the rows where a report names them"),
     ("by", "Any", "Each row's subgroup, or a data frame of them"),
     ("features", "Any", "A data frame to search for subgroups in which the model fails"),
+    ("quantities", "Mapping[str, Callable[..., Any]]", "For samples: more to rank outcomes by, each f(y) or f(y, row)"),
     ("classes", "Any", "The names of the columns of class probabilities"),
     ("locations", "tuple[Any, Any]", "Predictions and outcomes at which ucme and cme probe"),
     ("threads", "int", "The most threads to use, which no result depends on [default: all cores]"),
 ]
 HEAD = '''"""The keywords of all functions. ``write_options.py`` writes this file from the library's table."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
 from numpy.typing import ArrayLike
@@ -61,6 +62,7 @@ def source() -> str:
     table = _core.options()
     commands = {name.replace("-", "_"): tuple(takers) for name, *_, takers in table}
     commands["sample_weight"] = commands["sample_weights"]
+    commands["quantities"] = ("report", "test", "monitor")
     everyone = commands["family"]
     keywords = list(DATA)
     for name, kind, choices, help_text, _ in table:

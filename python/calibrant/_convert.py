@@ -1,7 +1,8 @@
 """From whatever users pass to the plain arrays that the native module takes."""
 
+import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any, TypeAlias
@@ -9,8 +10,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _inputs, _scipy, _times
-from ._families import Bernoulli, Categorical, Family, Sampler
+from . import _inputs, _objects, _scipy, _times
+from ._families import Bernoulli, Categorical, Family, Sampler, Sequences
 from ._partial import censored
 from ._values import Values, check_alignment, columns_of, is_list, read, text
 
@@ -49,6 +50,10 @@ class Rows:
     #: The labels of the predictions' rows.
     indexes: list[Any]
     top_labels: list[list[str]] | None = None
+    #: Each row's members as text. The outcomes are then the labels.
+    sequences: list[list[str]] | None = None
+    #: Each row's members, the outcomes, and their distance.
+    objects: tuple[list[list[Any]], list[Any], Callable[[Any, Any], float]] | None = None
 
 
 @dataclass
@@ -75,6 +80,9 @@ class Batch:
     #: Each has numbers, or else labels.
     features: list[tuple[str, Matrix | None, list[str]]] = field(default_factory=list)
     locations: Rows | None = None
+    #: Each has values for the members, and for the outcomes.
+    quantities: list[tuple[str, Matrix, Matrix]] = field(default_factory=list)
+    lens: Callable[..., float] | None = None
 
 
 def _position(name: str, classes: list[str]) -> int | None:
@@ -142,12 +150,47 @@ def _are_labels(outcomes: NDArray[Any]) -> bool:
     return not any(map(is_list, outcomes.flat[:100]))
 
 
+def _has_objects(predictions: Predictions) -> bool:
+    return isinstance(predictions, Sequences) or getattr(predictions, "_distance", None) is not None
+
+
+def _of_objects(predictions: Family, y: Outcomes, others: Iterable[Values]) -> Rows:
+    given = predictions._parameters["members"]
+    check_alignment([*_objects.labelled(given, y), *others])
+    members, outcomes = _objects.items(given, y)
+    if predictions._distance is not None:
+        return Rows("objects", [], None, None, [], objects=(members, outcomes, predictions._distance))
+    texts = [list(map(_objects.sequence, row)) for row in members]
+    return Rows("sequences", [], None, list(map(_objects.sequence, outcomes)), [], sequences=texts)
+
+
+def _quantities(functions: Any, given: Rows) -> list[tuple[str, Matrix, Matrix]]:
+    members = dict(given.parameters).get("members")
+    if given.objects is not None:
+        found = _objects.quantities(functions, given.objects[:2], lambda _: False)
+    elif given.sequences is not None:
+        found = _objects.quantities(functions, (given.sequences, given.labels or []), lambda item: not item)
+    elif members is not None and given.numbers is not None:
+        arrays: Any = (members.values, given.numbers.values)
+        if arrays[1].size == len(arrays[1]):
+            arrays = (arrays[0].reshape(len(arrays[0]), -1).tolist(), arrays[1].ravel().tolist())
+            found = _objects.quantities(functions, arrays, math.isnan)
+        else:
+            arrays = (arrays[0].reshape(len(arrays[0]), -1, *arrays[1].shape[1:]), arrays[1])
+            found = _objects.quantities(functions, arrays, lambda item: bool(np.isnan(item).any()))
+    else:
+        raise TypeError("quantities need samples: give an Ensemble, a Sampler or Sequences")
+    return [(name, Matrix(of_members, None), Matrix(of_outcomes, None)) for name, of_members, of_outcomes in found]
+
+
 def rows(
     predictions: Predictions, y: Outcomes, classes: Any = None, seed: int = 0, others: Iterable[Values] = ()
 ) -> Rows:
     """Convert predictions and outcomes, and check that they and the other columns line up."""
     if _is_prediction(y):
         raise TypeError(f"the arguments look swapped: {_ORDER}")
+    if _has_objects(predictions) and classes is None:
+        return _of_objects(predictions, y, others)
     outcomes = read(y)
     if not outcomes.shape:
         raise TypeError("y must have one outcome for each row")
@@ -272,7 +315,8 @@ def call(predictions: Predictions, y: Outcomes, given: Mapping[str, Any]) -> tup
     """Split a call into its arrays, its options and its number of threads."""
     columns, rest = split(given)
     predictions, y, columns, channels = _inputs.by_name(*_inputs.computed(predictions, y, columns))
-    predictions, y, columns["event"] = censored(predictions, y, columns["event"])
+    if not _has_objects(predictions):
+        predictions, y, columns["event"] = censored(predictions, y, columns["event"])
     own = getattr(predictions, "_options", {})
     if repeated := [name for name in own if rest.get(name) is not None]:
         raise TypeError(f"the predictions already have their {repeated[0]}")
@@ -280,10 +324,16 @@ def call(predictions: Predictions, y: Outcomes, given: Mapping[str, Any]) -> tup
     classes, locations, threads = (rest.pop(name, None) for name in ("classes", "locations", "threads"))
     seed = rest.get("seed") or 0
     converted = batch(predictions, y, classes, seed, columns, rest.pop("steps_ahead", None))
+    if (functions := rest.pop("quantities", None)) is not None:
+        converted.quantities = _quantities(functions, converted.rows)
+    if callable(rest.get("lens")):
+        converted.lens = _objects.lens(rest.pop("lens"))
     if locations is not None:
         if not isinstance(locations, tuple) or len(locations) != 2:
             raise TypeError("locations must be a pair (predictions, outcomes)")
         converted.locations = rows(*_inputs.by_name(*_inputs.computed(*locations, {}))[:2], classes, seed)
     if threads is not None and not 1 <= threads <= 1024:
         raise ValueError("threads must be between 1 and 1024")
-    return converted, options(rest), threads or 0
+    # Threads would only take turns at the user's functions.
+    calls_back = converted.lens is not None or converted.rows.objects is not None
+    return converted, options(rest), threads or int(calls_back)

@@ -17,6 +17,8 @@ class Family:
     _classes: Sequence[object] | None = None
     #: The named axis of the classes or members.
     _dim: Hashable | None = None
+    #: Between two members or outcomes, if they are any objects.
+    _distance: Callable[[Any, Any], float] | None = None
     #: Keywords and columns that belong to the predictions, such as their levels.
     _options: Mapping[str, Any] = MappingProxyType({})
     _columns: Mapping[str, Any] = MappingProxyType({})
@@ -30,6 +32,8 @@ class Family:
         return dict(self._parameters)
 
     def __repr__(self) -> str:
+        if self._distance is not None or self._name == "sequences":
+            return f"<{type(self).__name__} with {len(self._parameters['members'])} rows>"
         shapes = ", ".join(f"{name}: {np.shape(value)}" for name, value in self._parameters.items())
         return f"<{type(self).__name__} with shapes {shapes}>"
 
@@ -215,15 +219,33 @@ class Ensemble(Family):
     """Samples from any prediction: (n, members), or (n, members, d) for vectors. ``member_weights`` are (n, members).
 
     In an array of xarray's, ``member_dim`` names the members' axis; by default it is the one that the outcomes lack.
+    With ``distance(a, b)``, members and outcomes are any objects, and each row is a list of them.
     """
 
     _name = "ensemble"
 
     def __init__(
-        self, members: ArrayLike, *, member_weights: ArrayLike | None = None, member_dim: Hashable | None = None
+        self,
+        members: Any,
+        *,
+        member_weights: ArrayLike | None = None,
+        member_dim: Hashable | None = None,
+        distance: Callable[[Any, Any], float] | None = None,
     ) -> None:
+        if distance is not None and (not callable(distance) or member_weights is not None or member_dim is not None):
+            raise TypeError("distance must be a function of two objects, and takes no member_weights or member_dim")
         super().__init__(members=members, member_weights=member_weights)
         self._dim = member_dim
+        self._distance = distance
+
+
+class Sequences(Family):
+    """Samples of text, such as proteins, under the edit distance: a list of strings for each row."""
+
+    _name = "sequences"
+
+    def __init__(self, members: Any) -> None:
+        super().__init__(members=members)
 
 
 class Sampler(Ensemble):

@@ -1,6 +1,8 @@
 //! The arrays of one call, as `calibrant._convert.Batch` holds them.
 
-use calibrant::analysis::{Array, Input};
+use std::panic::resume_unwind;
+
+use calibrant::analysis::{Array, Input, Objects};
 use numpy::{Element, PyReadonlyArrayDyn, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -46,11 +48,33 @@ struct Rows<'py> {
     numbers: Option<Matrix<'py>>,
     labels: Option<Vec<String>>,
     top_labels: Option<Vec<Vec<String>>>,
+    sequences: Option<Vec<Vec<String>>>,
+    objects: Option<(Vec<Items<'py>>, Items<'py>, Bound<'py, PyAny>)>,
+}
+
+type Items<'py> = Vec<Bound<'py, PyAny>>;
+
+/// The number that a function of the user's gives. Its exception leaves the library by unwinding, and `watched` raises it.
+fn called(call: impl FnOnce(Python<'_>) -> PyResult<f64>) -> calibrant::Result<f64> {
+    Python::attach(call).map_err(|error| resume_unwind(Box::new(error)))
 }
 
 impl Rows<'_> {
     fn input(&self) -> PyResult<Input<'_>> {
+        if let Some((members, outcomes, distance)) = &self.objects {
+            let distance = distance.clone().unbind();
+            let objects = Objects::from_fn(move |a: &Py<PyAny>, b| {
+                called(|py| distance.bind(py).call1((a, b))?.extract())
+            });
+            let unbound = |items: &Items<'_>| items.iter().map(|item| item.clone().unbind()).collect();
+            return objects.input(members.iter().map(unbound).collect(), unbound(outcomes)).map_err(refusal);
+        }
         let input = Input::new(&self.family).map_err(refusal)?;
+        if let Some(members) = &self.sequences {
+            return input
+                .sequences(members.clone(), self.labels.clone().unwrap_or_default())
+                .map_err(refusal);
+        }
         let mut input = match (&self.top_labels, &self.labels) {
             (Some(top), Some(outcomes)) => input.top_labels(top, outcomes),
             (_, labels) => labels.iter().fold(input, Input::labels),
@@ -102,11 +126,19 @@ pub struct Batch<'py> {
     by: Vec<(String, Vec<String>)>,
     features: Vec<(String, Option<Matrix<'py>>, Vec<String>)>,
     locations: Option<Rows<'py>>,
+    quantities: Vec<(String, Matrix<'py>, Matrix<'py>)>,
+    lens: Option<Bound<'py, PyAny>>,
 }
 
 impl Batch<'_> {
     pub fn input(&self) -> PyResult<Input<'_>> {
-        let input = self.design.add_to(self.rows.input()?)?;
+        let mut input = self.design.add_to(self.rows.input()?)?;
+        for (name, members, outcomes) in &self.quantities {
+            input = input.quantity(name, members.array()?, outcomes.array()?);
+        }
+        if let Some(lens) = self.lens.clone().map(Bound::unbind) {
+            input = input.through(move |y, p| called(|py| lens.bind(py).call1((y, p.to_vec()))?.extract()));
+        }
         let input = self.by.iter().fold(input, |input, (name, groups)| input.and_by(name, groups));
         let input = self.features.iter().try_fold(input, |input, (name, values, labels)| match values {
             Some(values) => values.array().map(|array| input.feature(name, array)),

@@ -67,6 +67,10 @@ pub fn watched<T: Send>(
             loop {
                 match receiver.recv_timeout(Duration::from_millis(50)) {
                     Ok(Ok(result)) => return result,
+                    // A function of the user's raised it.
+                    Ok(Err(payload)) if payload.is::<PyErr>() => {
+                        return Err(*payload.downcast().expect("its type was checked"));
+                    }
                     Err(RecvTimeoutError::Timeout) => {
                         Python::attach(|py| py.check_signals()).inspect_err(|_| monitor.cancel())?
                     }

@@ -68,7 +68,10 @@ as_model <- function(x, y, given) {
   for (name in intersect(c("horizon", "times"), names(given))) given[[name]] <- in_units_of(given[[name]], y)
   top <- given$top_labels
   given$top_labels <- NULL
-  settled <- if (is.null(top)) with_classes(model, y, given) else list(model = model, y = as_text(y), given = given)
+  texts <- list(top_labels = top, sequences = if (model$family == "sequences") model$parameters$members)
+  texts <- Filter(Negate(is.null), texts)
+  if (!is.null(texts$sequences)) model$parameters$members <- NULL
+  settled <- if (length(texts) == 0) with_classes(model, y, given) else list(model = model, y = as_text(y), given = given)
   y <- settled$y
   rows <- if (is.null(y)) max(vapply(model$parameters, NROW, 1L)) else NROW(y)
   parameter <- function(name, x) numbers("parameter", gsub("_", "-", name), x, rows)
@@ -76,9 +79,9 @@ as_model <- function(x, y, given) {
   if (!is.null(y)) {
     columns <- c(columns, list(if (is.factor(y) || is.character(y)) labelled("y", "y", y) else numbers("y", "y", y)))
   }
-  if (!is.null(top)) {
-    cells <- labelled("top_labels", "top_labels", as.vector(t(as.matrix(top))))
-    columns <- c(columns, list(utils::modifyList(cells, list(axes = I(NCOL(top))))))
+  for (role in names(texts)) {
+    cells <- labelled(role, role, as.vector(t(as.matrix(texts[[role]]))))
+    columns <- c(columns, list(utils::modifyList(cells, list(axes = I(NCOL(texts[[role]]))))))
   }
   roles <- c("sample_weights", "cluster", "time", "id", "by", "features", "event", "long", "key")
   for (role in intersect(roles, names(given))) columns <- c(columns, beside(role, given[[role]]))

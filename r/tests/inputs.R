@@ -82,3 +82,7 @@ top <- predictions("categorical", log_probs = log(rbind(c(0.5, 0.25), c(0.5, 0.1
 same(log_loss(top, c("a", "b")), -mean(log(c(0.25, 0.5))))
 weighted <- predictions("ensemble", members = rbind(0:1, c(2, -1)), member_weights = rbind(1:2, 2:1))
 same(crps(weighted, c(0.5, 4)), crps(predictions("ensemble", members = rbind(c(0, 1, 1), c(2, 2, -1))), c(0.5, 4)))
+
+# Sequences: from kitten it is 3 to sitting and 1 to mitten, and those are 3 apart.
+words <- predictions("sequences", members = rbind(c("sitting", "mitten"), c("a", "a")))
+same(estimate(words, c("kitten", "b"), "energy")$value, (2 - 3 / 4 + 1) / 2)

@@ -240,6 +240,7 @@ impl<T: Embed + Clone> Testable for Ensemble<T> {
     fn tested_by() -> Abilities<Self> {
         Abilities {
             members: Some((Self::independent, Self::exchange, Self::pooled)),
+            unround: Some(rounding::of_any_members),
             ..Abilities::new().named("ensemble")
         }
     }

@@ -13,7 +13,7 @@ use crate::base::random::{Purpose, digest};
 use crate::family::{Bernoulli, Categorical, Classifier, Ensemble, Quantiles, Univariate};
 use crate::numeric::special::normal_quantile;
 use crate::numeric::summary::{Moments, quantile, sorted};
-use crate::{Dataset, Generator, PredictiveDistribution, Result};
+use crate::{Dataset, Embed, Error, Generator, PredictiveDistribution, Result};
 
 /// Fewer rows, or fewer different values, can lie on a grid by chance or by their nature.
 const FEWEST_ROWS: usize = 20;
@@ -177,6 +177,24 @@ fn of_points<D: PredictiveDistribution<Target = f64>>(
 pub(super) fn of_members(data: &Dataset<Ensemble>, _: Position<'_>) -> Unrounded<Ensemble> {
     let found = step(data, FINEST[0], |p| Moments::of(p.members()).variance().sqrt());
     of_points(data, found, Ensemble::independent, |_, members| Ensemble::new(members))
+}
+
+/// The same for ensembles of anything, if that is numbers.
+pub(super) fn of_any_members<T: Embed + Clone>(
+    data: &Dataset<Ensemble<T>>,
+    position: Position<'_>,
+) -> Unrounded<Ensemble<T>> {
+    fn converted<A: Embed + Clone, B: Embed + Clone>(
+        data: &Dataset<Ensemble<A>>,
+    ) -> Result<Dataset<Ensemble<B>>> {
+        let convert =
+            |a: &A| B::of_number(a.coordinates()[0]).ok_or_else(|| Error::unsupported("this is no number"));
+        let (predictions, outcomes): (Vec<_>, Vec<_>) =
+            data.map(100.0, |p, y| Ok((p.mapped(convert)?, convert(y)?)))?.into_iter().unzip();
+        Ok(Dataset::unchecked(predictions.into(), outcomes.into()).under(data.design()))
+    }
+    let found = T::of_number(0.0).map(|_| of_members(&converted(data)?, position)).transpose()?.flatten();
+    found.map(|(numbers, rounding)| Ok((converted(&numbers)?, rounding))).transpose()
 }
 
 pub(super) fn of_quantiles(data: &Dataset<Quantiles>, _: Position<'_>) -> Unrounded<Quantiles> {

@@ -14,9 +14,22 @@ use std::borrow::Cow;
 pub trait Embed: Send + Sync {
     /// The coordinates, which must be finite.
     fn coordinates(&self) -> Cow<'_, [f64]>;
+
+    /// Lets code for ensembles of anything find those of numbers.
+    #[doc(hidden)]
+    fn of_number(_number: f64) -> Option<Self>
+    where
+        Self: Sized,
+    {
+        None
+    }
 }
 
 impl Embed for f64 {
+    fn of_number(number: f64) -> Option<Self> {
+        Some(number)
+    }
+
     fn coordinates(&self) -> Cow<'_, [f64]> {
         std::slice::from_ref(self).into()
     }

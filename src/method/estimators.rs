@@ -126,7 +126,7 @@ pub(crate) const TABLE: &[(&str, Recipe, &str)] = &[
         "The share of outcomes in a central --interval"),
     ("set-coverage", Measure(super::tokens::set_coverage),
         "The same for the smallest sets of classes"),
-    ("perplexity", Measure(super::tokens::perplexity),
+    ("perplexity", Measure(perplexity),
         "The exponential of the log loss of classes"),
     ("skill", Measure(measures::skill),
         "The share of the base rate's score that the model saves"),
@@ -219,3 +219,8 @@ pub(crate) fn needed_scoring(view: &View<'_>, name: &str, context: &Context<'_>)
 pub const ESTIMATES: &[&str] = column!(TABLE, 0);
 /// A line on each of the [`ESTIMATES`].
 pub const ESTIMATES_HELP: &[&str] = column!(TABLE, 2);
+
+fn perplexity(view: &View<'_>, context: &Context<'_>) -> Result<crate::estimator::Estimate> {
+    view.data.classes().ok_or_else(|| view.refuse("the perplexity"))?;
+    Ok(super::tokens::of_log_loss(&needed_scoring(view, "log-loss", context)?.estimate(&view.data)?))
+}

@@ -1,6 +1,5 @@
 //! What users of language models ask of many classes.
 
-use super::jobs;
 use crate::Result;
 use crate::base::number::{Short, percent};
 use crate::base::{check, parallel};
@@ -15,11 +14,6 @@ const USUAL_SET: f64 = 0.9;
 pub(crate) fn of_log_loss(loss: &Estimate) -> Estimate {
     let bounds = loss.interval().map(|span| Span { low: span.low.exp(), high: span.high.exp() });
     Estimate { bounds, ..Estimate::plain("perplexity", loss.value.exp(), loss.n) }
-}
-
-pub(super) fn perplexity(view: &View<'_>, context: &Context<'_>) -> Result<Estimate> {
-    view.data.classes().ok_or_else(|| view.refuse("the perplexity"))?;
-    Ok(of_log_loss(&jobs::score(view, "log-loss", context)?))
 }
 
 /// How often the fewest classes that have some probability hold the outcome. Equally likely ones enter together.

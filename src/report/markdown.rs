@@ -23,7 +23,7 @@ fn plain(text: &str) -> String {
         if "@#:".contains(sign) && next != ' ' || sign == '.' && next.is_alphabetic() {
             shown.push_str("&#8203;");
         }
-        is_first_word &= sign != ' ';
+        is_first_word &= sign.is_ascii_digit() || shown.trim().is_empty();
     }
     shown
 }

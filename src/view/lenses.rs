@@ -181,6 +181,7 @@ impl View<'_> {
             is_pit,
             has_dates: self.has_dates,
             marks: None,
+            quantities: self.quantities.clone(),
             labels: self.labels.clone(),
             all_rows: None,
             counts,

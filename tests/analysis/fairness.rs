@@ -117,7 +117,8 @@ fn a_rare_large_loss_counts_though_it_did_not_occur() {
 fn a_model_that_is_far_too_sure_is_not_called_biased() {
     let biased = count(40, |rng| {
         let found = findings(&events(900, rng, |z| [z + 7.0 * z.signum(), (z + 7.0 * z.signum()) / 2.8])?)?;
-        assert_eq!(found[0].kind, Overconfident);
+        // Each end of the risks is a region that is too sure.
+        assert!(matches!(found[0].kind, Overconfident | Region), "{found:?}");
         Ok(found.iter().any(|finding| matches!(finding.kind, BiasedUp | BiasedDown)))
     });
     assert!(biased <= 2, "{biased}");

@@ -16,6 +16,7 @@ mod layouts;
 mod logits;
 mod maps;
 mod measures;
+mod objects;
 mod partial;
 mod readers;
 mod repair;

@@ -106,7 +106,7 @@ fn rows_have_their_own_classes() -> Result<()> {
     let cells = "A,B,C,y\n0.75,0.25,,B\n0.2,0.3,0.5,C\n";
     let top = "s,t,p,q,y\nthe,The,0.5,0.25,a\nb,a,0.5,0.1,b\n";
     for (file, words) in
-        [(lists, "probs=p"), (cells, "skip-missing-classes"), (top, "probs=p,q top-labels=s,t")]
+        [(lists, "probs=p first-label=0"), (cells, "skip-missing-classes"), (top, "probs=p,q top-labels=s,t")]
     {
         let words = format!("target=y {words}");
         assert!((estimate("log-loss", file, &words)? - wanted).abs() < 1e-12, "{words}");

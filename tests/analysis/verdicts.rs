@@ -128,7 +128,8 @@ fn approximate_tests_warn_of_few_rows() -> Result<()> {
     for test in ["bootstrap", "block", "cme"] {
         assert!(warns(test, &coins(30, 0.6)?) && !warns(test, &coins(1000, 0.6)?), "{test}");
     }
-    assert!(warns("bootstrap", &coins(1000, 0.005)?) && !warns("exact", &coins(2, 0.6)?));
+    // With rare events the bootstrap redraws the outcomes, and so holds its level.
+    assert!(!warns("bootstrap", &coins(1000, 0.005)?) && !warns("exact", &coins(2, 0.6)?));
     let two = Dataset::new([Bernoulli::new(0.3)?; 2], [true; 2])?;
     assert!(BootstrapTest::new(TensorProduct::for_data(&two)?).run(&two)?.to_string().contains("caution"));
     Ok(())

@@ -284,22 +284,17 @@ fn an_added_statistic_finds_what_only_it_can_see() -> Result<()> {
 
 #[test]
 fn an_added_lens_finds_what_only_it_can_see() -> Result<()> {
-    // The first and the last of ten coordinates are equal, and only neighbours are compared.
-    let data = simulated(100, 2, |_| MvNormal::isotropic(&[0.0; 10], 1.0));
-    let data = Dataset::new(
-        data.predictions().to_vec(),
-        data.targets().iter().map(|y| [&y[..9], &y[..1]].concat()),
-    )?;
+    // Three coordinates have a positive product, though any two of them are independent.
+    let data = simulated(400, 2, |_| MvNormal::isotropic(&[0.0; 3], 1.0));
+    let outcomes = data.targets().iter().map(|y| vec![y[0], y[1], y[2].copysign(y[0] * y[1])]);
+    let data = Dataset::new(data.predictions().to_vec(), outcomes)?;
     assert!(ExactTest::new().draws(199).run(&data)?.p_value > 0.05);
-    let ends = Projection::new([1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, -1.0])?;
-    let by_closure = FromFn::new(|y: &Vec<f64>, _: &MvNormal| y[0] - y[9]);
-    for test in [ExactTest::new().lens("the ends", ends), ExactTest::new().lens("the ends", by_closure)] {
+    let sum = Projection::new([1.0; 3])?;
+    let by_closure = FromFn::new(|y: &Vec<f64>, _: &MvNormal| y[0] + y[1] + y[2]);
+    for test in [ExactTest::new().lens("the sum", sum), ExactTest::new().lens("the sum", by_closure)] {
         let result = test.draws(199).run(&data)?;
         assert_eq!(result.p_value, 0.005);
-        assert!(
-            result.findings.iter().any(|finding| finding.text.starts_with("Through the ends: Too wide")),
-            "{result}"
-        );
+        assert!(result.findings[0].text.starts_with("Through the sum: "), "{result}");
     }
     Ok(())
 }

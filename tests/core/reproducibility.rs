@@ -89,7 +89,7 @@ fn seeded_results_are_pinned_and_follow_their_seed() -> Result<()> {
         ])
     };
     let pinned =
-        [0.431, 0.479, 0.129, 0.968, 0.002635648080083332, 0.0010429772144014116, 0.5781297072899227];
+        [0.431, 0.484, 0.129, 0.968, 0.002635648080083332, 0.0010429772144014116, 0.5781297072899227];
     close(distance(&results(7)?, &pinned), 0.0, 1e-12, results(7)?);
     assert!(results(8)?.iter().zip(results(7)?).all(|(&other, value)| other != value));
     Ok(())

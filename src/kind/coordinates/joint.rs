@@ -4,13 +4,24 @@
 
 use nalgebra::DMatrix;
 
-use super::null::Null;
 use super::residuals::{BIAS, Residuals};
+use crate::ability::Rows;
 use crate::base::parallel;
 use crate::base::random::Purpose;
 use crate::engine::{LANES, Lanes, largest};
 use crate::numeric::simd;
 use crate::{Generator, Result};
+
+/// The residuals of outcomes, and of their redraws.
+pub(super) trait Redrawn: Sync {
+    fn rows(&self) -> &dyn Rows;
+
+    /// The outcome's coordinates, and the Mahalanobis distance if it counts.
+    fn coordinates(&self) -> usize;
+
+    /// Writes one row's residuals, for each coordinate of one lane after another.
+    fn fill(&self, row: usize, lanes: Lanes<'_>, rng: &mut Generator, out: &mut [Residuals]) -> Result<()>;
+}
 
 /// All pairs of about 280 coordinates. More are paired only within runs of neighbours, or a redraw would need megabytes.
 const MOST_PAIRS: usize = 40_000;
@@ -57,9 +68,9 @@ pub(super) struct Joint {
 }
 
 impl Joint {
-    pub(super) fn new(null: &Null<'_>, seed: u64) -> Result<Self> {
-        let d = null.dimension;
-        let n = null.rows.len();
+    pub(super) fn new(null: &dyn Redrawn, seed: u64) -> Result<Self> {
+        let d = null.rows().dimension();
+        let n = null.rows().len();
         let run = (2 * MOST_PAIRS / d).max(2);
         let pairs = (0..d)
             .flat_map(|k| (k - k % run..k).map(move |j| (j, k)))
@@ -77,19 +88,19 @@ impl Joint {
         let mut products = vec![0.0; this.pairs.len()];
         parts.iter().for_each(|part| simd::add_scaled(&mut products, 1.0, part));
         this.expected = this.correlations(&products, &|_| 0.0, 1.0);
-        let items = n * null.rows.members(0).map_or(LANES, |members| LANES.min(members.len() / d + 1));
+        let items = n * null.rows().members(0).map_or(LANES, |members| LANES.min(members.len() / d + 1));
         this.weights = [this.variogram(d), this.whitened(d, run, items), this.total()];
         Ok(this)
     }
 
     /// Each coordinate's normal score in each lane.
-    fn scores(&self, null: &Null<'_>, row: usize, lanes: Lanes<'_>) -> Result<Vec<Lane>> {
+    fn scores(&self, null: &dyn Redrawn, row: usize, lanes: Lanes<'_>) -> Result<Vec<Lane>> {
         let count = null.coordinates();
         let mut drawn = vec![Residuals::default(); lanes.count() * count];
         null.fill(row, lanes, &mut Generator::keyed(self.key, Purpose::Locations, row as u64), &mut drawn)?;
         let of =
             |k: usize| std::array::from_fn(|lane| drawn.get(lane * count + k).map_or(0.0, |each| each[BIAS]));
-        Ok((0..null.dimension).map(of).collect())
+        Ok((0..null.rows().dimension()).map(of).collect())
     }
 
     /// Adds the products of some rows. `scores` has those rows for each coordinate.
@@ -181,7 +192,7 @@ impl Joint {
 
     /// For each pair of two, each form, and last the sum of the squares: its value in this row, and its mean and variance
     /// among redraws.
-    pub(super) fn of_row(&self, null: &Null<'_>, row: usize) -> Result<Vec<[f64; 3]>> {
+    pub(super) fn of_row(&self, null: &dyn Redrawn, row: usize) -> Result<Vec<[f64; 3]>> {
         let observed = self.scores(null, row, Lanes::Observed)?;
         let drawn = self.scores(null, row, Lanes::Redrawn(LANES))?;
         let summary = |own: f32, lanes: Lane| {
@@ -207,9 +218,9 @@ impl Joint {
     }
 
     /// The pairs whose observed correlation is furthest off.
-    pub(super) fn furthest(&self, null: &Null<'_>, most: usize) -> Result<Vec<(usize, usize)>> {
+    pub(super) fn furthest(&self, null: &dyn Redrawn, most: usize) -> Result<Vec<(usize, usize)>> {
         let mut products = vec![0.0; self.pairs.len()];
-        for row in 0..null.rows.len() {
+        for row in 0..null.rows().len() {
             let scores = self.scores(null, row, Lanes::Observed)?;
             let each = products.iter_mut().zip(&self.pairs);
             each.for_each(|(sum, &(j, k))| *sum += f64::from(scores[j][0] * scores[k][0]));

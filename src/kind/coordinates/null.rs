@@ -2,7 +2,7 @@
 
 use rand::{Rng, RngExt};
 
-use super::joint::Joint;
+use super::joint::{Joint, Redrawn};
 use super::residuals::{BIAS, CELLS, Residuals, TABLE};
 use crate::ability::{Pits, Rows};
 use crate::base::{check, limits, parallel};
@@ -263,5 +263,19 @@ impl<'a> Null<'a> {
             }
         }
         Ok(())
+    }
+}
+
+impl Redrawn for Null<'_> {
+    fn rows(&self) -> &dyn Rows {
+        self.rows
+    }
+
+    fn coordinates(&self) -> usize {
+        self.coordinates()
+    }
+
+    fn fill(&self, row: usize, lanes: Lanes<'_>, rng: &mut Generator, out: &mut [Residuals]) -> Result<()> {
+        self.fill(row, lanes, rng, out)
     }
 }

@@ -10,13 +10,14 @@ mod interval_score;
 mod learned;
 mod named;
 mod probes;
+mod read;
 mod redraws;
 mod report;
 mod search;
 #[cfg(test)]
 mod worlds;
 
-pub(crate) use named::quantiles;
+pub(crate) use read::quantiles;
 
 use std::sync::Arc;
 

@@ -1,9 +1,11 @@
 //! Each extension accepts calibrated waiting times and rejects ones that last twice as long.
 
+use calibrant::analysis::{Objects, Options};
 use calibrant::estimator::Ucme;
 use calibrant::hypothesis::{BoundTest, CmeTest, FindingKind, TestResult};
 use calibrant::kernel::Embedding;
 use calibrant::prelude::*;
+use calibrant::rand::RngExt;
 use calibrant::{Report, Result};
 use calibrant_downstream::{MeanExcess, Reciprocal, Survives, Waiting};
 
@@ -112,6 +114,35 @@ fn the_manual_gets_its_report() -> Result<()> {
 
     assert!(ConsistencyTest::new(MeanExcess).run(&data)?.p_value <= 0.01);
     Ok(())
+}
+
+/// An order of five items.
+type Ranking = [u8; 5];
+
+/// The best order, after so many swaps of neighbours.
+#[derive(Clone)]
+struct Swapped(usize);
+
+impl PredictiveDistribution for Swapped {
+    type Target = Ranking;
+
+    fn sample(&self, rng: &mut Generator) -> Ranking {
+        let mut ranking = [0, 1, 2, 3, 4];
+        (0..self.0).map(|_| rng.random_range(0..4)).for_each(|k| ranking.swap(k, k + 1));
+        ranking
+    }
+}
+
+#[test]
+fn outcomes_without_coordinates_get_a_report() -> Result<()> {
+let outcomes = Dataset::simulate(vec![Swapped(5); 200], &mut Generator::new(1))?.targets().to_vec();
+let data = Dataset::new(vec![Swapped(3); 200], outcomes)?;
+
+let footrule = |a: &Ranking, b: &Ranking| Ok((0..5).map(|k| f64::from(a[k].abs_diff(b[k]))).sum());
+let rankings = Objects::from_fn(footrule).quantity("first item", |ranking, _| ranking[0].into());
+let report = rankings.drawn(&data)?.report(&Options::new())?;
+assert_eq!(report.findings[0].kind, FindingKind::TooNarrow);
+Ok(())
 }
 
 #[test]

@@ -68,6 +68,11 @@ impl Model {
             input = match (role.as_str(), array) {
                 ("parameter", Some(array)) => input.parameter(name, array),
                 ("y", Some(array)) => input.targets(array),
+                ("sequences", None) => {
+                    let rows = labels.chunks(axes.iter().product::<usize>().max(1)).map(<[_]>::to_vec).collect();
+                    let outcomes = self.columns.iter().find(|column| column.role == "y");
+                    input.sequences(rows, outcomes.ok_or("sequences need outcomes")?.labels.clone())?
+                }
                 ("y", None) => input.labels(labels),
                 ("top_labels", None) => {
                     let rows: Vec<_> = labels.chunks(axes.iter().product::<usize>().max(1)).map(<[_]>::to_vec).collect();

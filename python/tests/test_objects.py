@@ -1,0 +1,68 @@
+"""Any objects, sequences, quantities, and functions as lenses."""
+
+import calibrant
+import numpy as np
+import pandas as pd
+import pytest
+
+
+def differing(a, b):
+    return len(a ^ b)
+
+
+def test_objects_reach_the_distance_unchanged():
+    members, y = [[{1}, {1, 2}], [set(), {3}, {4}]], [{2}, {3, 4}]
+    wanted = (1.5 - 1 / 4 + 4 / 3 - 4 / 9) / 2
+    assert calibrant.energy(calibrant.Ensemble(members, distance=differing), y) == pytest.approx(wanted)
+    with pytest.raises(ValueError, match="order"):
+        calibrant.energy(calibrant.Ensemble(pd.Series(members), distance=differing), pd.Series(y, index=[1, 0]))
+    with pytest.raises(ValueError, match="distance"):
+        calibrant.energy(calibrant.Ensemble(members, distance=lambda a, b: np.nan), y)
+
+
+def test_sequences_come_as_lists_or_as_a_frame():
+    members = [["sitting", "mitten"], ["a", None]]
+    for given in (members, pd.DataFrame(members)):
+        value = calibrant.energy(calibrant.Sequences(given), ["kitten", "b"], skip_missing_members=True)
+        assert value == (2 - 3 / 4 + 1) / 2
+    with pytest.raises(ValueError, match="skip_missing_members"):
+        calibrant.energy(calibrant.Sequences(members), ["kitten", "b"])
+    with pytest.raises(TypeError, match="list"):
+        calibrant.energy(calibrant.Sequences(["ab", "cd"]), ["ab", "cd"])
+
+
+def test_a_quantity_of_vectors_is_named():
+    rng = np.random.default_rng(1)
+    members, y = rng.normal(size=(100, 9, 3)), rng.normal(size=(100, 3))
+    y[:, 2] = np.copysign(y[:, 2], y[:, 0] * y[:, 1])
+    report = calibrant.report(calibrant.Ensemble(members), y, quantities={"product": np.prod, "sum": sum})
+    assert report.findings[0].quantity == "product"
+    with pytest.raises(ValueError, match="quantities"):
+        calibrant.energy(calibrant.Ensemble(members), y, quantities={"sum": sum})
+    with pytest.raises(TypeError, match="samples"):
+        calibrant.report(calibrant.Normal(0, 1), y[:, 0], quantities={"size": abs})
+
+
+def test_a_lens_forgets_all_but_the_law_of_its_value():
+    rng = np.random.default_rng(2)
+    mean, y = rng.normal(size=(2, 400))
+
+    def standardised(y, p):
+        return (y - p.mean) / p.sd
+
+    assert calibrant.test(calibrant.Normal(mean, 2**0.5), y).p_value <= 0.01
+    assert calibrant.test(calibrant.Normal(mean, 2**0.5), y, lens=standardised).p_value > 0.05
+    assert calibrant.test(calibrant.Normal(mean, 1.0), y, lens=standardised).p_value <= 0.01
+    probs, labels = rng.dirichlet([1, 1, 1], 200), rng.integers(0, 3, 200)
+    own = calibrant.ece(probs, labels, lens=lambda y, p: y == p.argmax())
+    assert own == pytest.approx(calibrant.ece(probs, labels, lens="confidence"))
+
+
+def test_the_users_exceptions_come_out():
+    def fails(*_):
+        raise KeyError("mine")
+
+    with pytest.raises(KeyError, match="mine"):
+        calibrant.report([0.5] * 4, [0, 1] * 2, lens=fails)
+    with pytest.raises(KeyError, match="mine"):
+        calibrant.Watch().update(calibrant.Ensemble([[1, 2]], distance=fails), [3])
