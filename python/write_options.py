@@ -25,6 +25,7 @@ DATA = [
     ("cluster", "Any", "Rows with one label may depend on each other"),
     ("time", "Any", "When each forecast was made: numbers or dates"),
     ("event", "ArrayLike", "The outcomes are times: true if the event came then, false if the row was censored"),
+    ("entry", "ArrayLike", "For censored times: when each row came under observation"),
     ("id", "Any", "What to call the rows where a report names them"),
     ("by", "Any", "Each row's subgroup, or a data frame of them"),
     ("features", "Any", "A data frame to search for subgroups in which the model fails"),
@@ -32,6 +33,8 @@ DATA = [
     ("locations", "tuple[Any, Any]", "Predictions and outcomes at which ucme and cme probe"),
     ("threads", "int", "The most threads to use, which no result depends on [default: all cores]"),
 ]
+#: The keywords that name a value in the column of events.
+CODES = ("cause", "censored")
 HEAD = '''"""The keywords of all functions. ``write_options.py`` writes this file from the library's table."""
 
 from collections.abc import Sequence
@@ -64,8 +67,10 @@ def source() -> str:
     everyone = commands["family"]
     keywords = list(DATA)
     for name, kind, choices, help_text, _ in table:
+        if name in CODES:
+            keywords.append((name, "int | str", help_text))
         # The method is an argument of its own.
-        if kind and name != "method":
+        elif kind and name != "method":
             listed = "Literal[" + ", ".join(f'"{choice}"' for choice in choices) + "]"
             keywords.append((name.replace("-", "_"), listed if choices else TYPES[kind], help_text))
     # Keywords that the same commands take share a class, which is called after the first.

@@ -56,7 +56,7 @@ from ._functions import (
 )
 from ._messages import CalibrantWarning, SmallSampleWarning
 from ._options import Options
-from ._partial import Quantiles, SurvivalCurve
+from ._partial import IncidenceCurve, Quantiles, SurvivalCurve
 from ._records import Record, Table
 from ._repair import Comparison, Map, compare, recalibrate
 from ._results import Decomposition, Diagram, Estimate, Report, TestResult
@@ -82,6 +82,7 @@ __all__ = [
     "Family",
     "Gamma",
     "Hurdle",
+    "IncidenceCurve",
     "Laplace",
     "LogNormal",
     "Map",

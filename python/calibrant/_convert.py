@@ -61,6 +61,8 @@ class Design:
     steps: int | None = None
     ids: list[str] | None = None
     events: Matrix | None = None
+    event_labels: list[str] | None = None
+    entries: Matrix | None = None
     long: tuple[Matrix, list[str]] | None = None
 
 
@@ -200,8 +202,12 @@ def _design(columns: Mapping[str, Values], steps: object) -> Design:
             design.weights = Matrix(values.numbers(name), values.names)
         elif name == "cluster":
             design.clusters = _labels(name, values)
-        elif name == "event":
+        elif name == "event" and values.array.dtype.kind in "biuf":
             design.events = Matrix(values.numbers(name), None)
+        elif name == "event":
+            design.event_labels = _labels(name, values)
+        elif name == "entry":
+            design.entries = Matrix(values.numbers(name), None)
         elif name == "id":
             design.ids = _ids(values)
         elif name == "time":
@@ -256,7 +262,8 @@ def options(given: Mapping[str, object]) -> dict[str, str]:
 def split(given: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """Part the keywords that take a value for each row from the rest."""
     rest = dict(given)
-    return {name: rest.pop(name, None) for name in ("by", "features", "id", "event", *DESIGN_COLUMNS)}, rest
+    names = ("by", "features", "id", "event", "entry", *DESIGN_COLUMNS)
+    return {name: rest.pop(name, None) for name in names}, rest
 
 
 def call(predictions: Predictions, y: Outcomes, given: Mapping[str, Any]) -> tuple[Batch, dict[str, str], int]:

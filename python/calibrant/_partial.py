@@ -36,7 +36,7 @@ def _are_steps(curves: Any) -> bool:
 
 
 class SurvivalCurve(Family):
-    """The chance of no event so far, with a column for each of the ``times``, and linear between them.
+    """The chance of no event so far, with a column for each of the ``times``. Nothing is assumed between them.
 
     Without ``times``, it takes what ``predict_survival_function`` gives in scikit-survival or lifelines.
     """
@@ -58,6 +58,25 @@ class SurvivalCurve(Family):
             raise TypeError("give the time of each column with times=")
         super().__init__(survival=survival)
         self._options = {"times": np.atleast_1d(np.asarray(times, dtype=float))}
+
+
+class IncidenceCurve(Family):
+    """The risk so far of one cause among competing ones, with a column for each of the ``times``."""
+
+    _name = "incidence-curve"
+
+    def __init__(self, incidence: ArrayLike, times: ArrayLike) -> None:
+        super().__init__(incidence=incidence)
+        self._options = {"times": np.atleast_1d(np.asarray(times, dtype=float))}
+
+
+def _holds_events(y: Any) -> bool:
+    """Whether it has scikit-survival's fields: the event, or the code of its cause, and then the time."""
+    fields = getattr(getattr(y, "dtype", None), "names", None) or ()
+    if len(fields) != 2:
+        return False
+    first, second = (y[name].dtype.kind for name in fields)
+    return second != "b" and (first == "b" or (first in "iu" and fields[0].lower() in ("event", "status")))
 
 
 def _in_order(curves: SurvivalCurve, *columns: Any) -> SurvivalCurve:
@@ -85,9 +104,8 @@ def _in_order(curves: SurvivalCurve, *columns: Any) -> SurvivalCurve:
 
 def censored(predictions: Any, y: Any, event: Any) -> tuple[Any, Any, Any]:
     """Unpack scikit-survival's outcomes, and know its curves and those of lifelines."""
-    fields = getattr(getattr(y, "dtype", None), "names", None) or ()
-    if event is None and len(fields) == 2 and [y[name].dtype.kind == "b" for name in fields] == [True, False]:
-        event, y = (y[name] for name in fields)
+    if event is None and _holds_events(y):
+        event, y = (y[name] for name in y.dtype.names)
     is_table = hasattr(predictions, "iloc") and predictions.ndim == 2 and event is not None
     is_by_time = is_table and predictions.shape[1] == len(y) and predictions.index.dtype.kind == "f"
     if is_by_time or (not isinstance(predictions, list) and _are_steps(predictions)):

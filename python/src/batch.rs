@@ -66,6 +66,8 @@ struct Design<'py> {
     steps: Option<usize>,
     ids: Option<Vec<String>>,
     events: Option<Matrix<'py>>,
+    event_labels: Option<Vec<String>>,
+    entries: Option<Matrix<'py>>,
     long: Option<(Matrix<'py>, Vec<String>)>,
 }
 
@@ -80,10 +82,14 @@ impl Design<'_> {
         if let Some(events) = &self.events {
             input = input.events(events.array()?);
         }
+        if let Some(entries) = &self.entries {
+            input = input.entry_times(entries.array()?);
+        }
         if let Some((levels, keys)) = &self.long {
             input = input.long(levels.array()?, keys);
         }
         input = self.clusters.iter().fold(input, Input::clusters);
+        input = self.event_labels.iter().fold(input, Input::event_labels);
         input = self.dates.iter().fold(input, Input::dates);
         input = self.ids.iter().fold(input, Input::ids);
         Ok(self.steps.into_iter().fold(input, Input::steps_ahead))

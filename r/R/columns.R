@@ -135,6 +135,7 @@ beside <- function(role, x) {
       list(column(role, role, labels = do.call(paste, c(parts, sep = ", "))))
     },
     time = list(time_column(x)),
+    event = list(if (is.factor(x) || is.character(x)) labelled(role, role, x) else numbers(role, role, x)),
     cluster = ,
     id = list(labelled(role, role, x)),
     list(numbers(role, role, x))

@@ -18,7 +18,7 @@ single <- function(name) {
   function(predictions, y, ..., na.rm = FALSE) { # nolint: object_name_linter.
     given <- list(...)
     if (!is.null(given[["by"]])) refuse("a single number takes no `by`; estimate has the groups")
-    needed <- c(as_predictions(predictions)$parameters, plain(c(list(y), given[c("sample_weights", "event")])))
+    needed <- c(as_predictions(predictions)$parameters, plain(c(list(y), given[c("sample_weights", "event", "entry")])))
     has_gaps <- any(vapply(needed, anyNA, TRUE))
     if (has_gaps && !na.rm && !isTRUE(given[["skip_missing_members"]])) return(NA_real_)
     estimate(predictions, y, name, ..., na.rm = na.rm)$value

@@ -53,19 +53,37 @@ spelled <- function(given) {
   stats::setNames(words, gsub("_", "-", sub("^na.rm$", "drop_missing", as.character(names(given)))))
 }
 
+# The events and entry times of a Surv object. In its multi-state forms, `cause` names a state.
+with_follow_up <- function(y, given) {
+  type <- attr(y, "type")
+  if (!type %in% c("right", "counting", "mright", "mcounting")) {
+    refuse("times that are left-censored or interval-censored are not supported")
+  }
+  own <- intersect(c("event", "censored", if (ncol(y) == 3) "entry"), names(given))
+  if (length(own) > 0) refuse(paste0("the Surv object already says what `", own[1], "` would"))
+  given$event <- unclass(y)[, "status"]
+  if (ncol(y) == 3) given$entry <- unclass(y)[, "start"]
+  states <- attr(y, "states")
+  if (length(states) == 0 || length(states) == 1 && is.null(given[["cause"]])) return(given)
+  cause <- match(as.character(given[["cause"]]), states)
+  if (length(cause) != 1 || is.na(cause)) {
+    refuse(paste("for competing risks, `cause` must name the predicted state, one of", toString(states)))
+  }
+  utils::modifyList(given, list(cause = cause, censored = 0))
+}
+
 as_model <- function(x, y, given) {
   if (length(given) > 0 && (is.null(names(given)) || !all(nzchar(names(given))))) refuse("name each further argument")
   model <- as_predictions(x)
   given <- Filter(Negate(is.null), utils::modifyList(model$extras, plain(given)))
   y <- plain(y)
   if (inherits(y, "Surv")) {
-    if (attr(y, "type") != "right") refuse("only right-censored times are supported: no competing risks or intervals")
-    given$event <- unclass(y)[, "status"]
-    y <- unclass(y)[, "time"]
+    given <- with_follow_up(y, given)
+    y <- unclass(y)[, ncol(y) - 1]
   }
   if (is.data.frame(y) && ncol(y) == 1) y <- y[[1]]
   model$parameters <- lapply(model$parameters, in_units_of, y)
-  for (name in intersect(c("horizon", "times"), names(given))) given[[name]] <- in_units_of(given[[name]], y)
+  for (name in intersect(c("horizon", "times", "entry"), names(given))) given[[name]] <- in_units_of(given[[name]], y)
   settled <- with_classes(model, y, given)
   y <- settled$y
   rows <- if (is.null(y)) max(vapply(model$parameters, NROW, 1L)) else NROW(y)
@@ -74,7 +92,7 @@ as_model <- function(x, y, given) {
   if (!is.null(y)) {
     columns <- c(columns, list(if (is.factor(y) || is.character(y)) labelled("y", "y", y) else numbers("y", "y", y)))
   }
-  roles <- c("sample_weights", "cluster", "time", "id", "by", "features", "event", "long", "key")
+  roles <- c("sample_weights", "cluster", "time", "id", "by", "features", "event", "entry", "long", "key")
   for (role in intersect(roles, names(given))) columns <- c(columns, beside(role, given[[role]]))
   list(family = model$family, columns = columns, options = spelled(settled$given[!names(settled$given) %in% roles]))
 }

@@ -12,7 +12,7 @@ compare(first, second, y, score, ...)
   \item{y}{The outcomes.}
   \item{score}{Such as \code{"brier"}, \code{"log_loss"}, \code{"crps"} or \code{"wis"}.}
   \item{\dots}{Columns with a value for each row: \code{sample_weights}, \code{cluster}, \code{time}, \code{event},
-    \code{id}, and \code{by} and \code{features}, which can be data frames. Also any of the \code{\link{arguments}}, such
+    \code{entry}, \code{id}, and \code{by} and \code{features}, which can be data frames. Also any of the \code{\link{arguments}}, such
     as \code{tolerance}, \code{steps_ahead}, \code{horizon}, \code{lens}, \code{bins} or \code{na.rm}.}
 }
 \value{

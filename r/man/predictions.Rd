@@ -11,7 +11,7 @@ predictions(family, ...)
 \arguments{
   \item{family}{One of the \code{\link{families}}.}
   \item{\dots}{Its parameters, by name. Quantiles also need \code{levels}, or in the long layout the columns \code{long}
-    and \code{key}. Survival curves need \code{times}.}
+    and \code{key}. Survival and incidence curves need \code{times}.}
 }
 \value{
 An object for \code{\link{report}} and the other functions.

@@ -33,8 +33,14 @@ if (requireNamespace("survival")) {
   same(log_loss(weibull, survival::Surv(c(1, 3), c(1, 0))), (log(2) + 0.5 + 1.5) / 2)
   curves <- data.frame(row = 1:2)
   curves$.pred <- rep(list(data.frame(.eval_time = c(1, 3), .pred_survival = c(0.8, 0.4))), 2)
-  same(log_loss(curves, survival::Surv(c(2, 1), c(1, 0))), -mean(log(c(0.2, 0.8))))
+  same(log_loss(curves, survival::Surv(c(2, 1), c(1, 0))), -mean(log(c(0.8 * 0.5, 0.8))))
   refused(report(weibull, survival::Surv(1:3, factor(0:2))), "competing risks")
+  same(log_loss(weibull, survival::Surv(c(0, 1), c(1, 3), c(1, 0))), (log(2) + 0.5 + 1) / 2)
+  states <- factor(c("relapse", "death", "alive", "alive"), c("alive", "death", "relapse"))
+  risks <- c(0.5, 0.4, 0.3, 0.2)
+  same(brier(risks, survival::Surv(1:4, states), horizon = 3, cause = "relapse"), (0.25 + 0.16 + 0.09 + 0.04) / 4)
+  same(brier(risks, 1:4, event = states, censored = "alive", horizon = 3, cause = "death"), (0.25 + 0.49) / 4)
+  refused(report(weibull, survival::Surv(1:3, 2:4, type = "interval2")), "interval-censored")
 }
 
 # Positions count from 1, and results become tables, plots and files.

@@ -185,6 +185,6 @@ impl Analysis<'_> {
     /// # Ok::<(), calibrant::Error>(())
     /// ```
     pub fn censored(mut self, events: impl IntoIterator<Item = bool>) -> Result<Self> {
-        kind::censor(&mut self.view, None, events.into_iter().collect()).map(|()| self)
+        kind::censor(&mut self.view, events.into_iter()).map(|()| self)
     }
 }

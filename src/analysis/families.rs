@@ -114,7 +114,8 @@ families! {
     "normal-mixture" Lists ["mean", "sd", Optional "weights": "default: equal"] => |b, _| b.mixture().map(View::new);
     "ensemble" Held ["members": "for vector outcomes, one whole member after another"] => |b, c| b.ensemble(c).map(View::new);
     "quantiles" Levels ["quantiles": "a column for each of the levels"] => kind::quantiles;
-    "survival-curve" Held ["survival": "a column for each of the times"] => kind::survival_curves;
+    "survival-curve" Held ["survival": "a column for each of the times"] => kind::curves::<false>;
+    "incidence-curve" Held ["incidence": "the risk so far, with a column for each of the times"] => kind::curves::<true>;
     plain:
     LogNormal "log-normal" [log_mean "log-mean": "the mean of the logarithm", log_sd "log-sd": "the standard deviation of the logarithm"].wasserstein();
     Gamma "gamma" [shape "shape", scale "scale"].wasserstein();

@@ -36,30 +36,87 @@ fn places([low, high]: [f64; 2], scale: Scale, count: u32) -> Vec<f64> {
     (0..=count).map(|k| place(k).clamp(low, high)).collect()
 }
 
-/// The predictions that a curve is drawn over. It would be guesswork among the furthest few.
-fn extent(data: &Dataset<Bernoulli>) -> ([f64; 2], Scale) {
-    let ends =
-        quantiles(&probabilities(data), data.design().all_copies().as_deref(), &[0.005, 0.9995, 0.995]);
-    if is_rare(data) && ends[0] > 0.0 && ends[1] > 10.0 * ends[0] {
-        ([ends[0], ends[1]], Scale::Logarithmic)
-    } else {
-        ([ends[0], ends[2]], Scale::Linear)
+/// The predictions under a chart. Each may stand for several rows.
+pub(crate) struct Risks {
+    pub(crate) values: Vec<f64>,
+    pub(crate) copies: Option<Vec<f64>>,
+    pub(crate) mean: f64,
+}
+
+/// At each of these predictions: the observed frequency, between the ends of its interval.
+type Curve<'c> = &'c dyn Fn(&[f64]) -> Result<Vec<[f64; 3]>>;
+
+impl Risks {
+    fn of(data: &Dataset<Bernoulli>) -> Self {
+        let values = probabilities(data);
+        let mean = data.design().mean(values.len(), |row| values[row]);
+        Self { values, copies: data.design().all_copies(), mean }
+    }
+
+    fn is_rare(&self) -> bool {
+        self.mean > 0.0 && self.mean < RARE
+    }
+
+    /// Those that a curve is drawn over. It would be guesswork among the furthest few.
+    fn extent(&self) -> ([f64; 2], Scale) {
+        let ends = quantiles(&self.values, self.copies.as_deref(), &[0.005, 0.9995, 0.995]);
+        if self.is_rare() && ends[0] > 0.0 && ends[1] > 10.0 * ends[0] {
+            ([ends[0], ends[1]], Scale::Logarithmic)
+        } else {
+            ([ends[0], ends[2]], Scale::Linear)
+        }
+    }
+
+    pub(crate) fn spline(&self, caption: &str, curve: Curve<'_>) -> Result<Chart> {
+        let (ends, scale) = self.extent();
+        let logit = |p: f64| logit(p.clamp(f64::MIN_POSITIVE, 1f64.next_down()));
+        // Even steps in p, and in the log odds for the corners.
+        let odds = places(ends.map(logit), Scale::Linear, 30).into_iter();
+        let odds = sorted(odds.chain(places(ends, scale, 40).into_iter().map(logit)).collect());
+        let places: Vec<f64> = odds.into_iter().map(expit).collect();
+        let curve: Vec<_> = places.iter().copied().zip(curve(&places)?).collect();
+        Ok(calibration_curve(["spline", caption], self, (ends, scale), &curve))
+    }
+
+    /// `shares` gives the share of all rows that one prediction stands for, without the event and with it.
+    pub(crate) fn decision(&self, shares: &dyn Fn(usize) -> [f64; 2]) -> Chart {
+        let top = quantiles(&self.values, self.copies.as_deref(), &[if self.is_rare() { 0.9995 } else { 0.99 }])[0];
+        let thresholds = places([0.0, top.clamp(1e-9, 0.95)], Scale::Linear, 100);
+        // The shares of the rows, without and with the event, that each threshold is the last to take.
+        let mut taken = vec![[0.0; 2]; thresholds.len()];
+        for (row, &p) in self.values.iter().enumerate() {
+            let last = thresholds.partition_point(|&threshold| threshold <= p) - 1;
+            let [without, with] = shares(row);
+            taken[last] = [taken[last][0] + without, taken[last][1] + with];
+        }
+        (1..taken.len()).rev().for_each(|k| taken[k - 1] = [0, 1].map(|y| taken[k - 1][y] + taken[k][y]));
+        let benefit = |t: f64, [without, with]: [f64; 2]| (t, with - without * t / (1.0 - t));
+        let model: Vec<_> = thresholds.iter().zip(&taken).map(|(&t, &shares)| benefit(t, shares)).collect();
+        let floor = model.iter().fold(-0.1 * taken[0][1], |floor, point| point.1.min(floor));
+        let everyone = thresholds.iter().map(|&t| benefit(t, taken[0])).filter(|point| point.1 >= floor);
+        let series = vec![
+            Series::new("act on none", Mark::Ideal, [0, 100].map(|k| (thresholds[k], 0.0))),
+            Series::new("act on all", Mark::Rival, everyone),
+            Series::new("act on the model", Mark::Line, model),
+        ];
+        let caption = "Acting on the rows at or above a threshold pays where the model's line is the highest. Choose \
+                       the threshold as the risk at which acting is just worth its cost.";
+        Chart::new("decision", caption, Axis::new("Threshold", Scale::Linear))
+            .panel(Axis::new("Net benefit per row", Scale::Linear), series)
     }
 }
 
 /// A curve of frequencies, each between the ends of its interval, above the predictions' histogram.
 fn calibration_curve(
     [key, caption]: [&str; 2],
-    data: &Dataset<Bernoulli>,
+    risks: &Risks,
     (ends, scale): ([f64; 2], Scale),
     curve: &[(f64, [f64; 3])],
 ) -> Chart {
     let edges = places(ends, scale, 40);
     let mut counts = [0.0; 40];
-    for (row, p) in
-        probabilities(data).into_iter().enumerate().filter(|(_, p)| (ends[0]..=ends[1]).contains(p))
-    {
-        counts[edges[1..40].partition_point(|&edge| edge < p)] += data.design().copies(row) as f64;
+    for (row, &p) in risks.values.iter().enumerate().filter(|(_, p)| (ends[0]..=ends[1]).contains(p)) {
+        counts[edges[1..40].partition_point(|&edge| edge < p)] += risks.copies.as_ref().map_or(1.0, |all| all[row]);
     }
     let middles = places(ends, scale, 80).into_iter().skip(1).step_by(2);
     // Far from the data the band can span many decades, which would flatten the rest.
@@ -81,20 +138,18 @@ fn calibration_curve(
 impl Chart {
     /// The curve of the [`Ici`](crate::estimator::Ici), with an interval at each point.
     pub fn spline(data: &Dataset<Bernoulli>) -> Result<Self> {
-        let (spline, (ends, scale)) = (Spline::new(data, "the spline curve")?, extent(data));
-        let logit = |p: f64| logit(p.clamp(f64::MIN_POSITIVE, 1f64.next_down()));
-        // Even steps in p, and in the log odds for the corners.
-        let odds = places(ends.map(logit), Scale::Linear, 30).into_iter();
-        let odds = sorted(odds.chain(places(ends, scale, 40).into_iter().map(logit)).collect());
-        let curve: Vec<_> = odds.iter().copied().map(expit).zip(spline.curve(&odds)?).collect();
+        let spline = Spline::new(data, "the spline curve")?;
+        let odds = |places: &[f64]| places.iter().map(|&p| logit(p)).collect::<Vec<_>>();
         let caption = "A logistic fit on a spline in the log odds. Below the diagonal, the event occurs less often \
                        than predicted. The interval holds at each point alone.";
-        Ok(calibration_curve(["spline", caption], data, (ends, scale), &curve))
+        Risks::of(data).spline(caption, &|places| spline.curve(&odds(places)))
     }
 
     /// The curve of the [`SmoothEce`]: each probability plus the smoothed residual there.
     pub fn smooth(data: &Dataset<Bernoulli>) -> Result<Self> {
-        let (sigma, (ends, scale)) = (SmoothEce::bandwidth(SmoothEce.estimate(data)?), extent(data));
+        let sigma = SmoothEce::bandwidth(SmoothEce.estimate(data)?);
+        let risks = Risks::of(data);
+        let (ends, scale) = risks.extent();
         let shares = data
             .iter()
             .enumerate()
@@ -124,7 +179,7 @@ impl Chart {
         let curve: Vec<_> = cells.iter().enumerate().map(point).collect();
         let caption = "Residuals smoothed as the smooth ECE smooths them. Below the diagonal, the event occurs less \
                        often than predicted. The interval holds at each point alone.";
-        Ok(calibration_curve(["smooth", caption], data, (ends, scale), &curve))
+        Ok(calibration_curve(["smooth", caption], &risks, (ends, scale), &curve))
     }
 
     /// The running sum that the [`Cumulative`] errors measure, against the share of the rows so far.
@@ -174,31 +229,7 @@ impl Chart {
     /// The decision curve of Vickers and Elkin (2006). Acting on the rows with p ≥ t has the net benefit
     /// (true positives − false positives·t/(1 − t))/n.
     pub fn decision(data: &Dataset<Bernoulli>) -> Result<Self> {
-        let top = quantiles(
-            &probabilities(data),
-            data.design().all_copies().as_deref(),
-            &[if is_rare(data) { 0.9995 } else { 0.99 }],
-        )[0];
-        let thresholds = places([0.0, top.clamp(1e-9, 0.95)], Scale::Linear, 100);
-        // The shares of the rows, without and with the event, that each threshold is the last to take.
-        let mut taken = vec![[0.0; 2]; thresholds.len()];
-        for (row, (p, &y)) in data.iter().enumerate() {
-            let last = thresholds.partition_point(|&threshold| threshold <= p.p()) - 1;
-            taken[last][usize::from(y)] += data.design().weight(row) / data.len() as f64;
-        }
-        (1..taken.len()).rev().for_each(|k| taken[k - 1] = [0, 1].map(|y| taken[k - 1][y] + taken[k][y]));
-        let benefit = |t: f64, [without, with]: [f64; 2]| (t, with - without * t / (1.0 - t));
-        let model: Vec<_> = thresholds.iter().zip(&taken).map(|(&t, &shares)| benefit(t, shares)).collect();
-        let floor = model.iter().fold(-0.1 * taken[0][1], |floor, point| point.1.min(floor));
-        let everyone = thresholds.iter().map(|&t| benefit(t, taken[0])).filter(|point| point.1 >= floor);
-        let series = vec![
-            Series::new("act on none", Mark::Ideal, [0, 100].map(|k| (thresholds[k], 0.0))),
-            Series::new("act on all", Mark::Rival, everyone),
-            Series::new("act on the model", Mark::Line, model),
-        ];
-        let caption = "Acting on the rows at or above a threshold pays where the model's line is the highest. Choose \
-                       the threshold as the risk at which acting is just worth its cost.";
-        Ok(Self::new("decision", caption, Axis::new("Threshold", Scale::Linear))
-            .panel(Axis::new("Net benefit per row", Scale::Linear), series))
+        let share = |row: usize| data.design().weight(row) / data.len() as f64;
+        Ok(Risks::of(data).decision(&|row| [false, true].map(|y| share(row) * f64::from(y == data.targets()[row]))))
     }
 }

@@ -11,7 +11,7 @@ mod simplex;
 mod timeline;
 
 pub use chart::{Axis, Chart, Mark, Panel, Scale, Series};
-pub(crate) use curves::{RARE, is_rare};
+pub(crate) use curves::{RARE, Risks, is_rare};
 pub use null::NullDistribution;
 pub use pit::{PitDiagram, PitPoint};
 pub use reliability::{Reliability, ReliabilityBin};

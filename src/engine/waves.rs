@@ -5,6 +5,7 @@ use std::f64::consts::{PI, SQRT_2};
 use crate::Design;
 use crate::base::monitor::interrupt_at;
 use crate::base::parallel::sort_pairs;
+use crate::numeric::tree::Tree;
 use crate::numeric::special::{normal_density, normal_quantile};
 
 /// Below this angle, sin(x)/x is 1 in single precision.
@@ -88,25 +89,6 @@ impl Waves {
     }
 }
 
-/// Sums of the masses below a rank (Fenwick 1994).
-struct Tree(Vec<f64>);
-
-impl Tree {
-    fn add(&mut self, rank: usize, mass: f64) {
-        let mut node = rank + 1;
-        while node < self.0.len() {
-            self.0[node] += mass;
-            node += 1 << node.trailing_zeros();
-        }
-    }
-
-    fn below(&self, rank: usize) -> f64 {
-        std::iter::successors(Some(rank), |&node| (node > 0).then(|| node & (node - 1)))
-            .map(|node| self.0[node])
-            .sum()
-    }
-}
-
 /// Ranks count each row by its weight and the variance of its residual, so that a fault that all rows share
 /// moves no wave. In a series later predictions depend on earlier outcomes, so a row is ranked among its
 /// own period and those before.
@@ -138,7 +120,7 @@ pub(super) fn waves(
         .flat_map(|(rank, tie)| tie.iter().map(move |pair| (pair.1 as usize, rank)))
         .collect();
     rows.sort_by_cached_key(|&(row, _)| periods.of[row]);
-    let (mut tree, mut at_rank, mut total) = (Tree(vec![0.0; n + 1]), vec![0.0; n], 0.0);
+    let (mut tree, mut at_rank, mut total) = (Tree::new(n), vec![0.0; n], 0.0);
     for (step, period) in rows.chunk_by(|a, b| periods.of[a.0] == periods.of[b.0]).enumerate() {
         interrupt_at(step);
         for &(row, rank) in period {

@@ -20,6 +20,14 @@ impl Auc {
     pub fn new() -> Self {
         Self
     }
+
+    /// For any share of pairs. On the log odds its interval stays within 0 and 1. A perfect ranking shows no spread.
+    pub(crate) fn on_log_odds(estimate: Estimate) -> Estimate {
+        let value = estimate.value;
+        let end = |end: f64| expit(logit(value) + (end - value) / (value * (1.0 - value)));
+        let bounds = estimate.bounds.filter(|_| value * (1.0 - value) > 1e-12);
+        Estimate { bounds: bounds.map(|span| Span { low: end(span.low), high: end(span.high) }), ..estimate }
+    }
 }
 
 /// Rises with the prediction. Near 0 and 1 probabilities tie where the log odds do not, and those lie beyond
@@ -56,14 +64,7 @@ impl Estimator<Bernoulli> for Auc {
         }
         let value = (design.mean(n, |row| placed[row] * class(row) as f64) / shares[1]).clamp(0.0, 1.0);
         (0..n).for_each(|row| placed[row] = (placed[row] - value) / shares[class(row)]);
-        let estimate = Estimate::new(self.name(), value, n).with_error(&design.about_mean(&placed)?);
-        // On the log odds the interval stays within 0 and 1. A perfect ranking shows no spread.
-        let end = |end: f64| expit(logit(value) + (end - value) / (value * (1.0 - value)));
-        let bounds = estimate.bounds.filter(|_| value * (1.0 - value) > 1e-12);
-        Ok(Estimate {
-            bounds: bounds.map(|span| Span { low: end(span.low), high: end(span.high) }),
-            ..estimate
-        })
+        Ok(Self::on_log_odds(Estimate::new(self.name(), value, n).with_error(&design.about_mean(&placed)?)))
     }
 
     fn honours_design(&self) -> bool {

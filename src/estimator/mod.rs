@@ -55,7 +55,7 @@ pub use smooth::SmoothEce;
 pub(crate) use smooth::of_noise;
 pub(crate) use smooth::smoothed;
 pub use spline::Ici;
-pub(crate) use spline::Spline;
+pub(crate) use spline::{Spline, basis as spline_basis};
 pub use squared::RmsEce;
 pub use ucme::Ucme;
 pub use wasserstein::WassersteinError;

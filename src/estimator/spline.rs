@@ -32,7 +32,8 @@ pub(crate) struct Spline<'d> {
     fit: Fit<4>,
 }
 
-fn basis(knots: &[f64], odds: f64) -> [f64; 4] {
+/// Of a natural cubic spline with up to four distinct knots. The functions that fewer knots lack are 0.
+pub(crate) fn basis(knots: &[f64], odds: f64) -> [f64; 4] {
     let last = knots[knots.len() - 1];
     let scale = if knots.len() > 1 { last - knots[0] } else { 1.0 };
     // Beyond the last knot the cubes would cancel, and leave this line.

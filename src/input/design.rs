@@ -1,6 +1,6 @@
 //! The design that the weights, clusters and times of an input make.
 
-use super::Input;
+use super::{Input, Targets};
 use super::array::Array;
 use super::origin::Origin;
 use super::sampling::{Sampling, Times};
@@ -27,15 +27,6 @@ pub(super) fn time(text: &str, is_date: bool) -> Result<f64> {
             "give numbers, or dates as year-month-day; other spellings leave open which is the day",
         )
     })
-}
-
-pub(crate) fn unknown_event(code: &str) -> Error {
-    Error::input(format!(
-        "the event code {code} is neither 1 or true, for an event, nor 0 or false, for censoring"
-    ))
-    .with_hint(
-        "competing risks are not supported: counting another cause as censoring would overstate the risk",
-    )
 }
 
 impl<'a> Input<'a> {
@@ -96,11 +87,16 @@ impl<'a> Input<'a> {
             ("sample-weights", &files.sample_weights, "sample weights", weights.as_ref(), None),
             ("cluster", &files.cluster, "clusters", None, clusters.as_ref()),
             ("time", &files.time, "times", numbers, texts),
-            ("event", &files.event, "events", self.events.as_ref(), None),
             ("long", &files.long, "levels", self.long.as_ref().map(|long| &long.levels), None),
             ("id", &files.id, "identifiers", None, self.ids.as_ref()),
         ];
-        for (option, column, name, array, texts) in parts {
+        let marks = files.marks().map(|(option, column, name)| match self.mark(option) {
+            Some(Targets::Numbers(array)) => (option, column, name, Some(array), None),
+            Some(Targets::Labels(labels, _)) => (option, column, name, None, Some(labels)),
+            None => (option, column, name, None, None),
+        });
+        let parts = [&parts[..], &marks].concat();
+        for &(option, column, name, array, texts) in &parts {
             match array.map(Array::rows).or(texts.map(Vec::len)) {
                 Some(rows) => check::size(&format!("the number of rows of {name}"), rows, entries)?,
                 None if column.is_some() => {
@@ -150,8 +146,12 @@ impl<'a> Input<'a> {
         if weights.as_ref().is_some_and(|weights| self.broadcast(weights, row).is_nan()) {
             return Some("the sample weights");
         }
-        if self.events.as_ref().is_some_and(|events| self.broadcast(events, row).is_nan()) {
-            return Some("the events");
+        let is_missing = |values: &Targets<'_>| match values {
+            Targets::Numbers(array) => self.broadcast(array, row).is_nan(),
+            Targets::Labels(labels, _) => labels[self.entry(row)].trim().is_empty(),
+        };
+        if let Some((option, _)) = self.marks.iter().find(|(_, values)| is_missing(values)) {
+            return Some(if *option == "entry" { "the entry times" } else { "the events" });
         }
         if self.long.as_ref().is_some_and(|long| self.broadcast(&long.levels, row).is_nan()) {
             return Some("the levels");

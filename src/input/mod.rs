@@ -55,7 +55,8 @@ pub struct Input<'a> {
     pub(crate) features: Vec<(String, Targets<'a>)>,
     pub(crate) sampling: Sampling<'a>,
     pub(crate) ids: Option<Vec<String>>,
-    pub(crate) events: Option<Array<'a>>,
+    /// What a kind of outcome knows of each row beside the outcome, by the option that names its column.
+    pub(crate) marks: Vec<(&'static str, Targets<'a>)>,
     pub(crate) long: Option<Long<'a>>,
     /// The axes after the first that were made rows of, if any.
     pub(crate) elements: Vec<usize>,
@@ -86,7 +87,7 @@ impl<'a> Input<'a> {
             features: Vec::new(),
             sampling: Sampling::default(),
             ids: None,
-            events: None,
+            marks: Vec::new(),
             long: None,
             elements: Vec::new(),
             locations,
@@ -127,10 +128,33 @@ impl<'a> Input<'a> {
         }
     }
 
-    /// Makes the outcomes right-censored times: 1 where the event came then, and 0 where it came later.
+    /// Makes the outcomes right-censored times: 1 where the event came then, and 0 where it came later. The options
+    /// `cause` and `censored` allow other codes.
     #[must_use]
     pub fn events(self, events: Array<'a>) -> Self {
-        Self { events: Some(events), ..self }
+        self.marked("event", Targets::Numbers(events))
+    }
+
+    /// As [`events`](Self::events), for codes that are words. An empty one is a missing value.
+    #[must_use]
+    pub fn event_labels(self, labels: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.marked("event", Targets::Labels(labels.into_iter().map(Into::into).collect(), String::new()))
+    }
+
+    /// For censored times: sets when each row came under observation, counted from time 0 of its prediction.
+    #[must_use]
+    pub fn entry_times(self, entries: Array<'a>) -> Self {
+        self.marked("entry", Targets::Numbers(entries))
+    }
+
+    pub(crate) fn marked(mut self, option: &'static str, values: Targets<'a>) -> Self {
+        self.marks.retain(|(other, _)| *other != option);
+        self.marks.push((option, values));
+        self
+    }
+
+    pub(crate) fn mark(&self, option: &str) -> Option<&Targets<'a>> {
+        self.marks.iter().find(|(other, _)| *other == option).map(|(_, values)| values)
     }
 
     /// Sets each row's subgroup, and a name for what the subgroups are. Many distinct numbers are cut into ranges.
@@ -167,10 +191,10 @@ impl<'a> Input<'a> {
         let own = [
             ("by", !self.groups.is_empty()),
             ("features", !self.features.is_empty()),
-            ("event", self.events.is_some()),
             ("locations", self.locations.is_some()),
         ];
-        let mut given = own.into_iter().chain(self.sampling.parts()).filter(|part| part.1);
+        let marks = self.marks.iter().map(|(option, _)| (*option, true));
+        let mut given = own.into_iter().chain(marks).chain(self.sampling.parts()).filter(|part| part.1);
         given.try_for_each(|(name, _)| {
             ROWS.iter().filter(|row| row.name == name).try_for_each(|row| row.check(command))
         })

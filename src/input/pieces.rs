@@ -30,7 +30,7 @@ impl Input<'_> {
     /// Whether it has nothing but predictions, outcomes, weights and clusters.
     pub(crate) fn is_basic(&self) -> bool {
         let has_more =
-            self.ids.is_some() || self.events.is_some() || self.long.is_some() || self.locations.is_some();
+            self.ids.is_some() || !self.marks.is_empty() || self.long.is_some() || self.locations.is_some();
         !has_more && self.groups.is_empty() && self.features.is_empty() && !self.sampling.is_series()
     }
 

@@ -228,7 +228,7 @@ impl Input<'_> {
             elements,
             sampling: self.sampling.clone(),
             ids: self.ids.clone(),
-            events: self.events.clone(),
+            marks: self.marks.clone(),
             long: self.long.clone(),
             left_out: self.left_out.iter().flat_map(|&out| std::iter::repeat_n(out, count)).collect(),
             columns_by_default: self.columns_by_default,

@@ -82,6 +82,8 @@ pub(crate) const TABLE: &[(&str, Recipe)] = &[
     ("pinball", Score(pinball)),
     // Only quantile forecasts have it.
     ("wis", Score(|_, _| Ok(Scoring::default()))),
+    // Only censored times have it.
+    ("integrated-brier", Score(|_, _| Ok(Scoring::default()))),
     ("rps", Score(rps)),
     ("fair-crps", Score(fair::crps)),
     ("fair-brier", Score(fair::brier)),
@@ -93,6 +95,7 @@ pub(crate) const TABLE: &[(&str, Recipe)] = &[
     ("oe-ratio", Measure(measures::ratio)),
     ("tail-ratio", Measure(measures::tail_ratio)),
     ("auc", Measure(|view, c| of_event(&Auc, view, c))),
+    ("concordance", Measure(|view, _| Err(view.refuse("the concordance").with_hint("it is for censored times; use auc")))),
     ("coverage", Measure(super::coverage::of_line)),
     ("skill", Measure(measures::skill)),
 ];

@@ -78,7 +78,7 @@ fn at<const K: usize>(
 }
 
 /// The generalised inverse, and the rank.
-fn inverted(information: DMatrix<f64>) -> (DMatrix<f64>, usize) {
+pub(crate) fn inverted(information: DMatrix<f64>) -> (DMatrix<f64>, usize) {
     let scales =
         information.diagonal().map(|value| if value.is_normal() { value.sqrt().recip() } else { 0.0 });
     let outer = &scales * scales.transpose();

@@ -10,3 +10,4 @@ pub(crate) mod special;
 pub(crate) mod summary;
 pub(crate) mod tails;
 pub(crate) mod transport;
+pub(crate) mod tree;

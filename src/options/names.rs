@@ -50,6 +50,7 @@ choices! {
         TotalVariation "total-variation", Cityblock "cityblock", Euclidean "euclidean",
         SquaredEuclidean "squared-euclidean", KullbackLeibler "kl", Wasserstein "wasserstein"
     }
+    CensoringName { Prediction "prediction", Marginal "marginal" }
     ScoreName { Brier "brier", Log "log", Spherical "spherical" }
 }
 

@@ -10,7 +10,7 @@ use super::field::{Columns, Field, Tracked};
 use super::info::{OptionInfo, Section};
 use super::lens::{self, NamedLens};
 use super::names::{
-    BinningName, Channels, DecimalMark, DistanceName, Edge, IntegrationName, KernelName, LengthScale,
+    BinningName, CensoringName, Channels, DecimalMark, DistanceName, Edge, IntegrationName, KernelName, LengthScale,
     MetricName, ScoreName, Separator, TargetKernelName, TargetScales, VarianceName,
 };
 use crate::Result;
@@ -69,6 +69,13 @@ macro_rules! table {
     (@choices $Type:ty, $choices:expr) => { $choices };
 }
 
+impl Files {
+    /// The options whose columns only a kind of outcome reads, and what those hold.
+    pub(crate) fn marks(&self) -> [(&'static str, &Option<Columns>, &'static str); 2] {
+        [("event", &self.event, "events"), ("entry", &self.entry, "entry times")]
+    }
+}
+
 #[cfg(feature = "io")]
 impl Config {
     pub(crate) fn family(&self) -> &str {
@@ -77,9 +84,9 @@ impl Config {
 
     /// The names and patterns by which columns are chosen.
     pub(crate) fn columns(&self) -> impl Iterator<Item = &str> {
-        let Files { target, join, by, features, sample_weights, cluster, time, event, long, key, id, .. } =
+        let Files { target, join, by, features, sample_weights, cluster, time, event, entry, long, key, id, .. } =
             &self.files;
-        let lists = [target, join, by, features, sample_weights, cluster, time, event, long, key, id];
+        let lists = [target, join, by, features, sample_weights, cluster, time, event, entry, long, key, id];
         lists
             .into_iter()
             .flatten()
@@ -118,6 +125,7 @@ table! {
         cluster: Option<Columns> = "cluster" "COL", DESIGNED, "Rows with one label in this column may depend on each other";
         time: Option<Columns> = "time" "COL", SCORING, "When each forecast was made: numbers, or dates such as 2024-03-01, in any order";
         event: Option<Columns> = "event" "COL", CENSORED, "The outcomes are times: 1 or true if the event came then, 0 or false if the row was censored";
+        entry: Option<Columns> = "entry" "COL", CENSORED, "For censored times: when each row came under observation, counted from time 0 of its prediction";
         long: Option<Columns> = "long" "COL", ALL, "For quantiles, one to a row: the level";
         key: Option<Columns> = "key" "COLS", ALL, "For quantiles, one to a row: what the rows of one forecast share";
         id: Option<Columns> = "id" "COLS", ALL, "What to call the rows where results name them. For monitor: a row that comes again counts once";
@@ -138,7 +146,9 @@ table! {
         skip_missing_members: bool = "skip-missing-members" "", ALL, "For ensemble: each row's members are those that it has";
         levels: Tracked<Option<Vec<f64>>> = "levels" "TAUS", ALL,
             "For quantiles: the level of each column. For the pinball loss of other families: its levels [default: 0.05 to 0.95]";
-        times: Tracked<Option<Vec<f64>>> = "times" "TIMES", ALL, "For survival-curve: the time of each column";
+        times: Tracked<Option<Vec<f64>>> = "times" "TIMES", ALL, "For survival-curve and incidence-curve: the time of each column";
+        cause: Option<String> = "cause" "CODE", CENSORED, "For competing risks: the event code whose cumulative incidence is predicted";
+        censored: Option<String> = "censored" "CODE", CENSORED, "The event code that means censoring [default: 0]";
     }
 
     /// What several commands share.
@@ -152,6 +162,8 @@ table! {
         redraw_all: Tracked<bool> = "redraw-all" "", &[Report, Test, Recalibrate],
             "Keep to the exact test and hold all rows, also where large data would be summed in one pass";
         horizon: Tracked<Option<f64>> = "horizon" "H", CENSORED, "For censored times: the time at which to judge the risks";
+        censoring: Tracked<Option<CensoringName>> = "censoring" "NAME", CENSORED,
+            "What the chance of being censored may depend on; marginal is one Kaplan–Meier curve [default: prediction]";
     }
 
     estimate: EstimateOptions in Method {

@@ -42,6 +42,9 @@ impl Report {
                 let by = self
                     .measure("horizon")
                     .map(|horizon| format!(" by time {}", Short::precise(horizon.value)));
+                if let Some(competing) = self.measure("competing-events") {
+                    events += &format!(", {}", counted(competing.value as usize, "competing event"));
+                }
                 events += &format!(
                     " and {} censored{}",
                     counted(censored.value as usize, "row"),
@@ -67,8 +70,8 @@ impl Report {
     /// A sentence for each group of measures. Rare events have their totals in the summary.
     pub(crate) fn measures_in_words(&self) -> Vec<String> {
         let named = |key: &str, name: &str| Some(format!("{name} {}", self.with_interval(key)?));
-        let sentence = |parts: [Option<String>; 2], ideal: &str| {
-            let parts: Vec<String> = parts.into_iter().flatten().collect();
+        let sentence = |parts: &[Option<String>], ideal: &str| {
+            let parts: Vec<String> = parts.iter().flatten().cloned().collect();
             (!parts.is_empty())
                 .then(|| format!("{}{}.", parts.join("; "), if parts.len() == 2 { ideal } else { "" }))
         };
@@ -83,7 +86,7 @@ impl Report {
                 .find_map(|score| Some(format!("The {} is {}.", score.name, score.parts_in_words()?))),
             self.totals_in_words().filter(|_| !self.is_of_rare_event()),
             sentence(
-                [
+                &[
                     named("slope", "Slope"),
                     named(
                         "intercept",
@@ -91,13 +94,16 @@ impl Report {
                     ),
                 ],
                 "; ideal: 1 and 0",
-            ),
-            sentence([zeros, None], "")
+            )
+            .into_iter()
+            .chain(sentence(&[named("ici", "ICI")], ""))
+            .reduce(|a, b| format!("{a} {b}")),
+            sentence(&[zeros], "")
                 .into_iter()
                 .chain(dispersion.map(|words| format!("{words}; ideal: 1.")))
                 .reduce(|a, b| format!("{a} {b}")),
             sentence(
-                [named("auc", "AUC"), self.measure("skill").and_then(|skill| named("skill", &skill.name))],
+                &[named("auc", "AUC"), named("concordance", "concordance"), self.measure("skill").and_then(|skill| named("skill", &skill.name))],
                 "",
             ),
         ]

@@ -3,6 +3,7 @@
 mod accumulator;
 #[path = "../../examples/all_clears/worlds.rs"]
 mod all_clears;
+mod censored;
 mod classes;
 mod commands;
 mod damage;

@@ -43,15 +43,16 @@ fn censored_scores_by_hand() -> Result<()> {
     let brier = (0.25 + 0.36 + 1.5 * 0.64 + 1.5 * 0.01) / 5.0;
     assert!((estimate("brier", file, &format!("{RISKS} horizon=4"))? - brier).abs() < 1e-14);
     assert!((estimate("oe-ratio", file, &format!("{RISKS} horizon=4"))? - 0.7 / 0.3).abs() < 1e-14);
-    // An event in the second piece, a censoring in the first, and an event past the grid.
+    // An event in the second cell, a censoring in the first, and an event past the grid. The two rows that are known
+    // to outlast the first cell stand for all three.
     let (curves, flags) = (
         "a,b,t,e\n.8,.4,2,1\n.8,.4,.5,0\n.8,.4,9,1",
         "family=survival-curve survival=a,b times=1,3 target=t event=e",
     );
-    assert!((estimate("log-loss", curves, flags)? + (0.2 * 0.9 * 0.4f64).ln() / 3.0).abs() < 1e-14);
+    assert!((estimate("log-loss", curves, flags)? + (0.8f64.powi(3) * 0.25).ln() / 3.0).abs() < 1e-14);
     let input = io::read_bytes(curves.as_bytes(), &options(flags))?;
     let test = Analysis::new(&input, &options(flags))?.test("d-calibration", &options("bins=2"))?.result;
-    assert!((test.statistic - 2.0 * (1.0 + 5.0 / 9.0 - 1.5f64).powi(2) / 1.5).abs() < 1e-12);
+    assert!((test.statistic - 2.0 * (0.25 + 0.5 + 1.0 - 1.5f64).powi(2) / 1.5).abs() < 1e-12);
     Ok(())
 }
 

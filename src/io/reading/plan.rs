@@ -23,16 +23,17 @@ use crate::{Error, Result};
 const NEVER_CONSTANT: [&str; 3] = ["members", "weights", "cov"];
 
 /// The options that say how the rows were sampled or are told apart, and what their columns hold.
-fn sampling(options: &Config) -> [(&'static str, &Option<Columns>, Part, &'static str); 6] {
+fn sampling(options: &Config) -> Vec<(&'static str, &Option<Columns>, Part, &'static str)> {
     let files = &options.files;
-    [
-        ("event", &files.event, Part::Events, "events"),
+    let marks = files.marks().map(|(option, list, what)| (option, list, Part::Mark(option), what));
+    let others = [
         ("long", &files.long, Part::Levels, "levels"),
         ("sample-weights", &files.sample_weights, Part::Weights, "sample weights"),
         ("cluster", &files.cluster, Part::Clusters, "clusters"),
         ("time", &files.time, Part::Times, "times"),
         ("id", &files.id, Part::Ids, "identifiers"),
-    ]
+    ];
+    [&marks[..], &others].concat()
 }
 
 #[derive(Default)]
@@ -54,8 +55,8 @@ struct Planner<'p> {
 
 /// The columns that hold no predictions or outcomes unless they are named, since other options name them.
 fn claimed(table: &Table, options: &Config) -> Vec<usize> {
-    let lists = sampling(options).map(|(option, list, ..)| (option, list));
-    let lists = lists.into_iter().chain([("join", &options.files.join)]);
+    let lists = sampling(options).into_iter().map(|(option, list, ..)| (option, list));
+    let lists = lists.chain([("join", &options.files.join)]);
     lists.filter_map(|(option, list)| find(table, option, list.as_deref()?, &[]).ok()).flatten().collect()
 }
 
@@ -182,7 +183,7 @@ impl Planner<'_> {
                 Part::Clusters | Part::Ids => Form::Keys,
                 Part::Times if has_lengths => Form::Seconds,
                 Part::Times if table.kind(columns[0], options)? != Kind::Numbers => Form::Labels(&[]),
-                Part::Events if table.kind(columns[0], options)? != Kind::Numbers => Form::Events,
+                Part::Mark("event") if table.kind(columns[0], options)? != Kind::Numbers => Form::Labels(&["none"]),
                 _ => Form::Numbers,
             };
             self.add(part, role, &columns, form)?;
@@ -205,7 +206,7 @@ impl Planner<'_> {
             find(self.tables.of(role), option, list, if role == Role::Predictions { passed } else { &[] })?;
         let is_outcome = |slot: &&Slot| {
             slot.role == role
-                && (slot.part == Part::Outcomes || slot.part == Part::Events && option == "features")
+                && (slot.part == Part::Outcomes || slot.part == Part::Mark("event") && option == "features")
         };
         let outcome = self
             .plan

@@ -83,7 +83,7 @@ impl Reading<'_> {
                 (Part::Outcomes, _) => Input { targets: Some(slot.targets(values, table)?), ..input },
                 (Part::Parameter(name), _) => input.parameter(name, slot.array(values, table)?),
                 (Part::Weights, _) => input.sample_weights(slot.array(values, table)?),
-                (Part::Events, _) => input.events(slot.array(values, table)?),
+                (Part::Mark(option), _) => input.marked(option, slot.targets(values, table)?),
                 (Part::Times, Form::Labels(_)) => input.dates(values.labels()),
                 (Part::Times, _) => input.times(slot.array(values, table)?),
                 (Part::Ids, _) => input.ids(values.labels()),

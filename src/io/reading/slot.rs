@@ -7,7 +7,6 @@ use arrow_array::cast::AsArray;
 use crate::base::check;
 use crate::input::Targets;
 use crate::input::array::Array;
-use crate::input::design::unknown_event;
 use crate::io::cells::Codes;
 use crate::io::fault::out_of_memory;
 use crate::io::format::{Role, Spelling};
@@ -22,7 +21,8 @@ pub(in crate::io) enum Part {
     Weights,
     Clusters,
     Times,
-    Events,
+    /// By the option that names it.
+    Mark(&'static str),
     Levels,
     Keys,
     Ids,
@@ -37,8 +37,6 @@ pub(super) enum Form {
     Seconds,
     /// Class labels. Each of these names, or its last word, may be one though it reads as missing.
     Classes(Vec<String>),
-    /// The words true and false, or 1 and 0.
-    Events,
     /// As they are spelled. These words are no missing values.
     Labels(&'static [&'static str]),
     /// Labels that meet those of other rows and files, each in its one [form](key). Those of several columns are joined.
@@ -140,16 +138,6 @@ fn class_numbers(column: &Column, codes: &Codes) -> Option<Vec<f64>> {
         _ => None,
     };
     codes.is_empty().then(|| cells.iter().map(number).collect())?
-}
-
-fn events(labels: &[String], leniency: &Leniency<'_>) -> Result<Vec<f64>> {
-    let code = |(row, label): (usize, &String)| match label.trim().to_lowercase().as_str() {
-        "true" | "1" => Ok(1.0),
-        "false" | "0" => Ok(0.0),
-        other if other.is_empty() || leniency.skips(row) => Ok(f64::NAN),
-        _ => Err(unknown_event(&format!("{label:?}")).at_row(row)),
-    };
-    labels.iter().enumerate().map(code).collect()
 }
 
 fn is_among(words: &[&str], label: &str) -> bool {
@@ -297,7 +285,6 @@ impl Slot {
                 Values::Doubles(first.seconds().map_or_else(|| first.numbers(&[], leniency), Ok)?)
             }
             Form::Classes(names) => self.classes(first, names, leniency)?,
-            Form::Events => Values::Doubles(events(&first.labels(&|_| false, codes)?, leniency)?),
             Form::Labels(words) => Values::Labels(first.labels(&|label| is_among(words, label), codes)?),
             Form::Keys => Values::Labels(self.keys(&columns, codes)?),
         })

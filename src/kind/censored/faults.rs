@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::probes::{Ledger, Residual};
+use super::probes::{Ledger, Residual, Tallies};
 use crate::Result;
 use crate::base::number::{Short, percent};
 use crate::design::{Stance, Term};
@@ -85,9 +85,9 @@ impl Books<'_> {
         };
         match parts {
             // More events mean times that were predicted too late, or risks that were too low.
-            Parts::All if (events[0].z() > 0.0) == self.ledger.edges().is_some() => BiasedUp,
+            Parts::All if (events[0].z() > 0.0) == self.ledger.is_of_times => BiasedUp,
             Parts::All => BiasedDown,
-            Parts::Stretches(inner) if inner.start > 0 => Shape,
+            Parts::Stretches(inner) if inner.start > 0 || !self.ledger.is_of_times => Shape,
             Parts::Stretches(_) => opposed([TooNarrow, TooWide, Shape]),
             Parts::Risks(contrast) if contrast.is_bend => Region,
             Parts::Risks(_) => opposed([Overconfident, Underconfident, Trend]),
@@ -142,9 +142,25 @@ impl Books<'_> {
         is_confirmed(&sum, is_loudest).then(|| self.measured(parts)).transpose()
     }
 
+    /// Stretches that end before the last, in words.
+    fn when(&self, stretches: &Range<usize>) -> String {
+        let edge = |stretch: usize| match self.ledger.tallies {
+            Tallies::OverTime(hazards) => percent(-(-hazards.edges[stretch - 1]).exp_m1()).to_string(),
+            Tallies::Cells(cells) => Short::new(cells.ends[stretch - 1]).to_string(),
+            Tallies::AtHorizon(_) => Short::new(self.ledger.time).to_string(),
+        };
+        let (lead, first, between) = match self.ledger.tallies {
+            Tallies::OverTime(_) => ("while a row's predicted risk so far is ", "below", "between"),
+            _ => ("", "up to time", "between the times"),
+        };
+        match stretches.start {
+            0 => format!("{lead}{first} {}", edge(stretches.end)),
+            start => format!("{lead}{between} {} and {}", edge(start), edge(stretches.end)),
+        }
+    }
+
     fn finding(&self, Fault { kind, parts, events, size, error }: Fault) -> Finding {
-        let edges = self.ledger.edges();
-        let lead = match (kind, edges.is_some()) {
+        let lead = match (kind, self.ledger.is_of_times) {
             (BiasedUp, true) => "Events come sooner than predicted",
             (BiasedDown, true) => "Events come later than predicted",
             (BiasedDown, false) => "The risks are too low",
@@ -157,8 +173,9 @@ impl Books<'_> {
             (Underconfident, _) => "The risks differ too little",
             _ => "The error changes with the risk",
         };
-        // At a horizon, the events of censored rows are estimated.
-        let first = events[0].in_words(if edges.is_some() { " events" } else { " events (estimated)" });
+        // Otherwise the events of censored rows are estimated.
+        let is_counted = matches!(self.ledger.tallies, Tallies::OverTime(_));
+        let first = events[0].in_words(if is_counted { " events" } else { " events (estimated)" });
         let second = events[1].in_words("");
         let [low, high] = [size - REACH * error, size + REACH * error];
         let (text, regions) = match &parts {
@@ -167,17 +184,8 @@ impl Books<'_> {
                 return finding.sized("oe-ratio".into(), size, 1.0, [low.max(0.0), high]);
             }
             Parts::Stretches(inner) => {
-                let risk = |stretch: usize| percent(-(-edges.unwrap_or_default()[stretch - 1]).exp_m1());
-                let (when, otherwise) = match inner.start {
-                    0 => (format!("below {}", risk(inner.end)), "after that"),
-                    start => (format!("between {} and {}", risk(start), risk(inner.end)), "before and after"),
-                };
-                (
-                    format!(
-                        "{first} while a row's predicted risk so far is {when}, and {second} {otherwise}"
-                    ),
-                    Vec::new(),
-                )
+                let otherwise = if inner.start == 0 { "after that" } else { "before and after" };
+                (format!("{first} {}, and {second} {otherwise}", self.when(inner)), Vec::new())
             }
             Parts::Risks(contrast) => {
                 let name = format!("the risk by time {}", Short::new(self.ledger.time));

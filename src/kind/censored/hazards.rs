@@ -3,8 +3,8 @@
 //! On the clock of its own cumulative hazard Λ, each row has its event at rate 1 if the model is calibrated.
 //! So in any stretch of that clock, events less the time spent there have mean 0, and that time as variance.
 
-use super::follow_up::{FollowUp, Tally};
-use crate::ability::{Rows, histogram};
+use super::follow_up::{Censoring, Fate, Tally};
+use crate::ability::Rows;
 use crate::base::{check, parallel};
 use crate::binning::{Bin, Gaps};
 use crate::design::Term;
@@ -22,41 +22,55 @@ const STRETCHES: usize = 10;
 /// Keeps finite the factor of a stretch that no row reached.
 const LEAST_EXPOSURE: f64 = 1e-100;
 
-pub(crate) struct Hazards<'f> {
+pub(super) struct Hazards<'f> {
     /// Λ just before each row's time, and at it. They differ for an event on a point mass, which counts as
     /// spread evenly over the PIT values of that mass.
     clocks: Vec<[f64; 2]>,
-    events: Vec<bool>,
+    /// Λ at each row's entry; empty if all enter at time 0.
+    starts: Vec<f64>,
+    fates: &'f [Fate],
     design: &'f Design,
     /// Between the stretches, which expect equally many events.
-    pub(crate) edges: Vec<f64>,
+    pub(super) edges: Vec<f64>,
 }
 
 impl<'f> Hazards<'f> {
-    /// Rows count as censored at `end`.
-    pub(crate) fn new(rows: &dyn Rows, seen: FollowUp<'f>, end: f64) -> Result<Self> {
-        let events: Vec<bool> =
-            seen.events.iter().zip(seen.times).map(|(&event, &time)| event && time <= end).collect();
+    pub(super) fn new(rows: &'f dyn Rows, seen: &'f Censoring) -> Result<Self> {
+        let line =
+            |row: usize| rows.line(row).ok_or_else(|| Error::unsupported("censoring needs a distribution function"));
+        let clock = |hazard: f64| check::computed("the distribution function", hazard).map(|at| at.clamp(0.0, MOST));
         let clocks = parallel::rows(rows.len(), 200.0, |row| {
-            let p = rows
-                .line(row)
-                .ok_or_else(|| Error::unsupported("censoring needs a distribution function"))?;
-            let time = seen.times[row].min(end);
-            let at =
-                check::computed("the distribution function", p.cumulative_hazard(time))?.clamp(0.0, MOST);
-            let below = if events[row] { p.cdf_below(time).max(0.0) } else { 1.0 };
-            Ok([if p.cdf(time) - below > LEAST_MASS { (-(-below).ln_1p()).min(at) } else { at }, at])
+            let (p, time) = (line(row)?, seen.times[row]);
+            let at = clock(p.cumulative_hazard(time))?;
+            let below = if seen.fates[row] == Fate::Event { p.cdf_below(time).max(0.0) } else { 1.0 };
+            Ok([if -(-at).exp_m1() - below > LEAST_MASS { (-(-below).ln_1p()).min(at) } else { at }, at])
         })?;
-        let mut this = Self { clocks, events, design: seen.design, edges: Vec::new() };
+        let entries = seen.entries.as_deref().unwrap_or_default();
+        let starts = parallel::rows(entries.len(), 100.0, |row| match entries[row] {
+            0.0 => Ok(0.0),
+            entry => Ok(clock(line(row)?.cumulative_hazard(entry))?.min(clocks[row][0])),
+        })?;
+        let mut this = Self { clocks, starts, fates: &seen.fates, design: rows.design(), edges: Vec::new() };
         this.edges = this.equal_edges();
         Ok(this)
     }
 
-    /// The row's events, and its time, before the clock reads `edge`.
+    fn start(&self, row: usize) -> f64 {
+        self.starts.get(row).copied().unwrap_or(0.0)
+    }
+
+    /// The row's events, and its time under observation, before the clock reads `edge`.
+    #[inline]
     fn up_to(&self, row: usize, edge: f64) -> [f64; 2] {
+        let [events, time] = self.since_zero(row, edge);
+        [events, (time - self.start(row).min(edge)).max(0.0)]
+    }
+
+    #[inline]
+    fn since_zero(&self, row: usize, edge: f64) -> [f64; 2] {
         let [from, to] = self.clocks[row];
         if from == to {
-            return [(self.events[row] && to <= edge).into(), to.min(edge)];
+            return [(self.fates[row] == Fate::Event && to <= edge).into(), to.min(edge)];
         }
         // The mean of min(Λ, edge) over S = exp(−Λ) between the two ends.
         let ([high, low], cut) = ([from, to].map(|clock| (-clock).exp()), edge.clamp(from, to));
@@ -67,11 +81,14 @@ impl<'f> Hazards<'f> {
 
     fn equal_edges(&self) -> Vec<f64> {
         let mut times: Vec<(f64, f64)> =
-            (0..self.clocks.len()).map(|row| (self.up_to(row, MOST)[1], self.design.weight(row))).collect();
+            (0..self.clocks.len()).map(|row| (self.since_zero(row, MOST)[1], self.design.weight(row))).collect();
+        times.extend(self.starts.iter().enumerate().map(|(row, &start)| (start, -self.design.weight(row))));
         parallel::sort_pairs(&mut times);
         let total: f64 = times.iter().map(|(time, weight)| time * weight).sum();
         let count = ((total / STRETCH_EVENTS) as usize).clamp(2, STRETCHES);
-        let (mut edges, mut spent, mut left) = (Vec::new(), 0.0, times.len() as f64);
+        let mut edges = Vec::new();
+        let mut spent = 0.0;
+        let mut left = (self.clocks.len() - self.starts.len()) as f64;
         for (time, weight) in times {
             let wanted = |found: usize| total * (found + 1) as f64 / count as f64;
             while edges.len() + 1 < count && spent + left * time > wanted(edges.len()) {
@@ -83,7 +100,7 @@ impl<'f> Hazards<'f> {
     }
 
     /// For each stretch.
-    pub(crate) fn tallies(&self, row: usize) -> impl Iterator<Item = Tally> {
+    pub(super) fn tallies(&self, row: usize) -> impl Iterator<Item = Tally> {
         self.edges.iter().chain(&[MOST]).scan([0.0; 2], move |before, &edge| {
             let now = self.up_to(row, edge);
             let [events, time] = std::mem::replace(before, now);
@@ -93,12 +110,12 @@ impl<'f> Hazards<'f> {
     }
 
     /// The events that a row expects in all.
-    pub(crate) fn exposure(&self, row: usize) -> f64 {
+    pub(super) fn exposure(&self, row: usize) -> f64 {
         self.up_to(row, MOST)[1]
     }
 
     /// Each row's events and expected events, with their variance.
-    pub(crate) fn totals(&self) -> Vec<[f64; 3]> {
+    pub(super) fn totals(&self) -> Vec<[f64; 3]> {
         (0..self.clocks.len())
             .map(|row| self.up_to(row, MOST))
             .map(|[events, time]| [events, time, time])
@@ -107,7 +124,7 @@ impl<'f> Hazards<'f> {
 
     /// At the predicted risk of each edge: the share of the rows that would have had their event by then, had
     /// none been censored. The rate is taken as constant within a stretch.
-    pub(crate) fn gaps(&self) -> Result<Gaps> {
+    pub(super) fn gaps(&self) -> Result<Gaps> {
         let (n, count) = (self.clocks.len(), self.edges.len());
         if count == 0 {
             return Err(Error::degenerate(
@@ -143,14 +160,12 @@ impl<'f> Hazards<'f> {
         })?))
     }
 
-    /// Pearson's χ² of the survival probabilities in equal bins. A censored row is spread over all that are
-    /// lower than its own (Haider et al. 2020).
-    pub(crate) fn d_calibration(&self, bins: usize) -> f64 {
-        let spread = |(&[from, to], &is_event): (&[f64; 2], &bool)| {
-            [if is_event { (-to).exp() } else { 0.0 }, (-from).exp()]
+    /// For each row, the range in which the predicted survival at its event's time lies, given its entry.
+    pub(super) fn survivals(&self) -> Vec<[f64; 2]> {
+        let range = |row: usize| {
+            let [high, low] = self.clocks[row].map(|clock| (self.start(row) - clock).exp());
+            [if self.fates[row] == Fate::Event { low } else { 0.0 }, high]
         };
-        let intervals: Vec<[f64; 2]> = self.clocks.iter().zip(&self.events).map(spread).collect();
-        let expected = intervals.len() as f64 / bins as f64;
-        histogram(intervals.iter(), bins).iter().map(|count| (count - expected).powi(2) / expected).sum()
+        (0..self.clocks.len()).map(range).collect()
     }
 }

@@ -1,144 +1,145 @@
 //! Risks of an event by one time.
 
 use super::follow_up::{FollowUp, Tally};
-use super::kaplan_meier::KaplanMeier;
-use crate::base::number::{Short, counted};
-use crate::binning::{Bin, Binned, EqualMass, Gaps};
-use crate::context::Context;
-use crate::estimator::{Estimate, ObservedOverExpected};
+use super::ranking::Ranking;
+use super::weighing::{FROM_THE_START, Weighing, Window};
+use crate::base::number::Short;
+use crate::binning::{Bin, Gaps};
+use crate::estimator::{Estimate, ObservedOverExpected, Span};
 use crate::{Error, Result};
 
-/// The rows have up to so many groups, each of which expects ten events.
-const GROUPS: usize = 10;
-const GROUP_EVENTS: f64 = 10.0;
-/// Where nearly all rows are censored early, this bounds what that adds to the variance.
-const LEAST_UNCENSORED: f64 = 1e-3;
+/// The diagram has up to so many bins, each of which expects ten events.
+const BINS: usize = 10;
+const BIN_EVENTS: f64 = 10.0;
+/// A smaller share of rows with the event, or without it, is the rounding of none.
+const NONE: f64 = 1e-12;
 
-pub(crate) struct AtHorizon<'f> {
-    seen: FollowUp<'f>,
-    pub(crate) horizon: f64,
-    pub(crate) risks: Vec<f64>,
-    all: KaplanMeier,
+pub(super) struct AtHorizon<'f> {
+    pub(super) seen: FollowUp<'f>,
+    pub(super) horizon: f64,
+    pub(super) risks: Vec<f64>,
+    pub(super) ranking: Ranking,
+    pub(super) weighing: Weighing,
+    /// Each row's stand-in for whether it had the event, which is a pseudo-value, beside its risk.
+    pub(super) tallies: Vec<Tally>,
 }
 
-/// Each row's stand-in for whether it had the event, from the curve of the rows of like risk.
-pub(crate) struct Grouped {
-    /// All 0 for the rows of groups that were not followed long enough.
-    pub(crate) tallies: Vec<Tally>,
-    /// The others.
-    pub(crate) groups: Vec<Vec<usize>>,
+/// Fails unless the rows tell the risk by this time.
+pub(super) fn weighing(seen: FollowUp<'_>, ranking: &Ranking, horizon: f64) -> Result<Weighing> {
+    let longest = seen.rows.longest();
+    let time = Short::precise(horizon);
+    if horizon > longest {
+        let longest = Short::precise(longest);
+        return Err(Error::degenerate(format!("the horizon {time} is past all follow-up, which ends at {longest}")));
+    }
+    Weighing::new(seen, ranking, Window::UpTo(horizon))?.ok_or_else(|| {
+        Error::degenerate(format!(
+            "the risk by time {time} needs {FROM_THE_START} rows that enter at time 0, and some row under observation \
+             at all times up to then"
+        ))
+        .with_hint("whole curves of one cause can be judged without a horizon")
+    })
+}
+
+pub(super) fn tallies(seen: FollowUp<'_>, weighing: &Weighing, risks: &[f64]) -> Result<Vec<Tally>> {
+    let mut tallies = weighing.tallies(&|row| risks[row])?;
+    if seen.rows.entries.is_some() {
+        // Even within a group, the rows that lasted until entry have the lower risks. So those are weighed too.
+        let weighed = weighing.terms(&|row, _| risks[row])?;
+        tallies.iter_mut().zip(weighed).for_each(|(tally, risk)| tally.observed += tally.expected - risk);
+    }
+    Ok(tallies)
+}
+
+/// The terms of the Brier score of Graf et al. (1999).
+pub(super) fn brier(weighing: &Weighing, risks: &[f64]) -> Result<Vec<f64>> {
+    weighing.terms(&|row, y| (f64::from(y) - risks[row]).powi(2))
 }
 
 impl<'f> AtHorizon<'f> {
-    pub(crate) fn new(seen: FollowUp<'f>, horizon: f64, risks: Vec<f64>) -> Result<Self> {
-        let longest = seen.times.iter().copied().fold(0.0, f64::max);
-        if horizon > longest {
-            let [horizon, longest] = [horizon, longest].map(Short::precise);
-            return Err(Error::degenerate(format!(
-                "the horizon {horizon} is past all follow-up, which ends at {longest}"
-            )));
+    pub(super) fn new(seen: FollowUp<'f>, horizon: f64, risks: Vec<f64>) -> Result<Self> {
+        let ranking = Ranking::new(&risks);
+        let weighing = weighing(seen, &ranking, horizon)?;
+        let tallies = tallies(seen, &weighing, &risks)?;
+        Ok(Self { seen, horizon, risks, ranking, weighing, tallies })
+    }
+
+    pub(super) fn observed(&self) -> f64 {
+        self.seen.design.mean(self.risks.len(), |row| self.tallies[row].observed).clamp(0.0, 1.0)
+    }
+
+    pub(super) fn predicted(&self) -> f64 {
+        self.seen.design.mean(self.risks.len(), |row| self.risks[row])
+    }
+
+    /// Such as "AUC at time 5".
+    pub(super) fn called(&self, name: &str) -> String {
+        format!("{name} at time {}", Short::precise(self.horizon))
+    }
+
+    /// Fails unless some rows had the event and some had not.
+    pub(super) fn check_both(&self, what: &str) -> Result<()> {
+        let mut shares = [0.0; 2];
+        self.weighing.known().for_each(|(_, y, weight)| shares[usize::from(y)] += weight);
+        match shares.iter().position(|&share| share < NONE) {
+            Some(lacking) => Err(Error::degenerate(format!(
+                "{what} needs rows {} the event by time {}, but there are none",
+                ["without", "with"][lacking],
+                Short::precise(self.horizon)
+            ))),
+            None => Ok(()),
         }
-        Ok(Self { seen, horizon, all: KaplanMeier::new(seen, &(0..risks.len()).collect::<Vec<_>>()), risks })
     }
 
-    pub(crate) fn observed(&self) -> f64 {
-        self.all.risk(self.horizon)
+    /// The value, with the interval that each row's influence on it gives.
+    pub(super) fn estimate(&self, name: &str, value: f64, influence: &[f64]) -> Result<Estimate> {
+        let sum = self.seen.design.about_mean(influence)?;
+        Ok(Estimate::new(self.called(name), value, self.risks.len()).with_error(&sum))
     }
 
-    /// Each row's term of the Brier score of Graf et al. (1999).
-    pub(crate) fn brier(&self) -> Vec<f64> {
-        let loss = |(row, risk): (usize, &f64)| match self.seen.times[row] {
-            time if time > self.horizon => risk * risk / self.all.uncensored(self.horizon, true),
-            time if self.seen.events[row] => (1.0 - risk).powi(2) / self.all.uncensored(time, false),
-            _ => 0.0,
-        };
-        self.risks.iter().enumerate().map(loss).collect()
+    /// One less the Brier score over that of the observed risk alone (Kattan and Gerds 2018).
+    pub(super) fn skill(&self) -> Result<Estimate> {
+        self.check_both("the skill")?;
+        let mean = |terms: &[f64]| self.seen.design.mean(terms.len(), |row| terms[row]);
+        let (losses, events) = (brier(&self.weighing, &self.risks)?, self.weighing.terms(&|_, y| y.into())?);
+        let rate = mean(&events);
+        let usual = rate * (1.0 - rate);
+        let ratio = mean(&losses) / usual;
+        let influence = |(loss, y): (&f64, &f64)| (ratio * (1.0 - 2.0 * rate) * y - loss) / usual;
+        let influence: Vec<f64> = losses.iter().zip(&events).map(influence).collect();
+        let estimate = self.estimate("scaled Brier score", 1.0 - ratio, &influence)?;
+        Ok(Estimate { bounds: estimate.bounds.map(|span| Span { high: span.high.min(1.0), ..span }), ..estimate })
     }
 
-    fn tallies(&self, curve: &KaplanMeier, rows: &[usize]) -> Vec<Tally> {
-        let (seen, observed) = (self.seen, curve.risk(self.horizon));
-        let moves: Vec<f64> = rows
-            .iter()
-            .map(|&row| curve.influence(seen.times[row], seen.events[row], self.horizon))
-            .collect();
-        let mean = |of: &dyn Fn(usize) -> f64| {
-            let weight = |k: usize| seen.design.weight(rows[k]);
-            (0..rows.len()).map(|k| weight(k) * of(k)).sum::<f64>() / (0..rows.len()).map(weight).sum::<f64>()
-        };
-        // How much censoring adds to the variance. Events that failed to occur cannot show that.
-        let shown = Some(mean(&|k| moves[k].powi(2)) / (observed * (1.0 - observed)))
-            .filter(|ratio| ratio.is_normal());
-        let inflation = shown
-            .unwrap_or(1.0)
-            .max(curve.uncensored(self.horizon / 2.0, false).max(LEAST_UNCENSORED).recip());
-        let tally = |(&row, moved): (&usize, &f64)| {
-            let risk = self.risks[row];
-            Tally { observed: observed + moved, expected: risk, variance: inflation * risk * (1.0 - risk) }
-        };
-        rows.iter().zip(&moves).map(tally).collect()
+    pub(super) fn ratio(&self) -> Result<Estimate> {
+        let rows: Vec<[f64; 3]> = self.tallies.iter().map(|tally| tally.numbers()).collect();
+        let estimate = ObservedOverExpected::of_any(self.seen.design, &rows)?;
+        Ok(Estimate { name: self.called(&estimate.name), ..estimate })
     }
 
-    /// The Kaplan–Meier risk over the mean predicted one.
-    pub(crate) fn ratio(&self) -> Result<Estimate> {
-        let tallies = self.tallies(&self.all, &(0..self.risks.len()).collect::<Vec<_>>());
-        let rows: Vec<[f64; 3]> =
-            tallies.iter().map(|each| [each.observed, each.expected, each.variance]).collect();
-        ObservedOverExpected::of_any(self.seen.design, &rows)
-    }
-
-    /// Within a group, censoring can depend on the prediction only a little.
-    pub(crate) fn grouped(&self) -> Result<Grouped> {
-        let (n, events) = (self.risks.len(), self.risks.iter().map(|risk| risk.min(1.0 - risk)).sum::<f64>());
-        // More rows show a smaller bias, and so need finer groups.
-        let count = ((events / GROUP_EVENTS) as usize)
-            .clamp(1, GROUPS)
-            .max((events / (2.0 * GROUP_EVENTS)).sqrt() as usize);
-        let points: Vec<&[f64]> = self.risks.chunks(1).collect();
-        let bins = Binned::new(&EqualMass::new(count), &points, &vec![0; n], self.seen.design)?;
-        let mut grouped = Grouped { tallies: vec![Tally::default(); n], groups: Vec::new() };
-        for rows in bins.members() {
-            let curve = KaplanMeier::new(self.seen, rows);
-            if curve.reaches(self.horizon) {
-                rows.iter()
-                    .zip(self.tallies(&curve, rows))
-                    .for_each(|(&row, tally)| grouped.tallies[row] = tally);
-                grouped.groups.push(rows.to_vec());
-            }
+    /// Observed against predicted risk, in bins of equal mass.
+    pub(super) fn gaps(&self) -> Result<Gaps> {
+        let (design, n) = (self.seen.design, self.risks.len());
+        let events: f64 = self.risks.iter().map(|risk| risk.min(1.0 - risk)).sum();
+        let count = ((events / BIN_EVENTS) as usize).clamp(1, BINS);
+        let bins = self.ranking.cut((0..n).map(|row| (row, design.weight(row))), count);
+        let bin = |row: usize| bins[self.ranking.level(row)];
+        let mut totals = vec![(0, 0.0, [0.0; 2]); bins[bins.len() - 1] + 1];
+        for (row, tally) in self.tallies.iter().enumerate() {
+            let (rows, mass, sums) = &mut totals[bin(row)];
+            let weight = design.weight(row);
+            *rows += 1;
+            *mass += weight;
+            *sums = [sums[0] + weight * tally.expected, sums[1] + weight * tally.observed];
         }
-        Ok(grouped)
-    }
-
-    /// Observed against predicted risk, in at most ten sets of the groups.
-    pub(crate) fn gaps(&self, grouped: &Grouped) -> Result<Gaps> {
-        let (design, mut gaps) = (self.seen.design, Gaps::new(1));
-        let mut sets = vec![usize::MAX; self.risks.len()];
-        for (set, groups) in grouped.groups.chunks(grouped.groups.len().div_ceil(GROUPS)).enumerate() {
-            let rows = groups.concat();
-            rows.iter().for_each(|&row| sets[row] = set);
-            let total = |of: fn(&Tally) -> f64| {
-                rows.iter().map(|&row| design.weight(row) * of(&grouped.tallies[row])).sum::<f64>()
-            };
-            let weight = total(|_| 1.0);
-            let [prediction, frequency] = [total(|each| each.expected), total(|each| each.observed)]
-                .map(|sum| [(sum / weight).clamp(0.0, 1.0)]);
-            gaps.push(Bin { count: rows.len(), weight, prediction: &prediction, frequency: &frequency });
+        let mut gaps = Gaps::new(1);
+        for &(count, weight, sums) in &totals {
+            let [prediction, frequency] = sums.map(|sum| [(sum / weight).clamp(0.0, 1.0)]);
+            gaps.push(Bin { count, weight, prediction: &prediction, frequency: &frequency });
         }
-        // The rows that are left out have a set of their own, after the others.
-        let count = gaps.expected.len();
-        let sums = design.sums(sets.len(), count + 1, 1, &|row, out| {
-            out[0] = grouped.tallies[row].term();
-            sets[row].min(count)
-        })?;
-        Ok(gaps.under(sums))
-    }
-}
-
-pub(super) fn warn_of_short(at: &AtHorizon<'_>, groups: &[Vec<usize>], context: &Context<'_>) {
-    let short = at.risks.len() - groups.iter().map(Vec::len).sum::<usize>();
-    if short > 0 {
-        context.warn(format!(
-            "the curve at the horizon, and any test there, leave out {}: of those with a like risk, none was followed that long",
-            counted(short, "row")
-        ));
+        Ok(gaps.under(design.sums(n, totals.len(), 1, &|row, out| {
+            out[0] = self.tallies[row].term();
+            bin(row)
+        })?))
     }
 }

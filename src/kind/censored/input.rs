@@ -2,64 +2,109 @@
 
 use std::sync::Arc;
 
-use super::follow_up::Censoring;
-use crate::ability::{Abilities, Reportable};
+use super::codes::{self, Code};
+use super::curve::{Curve, Grid};
+use super::follow_up::{Censoring, Fate, Form};
 use crate::base::check;
 use crate::base::error::{Error, Result};
 use crate::base::flag::flag;
 use crate::base::number::{Short, counted};
 use crate::context::Context;
-use crate::family::SurvivalCurve;
+use crate::input::array::Array;
 use crate::input::builder::Builder;
-use crate::input::design::unknown_event;
 use crate::input::{Row, Targets};
 use crate::kind::row::Predictions;
 use crate::view::View;
-impl Reportable for SurvivalCurve {
-    fn abilities() -> Abilities<Self> {
-        Abilities::new().named("survival-curve").cdf().density()
-    }
-}
 
-pub(crate) fn survival_curves<'a>(builder: &Builder<'a, '_>, context: &Context<'_>) -> Result<View<'a>> {
-    let (times, values) = builder.on_grid("survival", "times", &builder.options.input.times)?;
-    times.iter().try_for_each(|&time| check::non_negative("a time of the grid", time).map(drop))?;
-    if let Some(pair) = times.windows(2).find(|pair| pair[1] <= pair[0]) {
-        let [first, second] = [pair[0], pair[1]].map(Short::precise);
-        return Err(Error::input(format!("the times of the grid must rise, but {second} follows {first}")));
-    }
-    let times: Arc<[f64]> = times.into();
+/// Survival curves, or cumulative incidences.
+pub(crate) fn curves<'a, const IS_INCIDENCE: bool>(
+    builder: &Builder<'a, '_>,
+    context: &Context<'_>,
+) -> Result<View<'a>> {
+    let (times, values) =
+        builder.on_grid(Curve::<IS_INCIDENCE>::PARAMETER, "times", &builder.options.input.times)?;
+    let grid = Arc::new(Grid::new(&times, IS_INCIDENCE)?);
     context.assume(format!(
-        "the curves are linear between their {}; rows count as censored at the last, {}",
+        "the curves are judged at their {}; rows count as censored at the last, {}",
         counted(times.len(), "point"),
-        Short::precise(times[times.len() - 1])
+        Short::precise(grid.end())
     ));
-    let mut view = builder
-        .by_row(|row| SurvivalCurve::new(&times, (0..times.len()).map(|k| values(row, k)).collect()))?;
+    let mut view = builder.by_row(|row| {
+        Curve::<IS_INCIDENCE>::new(&grid, grid.columns.iter().map(|&column| values(row, column)).collect())
+    })?;
     // Even without a column of events, rows are censored where the curves end.
-    censor(&mut view, None, vec![true; builder.n]).map(|()| view)
+    mark(&mut view, Form::Curves(grid), builder.times()?, vec![Fate::Event; builder.n], None)?;
+    Ok(view)
 }
 
-/// `times` are needed only for risks, whose data set cannot hold them.
-pub(crate) fn censor(view: &mut View<'_>, times: Option<Vec<f64>>, events: Vec<bool>) -> Result<()> {
-    let rows = view.data.rows();
-    if times.is_none() && (rows.line(0).is_none() || rows.is_ensemble()) {
-        let hint = format!(
-            "give a family with a distribution function, or {}, or risks with {} and {}",
-            flag("family").set("survival-curve"),
-            flag("family").set("bernoulli"),
-            flag("horizon")
-        );
-        return Err(view.refuse("censoring").with_hint(hint));
-    }
-    let are_risks = times.is_some();
-    let times = times.unwrap_or_else(|| (0..rows.len()).map(|row| rows.outcome(row)[0]).collect());
-    check::size("the number of event indicators", events.len(), times.len())?;
+fn mark(
+    view: &mut View<'_>,
+    form: Form,
+    times: Vec<f64>,
+    fates: Vec<Fate>,
+    entries: Option<Vec<f64>>,
+) -> Result<()> {
+    check::size("the number of event indicators", fates.len(), times.len())?;
     for (row, &time) in times.iter().enumerate() {
         check::non_negative("the time", time).map_err(|error| error.at_row(row))?;
+        let entry = entries.as_ref().map_or(0.0, |entries| entries[row]);
+        if check::non_negative("the entry time", entry).map_err(|error| error.at_row(row))? > time {
+            let [entry, time] = [entry, time].map(Short::precise);
+            let error = Error::input(format!("the row enters at {entry}, after its time {time}"));
+            return Err(error.at_row(row).with_hint("both count from time 0 of the predictions"));
+        }
     }
-    view.marks = Some(Arc::new(Censoring { times: times.into(), events: events.into(), are_risks }));
+    view.marks = Some(Arc::new(Censoring::new(times, fates, entries, form)));
     Ok(())
+}
+
+/// For predictions of the time itself.
+fn mark_times(view: &mut View<'_>, fates: Vec<Fate>, entries: Option<Vec<f64>>) -> Result<()> {
+    let rows = view.data.rows();
+    let form = match view.marks.as_deref().and_then(Censoring::of).map(|marks| &marks.form) {
+        Some(form @ Form::Curves(_)) => form.clone(),
+        _ if rows.line(0).is_some() && !rows.is_ensemble() => Form::Distributions,
+        _ => {
+            let hint = format!(
+                "give a family with a distribution function, or {}, or risks with {} and {}",
+                flag("family").set("survival-curve"),
+                flag("family").set("bernoulli"),
+                flag("horizon")
+            );
+            return Err(view.refuse("censoring").with_hint(hint));
+        }
+    };
+    let times = (0..rows.len()).map(|row| rows.outcome(row)[0]).collect();
+    mark(view, form, times, fates, entries)
+}
+
+pub(crate) fn censor(view: &mut View<'_>, events: impl Iterator<Item = bool>) -> Result<()> {
+    mark_times(view, events.map(|event| if event { Fate::Event } else { Fate::Censored }).collect(), None)
+}
+
+/// Each row's cell in a column of events or of entry times.
+fn cells<'c>(builder: &Builder<'_, '_>, column: &'c Targets<'_>) -> Result<Vec<Code<'c>>> {
+    let Builder { input, origin, options, .. } = *builder;
+    let cell = |row: usize| {
+        let code = match column {
+            Targets::Numbers(array) => Code::Number(input.broadcast(array, origin.row(row))),
+            Targets::Labels(labels, _) => Code::of(&labels[origin.entry(row)]),
+        };
+        if !code.is_missing() {
+            return Ok(code);
+        }
+        let refusal = input.refuse_missing(origin.row(row), options);
+        Err(refusal.unwrap_or_else(|| Error::input("the event code is missing")).at_row(row))
+    };
+    (0..builder.n).map(cell).collect()
+}
+
+fn entries(builder: &Builder<'_, '_>, column: &Targets<'_>) -> Result<Vec<f64>> {
+    let time = |(row, code)| match code {
+        Code::Number(time) => Ok(time),
+        word => Err(Error::input(format!("the entry time {word} is not a number")).at_row(row)),
+    };
+    cells(builder, column)?.into_iter().enumerate().map(time).collect()
 }
 
 /// Nothing, unless the input has a column of events.
@@ -67,16 +112,20 @@ pub(super) fn read<'a>(
     builder: &Builder<'a, '_>,
     predictions: Predictions<'_, 'a>,
 ) -> Result<Option<View<'a>>> {
-    let Builder { input, origin, options, .. } = *builder;
-    let Some(column) = &input.events else { return Ok(None) };
-    let event = |row: usize| match input.broadcast(column, origin.row(row)) {
-        code @ (0.0 | 1.0) => Ok(code == 1.0),
-        code => Err(input
-            .refuse_missing(origin.row(row), options)
-            .unwrap_or_else(|| unknown_event(&code.to_string()))
-            .at_row(row)),
+    let Builder { input, options, .. } = *builder;
+    let (cause, censored) = (options.input.cause.as_deref(), options.input.censored.as_deref());
+    let Some(column) = input.mark("event") else {
+        let given =
+            [("cause", cause.is_some()), ("censored", censored.is_some()), ("entry", input.mark("entry").is_some())];
+        return match given.into_iter().find(|option| option.1) {
+            Some((name, _)) => {
+                Err(Error::input(format!("{} needs {}, the column of event codes", flag(name), flag("event"))))
+            }
+            None => Ok(None),
+        };
     };
-    let events = (0..builder.n).map(event).collect::<Result<_>>()?;
+    let fates = codes::fates(&cells(builder, column)?, cause, censored)?;
+    let entries = input.mark("entry").map(|column| entries(builder, column)).transpose()?;
     let are_risks = input.row == Row::Event;
     if input.row == Row::Classes || are_risks && options.input.positive.is_some() {
         let hint = format!(
@@ -86,9 +135,13 @@ pub(super) fn read<'a>(
         );
         return Err(Error::input("censored times have no classes").with_hint(hint));
     }
+    if !are_risks {
+        let mut view = predictions(builder)?;
+        return mark_times(&mut view, fates, entries).map(|()| Some(view));
+    }
     // Risks are built with the events as their outcomes, so their times are kept apart.
-    let times = are_risks.then(|| builder.times()).transpose()?;
-    let codes = are_risks.then(|| Targets::Numbers(column.clone()));
-    let mut view = predictions(&Builder { targets: codes.as_ref().unwrap_or(builder.targets), ..*builder })?;
-    censor(&mut view, times, events).map(|()| Some(view))
+    let mut events = vec![0.0; builder.targets.rows()];
+    (0..builder.n).for_each(|row| events[builder.origin.row(row)] = f64::from(fates[row] == Fate::Event));
+    let mut view = predictions(&Builder { targets: &Targets::Numbers(Array::column(events)), ..*builder })?;
+    mark(&mut view, Form::Risks, builder.times()?, fates, entries).map(|()| Some(view))
 }

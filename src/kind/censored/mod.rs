@@ -1,55 +1,66 @@
-//! Right-censored times.
+//! Right-censored times, with competing risks and delayed entry.
 //!
 //! Their rows cannot be redrawn, since it is unknown when the others would have been censored. So even independent
 //! rows get normal scores, and the level is approximate.
 //!
-//! `hazards` sets events against the predicted hazard that each row was exposed to, which needs censoring to be
-//! independent of the outcome only given the prediction. `horizon` looks at one time through Kaplan–Meier curves.
+//! | Predictions | Events are set against | In |
+//! |---|---|---|
+//! | Distributions, of one cause | The predicted hazard that each row was exposed to | `hazards` |
+//! | Curves; distributions with competing events | The predicted risk from one point to the next | `cells` |
+//! | Risks; any of the others at a horizon | The risk by that time | `horizon` |
+//!
+//! The last two allow for censoring through `weighing`. All three fill the `Ledger` that the test reads.
 
+mod cells;
+mod codes;
+mod curve;
+mod discrimination;
 mod faults;
+mod fit;
 mod follow_up;
 mod hazards;
 mod horizon;
 mod input;
-mod kaplan_meier;
 mod learned;
+mod mistakes;
 mod named;
+mod predictions;
 mod probes;
+mod ranking;
 mod report;
+mod smooth;
+mod tested;
+mod weighing;
 #[cfg(test)]
 mod worlds;
 
-pub(crate) use input::censor;
-pub(crate) use input::survival_curves;
+pub(crate) use input::{censor, curves};
 
+use std::cell::OnceCell;
+
+use super::Subject;
 use super::row::Row;
-use super::{Subject, Test, Tested};
+use crate::base::check;
 use crate::base::flag::flag;
-use crate::base::number::Short;
-use crate::base::{check, parallel};
+use crate::base::number::{Short, counted};
 use crate::context::Context;
-use crate::engine::{self, Alarms, Settings};
-use crate::estimator::variational::Learned;
-use crate::family::{SurvivalCurve, Univariate};
-use crate::hypothesis::TestResult;
-use crate::numeric::summary::{quantile, sorted};
-use crate::search::{Residuals, Shown};
+use crate::options::CensoringName;
 use crate::view::View;
 use crate::{Error, Result};
-use follow_up::{Censoring, FollowUp};
+use cells::Cells;
+use follow_up::{Censoring, FollowUp, Form};
 use hazards::Hazards;
 use horizon::AtHorizon;
-use probes::Ledger;
+use predictions::Predictions;
 
 const GIVEN_PREDICTION: &str =
     "censoring is taken to be independent of the event's time, given the prediction";
-/// With fewer expected events, a count is too far from normal.
-const FEWEST_EVENTS: f64 = 10.0;
+const MARGINAL: &str = "censoring is taken to be independent of both the event's time and the prediction";
+/// A few groups are always short by chance. Beyond this share of the rows, the horizon is too late for them.
+const MOST_SHORT: f64 = 0.25;
 
 pub(super) const ROW: Row = Row {
-    of: |Subject { view, .. }| {
-        Some(Box::new(Censored { view, censoring: Censoring::of(view.marks.as_deref()?)? }))
-    },
+    of: |Subject { view, .. }| Some(Box::new(Censored::of(view)?)),
     read: Some(input::read),
     test: None,
     shortcut: None,
@@ -57,135 +68,98 @@ pub(super) const ROW: Row = Row {
     worlds: worlds::ALL,
 };
 
+/// It keeps what several parts of one answer need.
 struct Censored<'v, 'a> {
     view: &'v View<'a>,
     censoring: &'v Censoring,
+    hazards: OnceCell<Hazards<'v>>,
+    at_horizon: OnceCell<AtHorizon<'v>>,
 }
 
-impl<'v> Censored<'v, '_> {
-    fn seen(&self) -> FollowUp<'v> {
-        FollowUp {
-            times: &self.censoring.times,
-            events: &self.censoring.events,
-            design: self.view.data.design(),
-        }
+fn kept<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    cell.get().map_or_else(|| make().map(|made| cell.get_or_init(|| made)), Ok)
+}
+
+impl<'v, 'a> Censored<'v, 'a> {
+    fn of(view: &'v View<'a>) -> Option<Self> {
+        let censoring = Censoring::of(view.marks.as_deref()?)?;
+        Some(Self { view, censoring, hazards: OnceCell::new(), at_horizon: OnceCell::new() })
     }
 
-    /// Where the predictions end.
-    fn end(&self) -> f64 {
-        self.view.data.typed::<SurvivalCurve>().map_or(f64::INFINITY, |data| data.predictions()[0].end())
+    fn predictions(&self) -> Predictions<'v> {
+        Predictions { rows: self.view.data.rows(), marks: self.censoring }
     }
 
-    fn has_curves(&self) -> bool {
-        !self.censoring.are_risks
+    fn are_risks(&self) -> bool {
+        matches!(self.censoring.form, Form::Risks)
     }
 
-    fn risks(&self, time: f64) -> Result<Vec<f64>> {
-        let rows = self.view.data.rows();
-        parallel::rows(rows.len(), 100.0, |row| {
-            check::computed(
-                "the distribution function",
-                rows.line(row).map_or_else(|| rows.prediction(row)[0], |p| p.cdf(time)),
-            )
-        })
+    /// Whether the predictions give the event's hazard at all times.
+    fn has_hazards(&self) -> bool {
+        matches!(self.censoring.form, Form::Distributions) && !self.censoring.has_causes
     }
 
-    fn hazards(&self, context: &Context<'_>) -> Result<Hazards<'v>> {
+    /// For whatever weighs the rows by their chance of being censored.
+    fn seen(&self, context: &Context<'_>) -> FollowUp<'v> {
+        let is_marginal = *context.options.method.censoring.get() == Some(CensoringName::Marginal);
+        context.assume(if is_marginal { MARGINAL } else { GIVEN_PREDICTION });
+        FollowUp { rows: self.censoring, design: self.view.data.design(), is_marginal }
+    }
+
+    fn hazards(&self, context: &Context<'_>) -> Result<&Hazards<'v>> {
         context.assume(GIVEN_PREDICTION);
-        Hazards::new(self.view.data.rows(), self.seen(), self.end())
+        kept(&self.hazards, || Hazards::new(self.view.data.rows(), self.censoring))
+    }
+
+    /// As far as enough rows were followed.
+    fn cells(&self, context: &Context<'_>) -> Result<Cells<'v>> {
+        let predictions = self.predictions();
+        let cells = Cells::new(predictions, self.seen(context), &predictions.ends(predictions.well_followed()))?;
+        let last = cells.ends[cells.ends.len() - 1];
+        if last < predictions.end() {
+            context.assume(format!("the test ends at time {}; too few rows were followed longer", Short::precise(last)));
+        }
+        if self.censoring.entries.is_some() && !self.censoring.has_causes {
+            context.assume("a row counts from the first point of the curves at or after its entry");
+        }
+        Ok(cells)
     }
 
     /// Risks always have one.
-    fn horizon(&self, context: &Context<'_>) -> Result<Option<AtHorizon<'v>>> {
-        let Some(horizon) = *context.options.method.horizon.get() else {
+    fn horizon(&self, context: &Context<'_>) -> Result<Option<f64>> {
+        let Some(wanted) = *context.options.method.horizon.get() else {
             let error = Error::input(format!(
                 "risks of a censored event need the time that they are for, in {}",
                 flag("horizon")
             ));
-            return if self.has_curves() { Ok(None) } else { Err(error) };
+            return if self.are_risks() { Err(error) } else { Ok(None) };
         };
-        if check::positive("the horizon", horizon)? > self.end() {
-            let [horizon, end] = [horizon, self.end()].map(Short::precise);
-            return Err(Error::input(format!(
-                "the horizon {horizon} is past the curves, which end at {end}"
-            )));
+        check::positive("the horizon", wanted)?;
+        let Form::Curves(grid) = &self.censoring.form else { return Ok(Some(wanted)) };
+        let horizon = grid.horizon(wanted)?;
+        let [wanted, found] = [wanted, horizon].map(|time| Short::precise(time).to_string());
+        if wanted != found {
+            context.warn(format!("the curves have no point at {wanted}, so the horizon moves back to {found}"));
         }
-        context.assume(GIVEN_PREDICTION);
-        AtHorizon::new(self.seen(), horizon, self.risks(horizon)?).map(Some)
-    }
-}
-
-impl Tested for Censored<'_, '_> {
-    fn test(&self, settings: Settings, context: &Context<'_>) -> Result<TestResult> {
-        let design = self.seen().design;
-        let Some(at) = (!self.has_curves()).then(|| self.horizon(context)).transpose()?.flatten() else {
-            let time: f64 =
-                Short::new(quantile(&sorted(self.censoring.times.to_vec()), 0.5)).rounded().min(self.end());
-            return test(Ledger::over_time(self.hazards(context)?, self.risks(time)?, time, design))?
-                .run(settings);
-        };
-        let (grouped, mut tops) = (at.grouped()?, at.risks.clone());
-        for rows in &grouped.groups {
-            let top = rows.iter().map(|&row| at.risks[row]).fold(0.0, f64::max);
-            rows.iter().for_each(|&row| tops[row] = top);
-        }
-        test(Ledger::at_horizon(grouped.tallies, tops, at.horizon, design))?
-            .run(settings)
-            .inspect(|_| horizon::warn_of_short(&at, &grouped.groups, context))
+        Ok(Some(horizon))
     }
 
-    fn learned(&self, context: &Context<'_>) -> Result<Vec<Learned>> {
-        let seen = self.seen();
-        let of_times = |times: &[AtHorizon<'_>]| learned::learned(times, seen.design, context.seed);
-        let mut all = self.horizon(context)?.map(|at| of_times(&[at])).transpose()?.unwrap_or_default();
-        if self.has_curves() {
-            let order = sorted(seen.times.to_vec());
-            let at = |share: &f64| {
-                let time = quantile(&order, *share).min(self.end());
-                AtHorizon::new(seen, time, self.risks(time)?)
-            };
-            all.extend(of_times(&learned::FOLLOWED.iter().map(at).collect::<Result<Vec<_>>>()?)?);
+    fn at_horizon(&self, context: &Context<'_>) -> Result<Option<&AtHorizon<'v>>> {
+        let Some(horizon) = self.horizon(context)? else { return Ok(None) };
+        let seen = self.seen(context);
+        let at = kept(&self.at_horizon, || AtHorizon::new(seen, horizon, self.predictions().risks(horizon)?))?;
+        if at.weighing.short as f64 > MOST_SHORT * seen.len() as f64 {
+            context.warn(format!(
+                "for {}, too few of like risk were followed from time 0 to the horizon, so others stand in for them",
+                counted(at.weighing.short, "row")
+            ));
         }
-        Ok(all)
+        Ok(Some(at))
     }
 
-    fn residuals(&self, context: &Context<'_>) -> Result<Vec<Residuals>> {
-        if !self.has_curves() {
-            let refusal = self.view.check_whole("a search of features");
-            refusal.map_err(|error| error.with_hint("it needs the whole predicted curves"))?;
-        }
-        let totals = self.hazards(context)?.totals();
-        let words = |observed: f64, expected: f64| {
-            format!("{} times the expected number of events", Short::new(observed / expected))
-        };
-        Ok(vec![Residuals {
-            label: "Events − expected events, per row".into(),
-            index: None,
-            rows: totals
-                .iter()
-                .map(|&[events, expected, _]| [events - expected, expected, expected])
-                .collect(),
-            is_one_sided: false,
-            shown: vec![Shown {
-                measure: "events-per-row".into(),
-                rows: totals,
-                range: [0.0, 1.0],
-                rises: true,
-                words: Box::new(words),
-            }],
-        }])
+    /// For `what` has no meaning without a horizon.
+    fn needed_horizon(&self, what: &str, context: &Context<'_>) -> Result<&AtHorizon<'v>> {
+        let missing = || Error::input(format!("{what} of censored times needs a time, in {}", flag("horizon")));
+        self.at_horizon(context)?.ok_or_else(missing)
     }
-}
-
-fn test(ledger: Ledger<'_>) -> Result<Test<'_>> {
-    let design = ledger.design;
-    let n = ledger.risks.len();
-    let battery = engine::ranks::battery(&ledger, design, &ledger.table(), &probes::sources)?;
-    let caution = (ledger.expected.iter().sum::<f64>() < FEWEST_EVENTS).then(|| {
-        format!("the predictions expect fewer than {FEWEST_EVENTS} events, so the p-value is rough")
-    });
-    let describe = move |alarms: &Alarms| faults::describe(&ledger, &alarms.all);
-    let test = Test::new(Box::new(battery), Box::new(describe), design, n)?;
-    let name = if design.is_plain() { "approximate test (censored)".into() } else { test.name };
-    Ok(Test { name, caution: test.caution.or(caution), ..test })
 }

@@ -1,5 +1,6 @@
 //! What the test looks for in censored times: events less expected events.
 
+use super::cells::Cells;
 use super::follow_up::Tally;
 use super::hazards::Hazards;
 use crate::Design;
@@ -25,15 +26,20 @@ pub(super) fn sources(probe: &Probe<Residual>) -> Vec<Source> {
     vec![Source::single(None, probe.residual as usize, [0])]
 }
 
-enum Tallies<'l> {
+#[derive(Clone, Copy)]
+pub(super) enum Tallies<'l> {
     /// In stretches of each row's predicted hazard.
-    OverTime(Hazards<'l>),
-    AtHorizon(Vec<Tally>),
+    OverTime(&'l Hazards<'l>),
+    /// In stretches of time.
+    Cells(&'l Cells<'l>),
+    AtHorizon(&'l [Tally]),
 }
 
 /// Each row's observed and expected events, in each stretch of its follow-up.
-pub(crate) struct Ledger<'l> {
-    tallies: Tallies<'l>,
+pub(super) struct Ledger<'l> {
+    pub(super) tallies: Tallies<'l>,
+    /// Whether the predictions are of the event's time, and not of its risk.
+    pub(super) is_of_times: bool,
     pub(super) design: &'l Design,
     /// They order the rows.
     pub(super) risks: Vec<f64>,
@@ -46,18 +52,13 @@ pub(crate) struct Ledger<'l> {
 }
 
 impl<'l> Ledger<'l> {
-    pub(crate) fn over_time(hazards: Hazards<'l>, risks: Vec<f64>, time: f64, design: &'l Design) -> Self {
-        Self::new(Tallies::OverTime(hazards), risks, time, design)
-    }
-
-    /// The rows of one group share an estimate, so their `risks` must be that group's.
-    pub(crate) fn at_horizon(tallies: Vec<Tally>, risks: Vec<f64>, time: f64, design: &'l Design) -> Self {
-        Self::new(Tallies::AtHorizon(tallies), risks, time, design)
-    }
-
-    fn new(tallies: Tallies<'l>, risks: Vec<f64>, time: f64, design: &'l Design) -> Self {
-        let this = Self { tallies, design, risks, time, expected: Vec::new(), scores: Vec::new() };
-        let count = this.edges().map_or(1, |edges| edges.len() + 1);
+    pub(super) fn new(tallies: Tallies<'l>, risks: Vec<f64>, time: f64, is_of_times: bool, design: &'l Design) -> Self {
+        let this = Self { tallies, is_of_times, design, risks, time, expected: Vec::new(), scores: Vec::new() };
+        let count = match tallies {
+            Tallies::OverTime(hazards) => hazards.edges.len() + 1,
+            Tallies::Cells(cells) => cells.ends.len(),
+            Tallies::AtHorizon(_) => 1,
+        };
         let mut expected = vec![0.0; count];
         for row in 0..this.risks.len() {
             this.each(row, |k, tally| expected[k] += design.weight(row) * tally.expected);
@@ -73,9 +74,15 @@ impl<'l> Ledger<'l> {
         Self { expected, scores, ..this }
     }
 
-    /// The predicted hazard between the stretches; `None` for risks at a horizon.
-    pub(super) fn edges(&self) -> Option<&[f64]> {
-        if let Tallies::OverTime(hazards) = &self.tallies { Some(&hazards.edges) } else { None }
+    /// Each row's events in all.
+    pub(super) fn totals(&self) -> Vec<Tally> {
+        let total = |row: usize| {
+            let term = self.single(row, Residual::Events as usize).0;
+            let mut expected = 0.0;
+            self.each(row, |_, tally| expected += tally.expected);
+            Tally { observed: expected + term.residual, expected, variance: term.variance }
+        };
+        (0..self.risks.len()).map(total).collect()
     }
 
     #[inline]
@@ -84,6 +91,7 @@ impl<'l> Ledger<'l> {
             Tallies::OverTime(hazards) => {
                 hazards.tallies(row).enumerate().for_each(|(k, tally)| visit(k, tally))
             }
+            Tallies::Cells(cells) => cells.tallies(row).enumerate().for_each(|(k, tally)| visit(k, tally)),
             Tallies::AtHorizon(tallies) => visit(0, tallies[row]),
         }
     }
@@ -112,21 +120,31 @@ impl Terms for Ledger<'_> {
     }
 
     fn fill(&self, row: usize, out: &mut [Term]) {
-        let mut sums = [[0.0; 2]; CHANNELS];
+        let mut sums = [[0.0; 3]; CHANNELS];
         self.each(row, |k, tally| {
             for (sum, score) in sums.iter_mut().zip(self.scores[k]) {
                 let term = tally.term().times(score);
-                *sum = [sum[0] + term.residual, sum[1] + term.variance];
+                *sum = [sum[0] + term.residual, sum[1] + term.variance, sum[2] + score * tally.variance];
             }
         });
-        out.iter_mut().zip(sums).for_each(|(out, [residual, variance])| *out = Term::new(residual, variance));
+        for (out, [residual, variance, scored]) in out.iter_mut().zip(sums) {
+            let overlap = if let Tallies::Cells(cells) = self.tallies { cells.overlap(row, scored) } else { 0.0 };
+            *out = Term::new(residual, (variance - overlap).max(0.0));
+        }
+    }
+
+    fn single(&self, row: usize, channel: usize) -> (Term, [f64; 2]) {
+        let mut all = [Term::default(); CHANNELS];
+        self.fill(row, &mut all);
+        (all[channel], [0.0; 2])
     }
 
     fn along(&self, _: usize, row: usize) -> [f64; 2] {
         let expected = match &self.tallies {
             // A row's own exposure tells of its outcome, which its rank must not.
-            Tallies::OverTime(_) if self.design.is_series() => self.risks[row],
+            _ if self.design.is_series() => self.risks[row],
             Tallies::OverTime(hazards) => hazards.exposure(row),
+            Tallies::Cells(cells) => cells.tallies(row).map(|tally| tally.expected).sum(),
             Tallies::AtHorizon(tallies) => tallies[row].expected,
         };
         [self.risks[row], expected]

@@ -2,14 +2,15 @@
 
 use super::super::errors::{level_chart, of_gaps};
 use super::super::{Contents, Named, Remedy, Reported, Summary, Unseen, Worded};
-use super::Censored;
-use super::horizon::warn_of_short;
+use super::follow_up::{Fate, Form};
+use super::horizon::AtHorizon;
+use super::smooth::Smooth;
+use super::{Censored, discrimination};
 use crate::Result;
-use crate::ability::Loss;
 use crate::base::number::{Short, upward};
 use crate::binning::Gaps;
 use crate::context::Context;
-use crate::diagram::Reliability;
+use crate::diagram::{Chart, Reliability};
 use crate::diagram::figure::{Diagram, Figure};
 use crate::estimator::Estimate;
 use crate::finding::{Finding, FindingKind};
@@ -21,48 +22,79 @@ impl Censored<'_, '_> {
     pub(super) fn errors(&self, context: &Context<'_>) -> Result<Vec<(Estimate, Figure)>> {
         let error = |gaps: &Gaps| of_gaps(gaps, &TotalVariation, self.view.data.len(), context.seed);
         let mut all = Vec::new();
-        if let Some(at) = self.horizon(context)? {
-            let (grouped, time) = (at.grouped()?, Short::precise(at.horizon));
-            warn_of_short(&at, &grouped.groups, context);
-            let (gaps, bins) = (at.gaps(&grouped)?, "Kaplan–Meier in groups of like risk");
+        if let Some(at) = self.at_horizon(context)? {
+            let time = Short::precise(at.horizon);
+            let (gaps, bins) = (at.gaps()?, "in groups of like risk, allowing for censoring");
             let diagram = Diagram::Reliability(Reliability::of_gaps(bins.into(), &gaps, false)?);
             all.push((
                 error(&gaps)?.called("horizon-ece", &format!("ECE at time {time}"), bins),
                 self.view.titled(&format!("Risk of the event by time {time}"), diagram),
             ));
         }
-        if self.has_curves() {
-            let gaps = self.hazards(context)?.gaps()?;
-            let caption = "Each row is followed until its own predicted risk reaches the value on the axis. Points above 0 \
-                           mean that more rows had their event by then than predicted. Censoring is allowed for.";
-            let chart = level_chart(&gaps, [caption, "Predicted risk so far"])?;
+        if !self.are_risks() {
+            let (gaps, lead, across) = match self.has_hazards() {
+                true => (
+                    self.hazards(context)?.gaps()?,
+                    "Each row is followed until its own predicted risk reaches the value on the axis.",
+                    "Predicted risk so far",
+                ),
+                false => (self.cells(context)?.gaps()?, "Each point is one time.", "Mean predicted risk so far"),
+            };
+            let caption = format!(
+                "{lead} Points above 0 mean that more rows had their event by then than predicted. Censoring is allowed for."
+            );
             let conventions = "mean gap between a predicted risk so far and the share of events by then";
             all.push((
                 error(&gaps)?.called("risk-error", "risk error", conventions),
-                self.view.titled("Events during follow-up", Diagram::Chart(chart)),
+                self.view.titled("Events during follow-up", Diagram::Chart(level_chart(&gaps, [&caption, across])?)),
             ));
         }
         Ok(all)
     }
 
-    fn measures(&self, context: &Context<'_>) -> Result<Vec<Estimate>> {
-        let n = self.view.data.len();
-        let seen = self.seen();
-        let at = self.horizon(context)?;
-        let end = at.as_ref().map_or(self.end(), |at| at.horizon);
-        let events = (0..n).filter(|&row| seen.events[row] && seen.times[row] <= end).count();
-        let censored = (0..n).filter(|&row| !seen.events[row] && seen.times[row] < end).count();
-        let mut totals = vec![("events", events as f64), ("censored", censored as f64)];
-        if let Some(at) = &at {
-            let predicted = seen.design.mean(n, |row| at.risks[row]);
-            totals.extend([
-                ("observed-rate", at.observed()),
-                ("predicted-rate", predicted),
-                ("horizon", at.horizon),
-            ]);
+    /// For the smooth curve and the decision curve.
+    pub(super) fn titled(&self, at: &AtHorizon<'_>, chart: Chart) -> Figure {
+        let name = if chart.key == "decision" { "Decision curve" } else { "Smooth calibration curve" };
+        self.view.titled(&at.called(name), Diagram::Chart(chart))
+    }
+
+    fn totals(&self, at: Option<&AtHorizon<'_>>) -> Vec<Estimate> {
+        let (marks, n) = (self.censoring, self.view.data.len());
+        let end = at.map_or(self.predictions().end(), |at| at.horizon);
+        let count = |fate: Fate| {
+            let is_in = |time: f64| time < end || time == end && fate != Fate::Censored;
+            (0..n).filter(|&row| marks.fates[row] == fate && is_in(marks.times[row])).count() as f64
+        };
+        let mut totals = vec![("events", count(Fate::Event)), ("censored", count(Fate::Censored))];
+        totals.extend(marks.has_causes.then(|| ("competing-events", count(Fate::Competing))));
+        if let Some(at) = at {
+            totals.extend([("observed-rate", at.observed()), ("predicted-rate", at.predicted()), ("horizon", at.horizon)]);
         }
-        let totals = totals.into_iter().map(|(key, value)| Estimate::plain(key, value, n));
-        Ok(totals.chain(self.own(self.view, "oe-ratio", context).ok().flatten()).collect())
+        totals.into_iter().map(|(key, value)| Estimate::plain(key, value, n)).collect()
+    }
+
+    /// The table and the figures of an external validation (McLernon et al. 2023).
+    fn validate(&self, at: &AtHorizon<'_>, contents: &mut Contents) -> Result<()> {
+        let smooth = Smooth::new(at);
+        contents.add_measure(smooth.slope().map(|slope| slope.keyed("slope")))?;
+        contents.add_measure(smooth.intercept().map(|intercept| intercept.keyed("intercept")))?;
+        if let Some(spline) = contents.if_possible(smooth.spline())? {
+            contents.measures.push(smooth.ici(&spline).keyed("ici"));
+            contents.figures.push(self.titled(at, smooth.curve(&spline)?));
+        }
+        contents.figures.push(self.titled(at, smooth.decision()));
+        contents.add_measure(discrimination::auc(at).map(|auc| auc.keyed("auc")))?;
+        contents.add_measure(discrimination::concordance(at).map(|share| share.keyed("concordance")))?;
+        contents.add_measure(at.skill().map(|skill| skill.called("skill", "scaled Brier score", "")))
+    }
+
+    /// Whether the rows with the event were given lower risks than the others.
+    fn are_reversed(&self) -> bool {
+        let (rows, n) = (self.view.data.rows(), self.view.data.len());
+        let mean = |of: &dyn Fn(f64, f64) -> f64| {
+            rows.design().mean(n, |row| of(rows.prediction(row)[0], f64::from(self.censoring.fates[row] == Fate::Event)))
+        };
+        self.are_risks() && mean(&|risk, y| risk * y) < mean(&|risk, _| risk) * mean(&|_, y| y)
     }
 }
 
@@ -74,7 +106,11 @@ impl Reported for Censored<'_, '_> {
         }
         let (errors, figures) = errors.into_iter().unzip();
         let scores = self.summary(context)?.scores;
-        Ok(Contents { errors, figures, scores, measures: self.measures(context)?, ..Contents::default() })
+        let at = self.at_horizon(context)?;
+        let mut contents = Contents { errors, figures, scores, measures: self.totals(at), ..Contents::default() };
+        contents.measures.extend(self.own(self.view, "oe-ratio", context).ok().flatten());
+        at.into_iter().try_for_each(|at| self.validate(at, &mut contents))?;
+        Ok(contents)
     }
 
     fn headline(&self, _: &[Finding], context: &Context<'_>) -> Result<Estimate> {
@@ -82,9 +118,12 @@ impl Reported for Censored<'_, '_> {
     }
 
     fn summary(&self, context: &Context<'_>) -> Result<Summary> {
-        let brier = context.options.method.horizon.is_given().then_some("brier");
-        let log_loss =
-            (self.has_curves() && self.view.data.rows().has(Loss::Logarithmic)).then_some("log-loss");
+        // The log loss of a curve depends on its grid, and is infinite wherever a curve is flat over a cell with an event.
+        let brier = match context.options.method.horizon.is_given() {
+            true => Some("brier"),
+            false => (!self.has_hazards()).then_some("integrated-brier"),
+        };
+        let log_loss = matches!(self.censoring.form, Form::Distributions).then_some("log-loss");
         let scores = brier.into_iter().chain(log_loss).filter_map(|name| {
             jobs::if_defined(self.own(self.view, name, context).transpose()?, name, context).transpose()
         });
@@ -122,7 +161,13 @@ impl Worded for Censored<'_, '_> {
     }
 
     fn remedy(&self, fault: FindingKind) -> Option<Remedy> {
-        let is_bias = matches!(fault, FindingKind::BiasedUp | FindingKind::BiasedDown);
-        (is_bias && !self.has_curves()).then_some(Remedy::SHIFT_THE_ODDS)
+        use FindingKind::{BiasedDown, BiasedUp, Overconfident};
+        match fault {
+            Overconfident if self.are_reversed() => {
+                Some(Remedy::Advice("give the risk of the event, 1 − S(t), and not the chance of no event."))
+            }
+            BiasedUp | BiasedDown if self.are_risks() => Some(Remedy::SHIFT_THE_ODDS),
+            _ => None,
+        }
     }
 }

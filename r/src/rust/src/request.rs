@@ -71,6 +71,8 @@ impl Model {
                 ("y", None) => input.labels(labels),
                 ("sample_weights", Some(array)) => input.sample_weights(array),
                 ("event", Some(array)) => input.events(array),
+                ("event", None) => input.event_labels(labels),
+                ("entry", Some(array)) => input.entry_times(array),
                 ("long", Some(array)) => input.long(array, keys.into_iter().flat_map(|keys| &keys.labels)),
                 ("time", Some(array)) => input.times(array),
                 ("time", None) => input.dates(labels),
