@@ -16,6 +16,7 @@ from ._families import Family
 from ._functions import _run
 from ._messages import warn, warn_of
 from ._options import ApplyOptions, CompareOptions, RecalibrateOptions
+from ._partial import SurvivalCurve
 from ._results import Diagram, _Result, _write_whole
 from ._values import Values, check_alignment, columns_of, read, text
 
@@ -63,6 +64,8 @@ class Map:
             predictions = _scipy.convert(predictions, _scipy.rows(predictions), seed or 0)
         elif seed is not None:
             raise TypeError("a map draws nothing, so seed= is only for a SciPy distribution")
+        if not isinstance(predictions, Family) and json.loads(self._stored)["family"] == "survival-curve":
+            predictions = SurvivalCurve(predictions)
         is_bare = not isinstance(predictions, Family)
         given = [read(each) for each in ([predictions] if is_bare else predictions._parameters.values())]
         count = max((each.shape[0] for each in given if each.shape), default=1)
@@ -74,7 +77,7 @@ class Map:
         long = getattr(predictions, "_columns", {})
         arrays = {}
         for name, flat, axes in parameters:
-            is_listed = name in ("quantiles", "members") and not long
+            is_listed = name in ("quantiles", "members", "survival", "incidence") and not long
             values = flat.reshape(len(rows), *(axes if is_listed or math.prod(axes) > 1 else ()))
             arrays[name.replace("-", "_")] = _inputs.named_like(named, values)
         if is_bare:
@@ -83,6 +86,7 @@ class Map:
         Family.__init__(repaired, **arrays)
         repaired._name = family
         repaired._options = {"levels": levels} if levels and not long else {}
+        repaired._options |= {name: value for name, value in predictions._options.items() if name == "times"}
         repaired._columns = long if len(rows) == count else _selected(long, rows)
         if all(map(_axes.is_named, arrays.values())):
             repaired._dim = getattr(named, "_dim", None)

@@ -58,10 +58,11 @@ predict.calibrant_map <- function(object, newdata, ...) {
     first <- given$parameters[[1]]
     dimnames(parameters$probs) <- if (is.data.frame(first)) list(NULL, names(first)) else dimnames(first)
   }
-  if (!inherits(newdata, "calibrant_predictions")) return(parameters$probs)
+  if (!inherits(newdata, "calibrant_predictions") && !is.null(parameters$probs)) return(parameters$probs)
   is_long <- !is.null(given$extras$long)
   layout <- if (is_long) given$extras[c("long", "key")] else list(levels = unlist(reply$fields$levels))
-  do.call(predictions, c(reply$fields$family, parameters, layout, given$extras[names(given$extras) == "positive"]))
+  kept <- given$extras[names(given$extras) %in% c("positive", "times")]
+  do.call(predictions, c(reply$fields$family, parameters, layout, kept))
 }
 
 compare <- function(first, second, y, score, ...) {

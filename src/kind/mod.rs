@@ -33,7 +33,7 @@ mod test;
 mod traits;
 mod walk;
 
-pub(crate) use censored::{censor, curves};
+pub(crate) use censored::{CensoredMap, CensoredRepair, censor, curves};
 pub use exact::ExactTest;
 pub(crate) use quantiles::quantiles;
 pub(crate) use subject::Subject;

@@ -47,6 +47,11 @@ pub(crate) trait Named {
         Ok(None)
     }
 
+    /// The score that judges a repair, if that is not the first of the usual ones that applies.
+    fn repair_score(&self, _context: &Context<'_>) -> Option<&'static str> {
+        None
+    }
+
     /// Any estimate that is more than the mean of a score.
     fn estimate(&self, _name: &str, _context: &Context<'_>) -> Result<Option<Estimate>> {
         Ok(None)

@@ -101,7 +101,7 @@ const ALL: &[Command] = Command::ALL;
 const SCORING: &[Command] = &[Report, Estimate, Test, Diagram, Recalibrate, Compare, Monitor, Accumulate];
 /// A monitor's bets need rows that count alike, and that depend on each other only through time.
 const DESIGNED: &[Command] = &[Report, Estimate, Test, Diagram, Recalibrate, Compare, Accumulate];
-const CENSORED: &[Command] = &[Report, Estimate, Test, Diagram, Compare];
+const CENSORED: &[Command] = &[Report, Estimate, Test, Diagram, Recalibrate, Compare];
 const GROUPED: &[Command] = &[Report, Estimate, Diagram];
 const KERNEL: &[Command] = &[Report, Estimate, Test, Accumulate];
 /// A repair and a comparison each show the report's first error.
@@ -185,7 +185,8 @@ table! {
 
     recalibrate: RecalibrateOptions in Method {
         method: Option<String> = "method" "NAME", &[Recalibrate], "The map to fit [default: chosen by cross-validation]",
-            &["none", "temperature", "power", "platt", "beta", "isotonic", "shrunken-isotonic", "vector", "dirichlet", "scale", "shift-scale", "relative-shift-scale", "quantile-mapping", "factor", "pit"];
+            &["none", "temperature", "power", "platt", "beta", "isotonic", "shrunken-isotonic", "vector", "dirichlet", "scale", "shift-scale", "relative-shift-scale", "quantile-mapping", "factor", "pit",
+                "baseline-hazard", "cloglog", "log-time"];
         fit_only: Tracked<bool> = "fit-only" "", &[Recalibrate], "With a method: skip the check on held-out rows";
     }
 

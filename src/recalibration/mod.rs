@@ -127,7 +127,7 @@ pub struct Parameter {
 }
 
 impl Fit {
-    fn new(parameters: impl IntoIterator<Item = (impl Into<String>, f64)>, fitted_loss: f64) -> Self {
+    pub(crate) fn new(parameters: impl IntoIterator<Item = (impl Into<String>, f64)>, fitted_loss: f64) -> Self {
         let parameters = parameters.into_iter().map(|(name, value)| Parameter { name: name.into(), value });
         Self { parameters: parameters.collect(), fitted_loss, ..Self::default() }
     }

@@ -3,7 +3,7 @@
 use super::contest::Contest;
 use super::methods::{self, Job, Jobs, find};
 use super::proof::{After, Held, alike, finite_score, is_beyond, prove};
-use super::{Candidate, Difference, Map, Repair};
+use super::{Candidate, Difference, Map, Repair, censored};
 use crate::analysis::{Analysis, Command, Options};
 use crate::base::flag::flag;
 use crate::base::number::Short;
@@ -120,7 +120,6 @@ fn choose<'a>(
 }
 
 fn repair(analysis: &Analysis<'_>, view: &View<'_>, context: &Context<'_>) -> Result<Repair> {
-    view.check_outcomes("recalibration")?;
     if !view.data.design().covariates().is_empty() {
         let error = Error::unsupported("a map is the same for all rows, so it takes no covariates");
         return Err(error.with_hint("fit one to each subgroup's rows"));
@@ -129,7 +128,11 @@ fn repair(analysis: &Analysis<'_>, view: &View<'_>, context: &Context<'_>) -> Re
     let asked = context.options.recalibrate.method.as_deref();
     // All rows decide this, or the fold that holds the only miss would prove another map.
     let has_miss = view.data.as_classes().is_some_and(|all| (0..all.len()).any(|row| all.is_impossible(row)));
-    let jobs = methods::jobs(view, &levels, has_miss || asked.is_none())?;
+    let has_miss = has_miss && view.has_outcomes();
+    let jobs = match censored::jobs(view, context)? {
+        Some(jobs) => jobs,
+        None => methods::jobs(view, &levels, has_miss || asked.is_none())?,
+    };
     if jobs.is_empty() {
         return Err(Error::unsupported(format!(
             "no method repairs these {} predictions",

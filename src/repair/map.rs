@@ -10,6 +10,7 @@ use crate::base::version::FormatVersion;
 use crate::context::answer::Answer;
 use crate::input::array::Array;
 use crate::input::labels::order_by_name;
+use crate::kind::CensoredMap;
 use crate::options::{Command, Config};
 use crate::recalibration::{Fit, Parameter};
 use crate::view::View;
@@ -177,6 +178,8 @@ impl Map {
             let mut levels = view.data.rows().levels().unwrap_or_default().to_vec();
             let mut found = if self.method == "none" {
                 methods::parameters(&view.data)
+            } else if let Some(map) = CensoredMap::named(&self.method) {
+                methods::parameters(&map.apply(&[self.fit()], &|_| 0, view)?)
             } else {
                 levels = self.levels();
                 let jobs =

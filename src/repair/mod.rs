@@ -14,6 +14,7 @@
 //! # Ok::<(), calibrant::Error>(())
 //! ```
 
+mod censored;
 mod choice;
 mod comparison;
 mod contest;

@@ -15,7 +15,8 @@ const SILENT_LEVEL: f64 = 1e-9;
 /// The score by which a family's repairs are judged.
 fn usual_score(view: &View<'_>, context: &Context<'_>) -> &'static str {
     let applies = |name: &&str| view.scoring(name, &context.silent()).is_ok_and(|found| found.is_some());
-    ["log-loss", "crps", "wis", "pinball"].into_iter().find(applies).unwrap_or("energy")
+    let usual = || ["log-loss", "crps", "wis", "pinball"].into_iter().find(applies);
+    view.kind().repair_score(context).or_else(usual).unwrap_or("energy")
 }
 
 /// The score that states a gain: the usual one, unless a row's loss is not finite in one of these views.

@@ -5,6 +5,7 @@ use serde::Deserialize;
 use super::Map;
 use crate::base::check;
 use crate::base::version::FormatVersion;
+use crate::kind::CensoredMap;
 use crate::recalibration::Parameter;
 use crate::{Error, Result};
 
@@ -64,7 +65,11 @@ impl Map {
     /// Fails unless a fit could have given it.
     pub(super) fn validate(&self) -> Result<()> {
         let checked =
-            self.check_classes().and_then(|()| self.check_names()).and_then(|()| self.check_values());
+match CensoredMap::named(&self.method) {
+    Some(_) if self.floor.is_some() => Err(Error::input("it cannot have a floor")),
+    Some(map) => map.check(&self.family, &self.parameters),
+    None => self.check_classes().and_then(|()| self.check_names()).and_then(|()| self.check_values()),
+};
         checked.map_err(|error| Error::input(format!("no fit gives this {:?} map: {error}", self.method)))
     }
 

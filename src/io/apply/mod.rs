@@ -140,6 +140,7 @@ fn reading_back(
     let files = &options.files;
     let sign = files.separator.filter(|sign| format == Format::Csv && !sign.0.is_ascii_whitespace());
     let kept = [
+        ("times", options.input.times.get().as_ref().map(|times| times.iter().map(f64::to_string).collect::<Vec<_>>().join(","))),
         ("long", files.long.as_deref().map(Into::into)),
         ("key", files.key.as_deref().map(Into::into)),
         ("channels", options.input.channels.map(|channels| channels.to_string())),

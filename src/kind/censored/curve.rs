@@ -15,6 +15,10 @@ const ROUNDING: f64 = 1e-6;
 /// Times that differ by less, relatively, are one time that was computed in two ways.
 const SAME_TIME: f64 = 1e-9;
 
+pub(super) fn is_same_time(a: f64, b: f64) -> bool {
+    (a - b).abs() <= SAME_TIME * a
+}
+
 /// The times of a curve, which all rows share.
 #[derive(Debug, PartialEq)]
 pub(super) struct Grid {
@@ -133,6 +137,10 @@ impl<const IS_INCIDENCE: bool> Embed for Curve<IS_INCIDENCE> {
 
 impl<const IS_INCIDENCE: bool> Reportable for Curve<IS_INCIDENCE> {
     fn abilities() -> Abilities<Self> {
-        Abilities::new().named(if IS_INCIDENCE { "incidence-curve" } else { "survival-curve" })
+        Abilities::new().named(if IS_INCIDENCE { "incidence-curve" } else { "survival-curve" }).written(|curve: &Self, out| {
+            let mut given = vec![0.0; curve.values.len()];
+            curve.grid.columns.iter().zip(&curve.values).for_each(|(&column, &value)| given[column] = value);
+            out(Self::PARAMETER, &given);
+        })
     }
 }

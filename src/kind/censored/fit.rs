@@ -104,40 +104,20 @@ impl<const K: usize> Model<'_, K> {
         sums
     }
 
-    /// By damped Gauss–Newton steps. Nothing, if the squares fall for ever, as when the outcomes are separated.
-    pub(super) fn fit(&self, pools: &[Pool]) -> Option<Fit<K>> {
+    fn start(&self, pools: &[Pool]) -> f64 {
         let mass: f64 = pools.iter().map(|pool| pool.mass).sum();
         let mean = |of: fn(&Pool) -> f64| pools.iter().map(|pool| pool.mass * of(pool)).sum::<f64>() / mass;
-        let mut coefficients = [0.0; K];
-        coefficients[0] = link(mean(|pool| pool.observed)) - self.offset * link(mean(|pool| pool.risk));
-        let mut here = self.squares(pools, &coefficients);
-        let mut highest = 1;
-        for _ in 0..MOST_STEPS {
-            let (inverse, rank) = inverted(DMatrix::from_row_slice(K, K, here.2.as_flattened()));
-            let step = &inverse * DVector::from_row_slice(&here.1);
-            let length = step.amax();
-            if rank < highest || !length.is_finite() {
-                return None;
-            }
-            if length < SETTLED {
-                return Some(Fit { coefficients, inverse, rank });
-            }
-            highest = rank;
-            let mut share = (LONGEST_STEP / length).min(1.0);
-            loop {
-                let next = std::array::from_fn(|k| coefficients[k] + share * step[k]);
-                let there = self.squares(pools, &next);
-                if there.0 < here.0 {
-                    (coefficients, here) = (next, there);
-                    break;
-                }
-                if share * length < SETTLED {
-                    return (length < TRUSTED_STEP).then_some(Fit { coefficients, inverse, rank });
-                }
-                share /= 2.0;
-            }
-        }
-        None
+        link(mean(|pool| pool.observed)) - self.offset * link(mean(|pool| pool.risk))
+    }
+
+    pub(super) fn fit(&self, pools: &[Pool]) -> Option<Fit<K>> {
+        let start = DVector::from_fn(K, |k, _| if k == 0 { self.start(pools) } else { 0.0 });
+        let array = |x: &DVector<f64>| std::array::from_fn(|k| x[k]);
+        let (found, inverse, rank) = least(start, &|x| {
+            let (squares, pull, products) = self.squares(pools, &array(x));
+            (squares, DVector::from_row_slice(&pull), DMatrix::from_row_slice(K, K, products.as_flattened()))
+        })?;
+        Some(Fit { coefficients: array(&found), inverse, rank })
     }
 
     /// The fitted risk at x, and how far a row there moves each coefficient, per unit of its weight and its residual.
@@ -146,4 +126,64 @@ impl<const K: usize> Model<'_, K> {
         let moved = |j: usize| steepness(fitted) * (0..K).map(|k| fit.inverse[(j, k)] * basis[k]).sum::<f64>();
         (unlink(fitted), std::array::from_fn(moved))
     }
+}
+
+/// As `Model::squares` gives them.
+type Squares = (f64, DVector<f64>, DMatrix<f64>);
+
+/// By damped Gauss–Newton steps, with the inverse and the rank of the products there. Nothing, if the squares fall for
+/// ever, as when the outcomes are separated.
+fn least(mut x: DVector<f64>, squares: &dyn Fn(&DVector<f64>) -> Squares) -> Option<(DVector<f64>, DMatrix<f64>, usize)> {
+    let mut here = squares(&x);
+    let mut highest = 1;
+    for _ in 0..MOST_STEPS {
+        let (inverse, rank) = inverted(here.2.clone());
+        let step = &inverse * &here.1;
+        let length = step.amax();
+        if rank < highest || !length.is_finite() {
+            return None;
+        }
+        if length < SETTLED {
+            return Some((x, inverse, rank));
+        }
+        highest = rank;
+        let mut share = (LONGEST_STEP / length).min(1.0);
+        loop {
+            let next = &x + share * &step;
+            let there = squares(&next);
+            if there.0 < here.0 {
+                (x, here) = (next, there);
+                break;
+            }
+            if share * length < SETTLED {
+                return (length < TRUSTED_STEP).then_some((x, inverse, rank));
+            }
+            share /= 2.0;
+        }
+    }
+    None
+}
+
+/// An intercept for each set of pools, and the slope that they share, which may be given.
+pub(super) fn parallel_lines(sets: &[Vec<Pool>], slope: Option<f64>) -> Option<(Vec<f64>, f64)> {
+    if let Some(slope) = slope {
+        let intercept = |pools: &Vec<Pool>| Some(shifted(slope).fit(pools)?.coefficients[0]);
+        return Some((sets.iter().map(intercept).collect::<Option<_>>()?, slope));
+    }
+    let last = sets.len();
+    let start = DVector::from_fn(last + 1, |k, _| sets.get(k).map_or(0.0, |pools| LINE.start(pools)));
+    let (found, _, rank) = least(start, &|x| {
+        let mut all = (0.0, DVector::zeros(last + 1), DMatrix::zeros(last + 1, last + 1));
+        for (set, pools) in sets.iter().enumerate() {
+            let (squares, pull, products) = LINE.squares(pools, &[x[set], x[last]]);
+            all.0 += squares;
+            for (j, place) in [set, last].into_iter().enumerate() {
+                all.1[place] += pull[j];
+                all.2[(place, set)] += products[j][0];
+                all.2[(place, last)] += products[j][1];
+            }
+        }
+        all
+    })?;
+    (rank > last).then(|| (found.as_slice()[..last].to_vec(), found[last]))
 }

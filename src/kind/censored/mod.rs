@@ -18,6 +18,7 @@ mod discrimination;
 mod faults;
 mod fit;
 mod follow_up;
+mod hazard_map;
 mod hazards;
 mod horizon;
 mod input;
@@ -27,14 +28,17 @@ mod named;
 mod predictions;
 mod probes;
 mod ranking;
+mod repair;
 mod report;
 mod smooth;
 mod tested;
+mod time_map;
 mod weighing;
 #[cfg(test)]
 mod worlds;
 
 pub(crate) use input::{censor, curves};
+pub(crate) use repair::{CensoredMap, CensoredRepair};
 
 use std::cell::OnceCell;
 
@@ -103,6 +107,10 @@ impl<'v, 'a> Censored<'v, 'a> {
     fn seen(&self, context: &Context<'_>) -> FollowUp<'v> {
         let is_marginal = *context.options.method.censoring.get() == Some(CensoringName::Marginal);
         context.assume(if is_marginal { MARGINAL } else { GIVEN_PREDICTION });
+        self.follow_up(is_marginal)
+    }
+
+    fn follow_up(&self, is_marginal: bool) -> FollowUp<'v> {
         FollowUp { rows: self.censoring, design: self.view.data.design(), is_marginal }
     }
 

@@ -41,6 +41,15 @@ const AT_HORIZON: &[(&str, Measure)] = &[
 ];
 
 impl Censored<'_, '_> {
+    /// The Brier score that a report has. The log loss of a curve depends on its grid, and is infinite wherever the
+    /// curve is flat over a cell with an event.
+    pub(super) fn brier(&self, context: &Context<'_>) -> Option<&'static str> {
+        match context.options.method.horizon.is_given() {
+            true => Some("brier"),
+            false => (!self.has_hazards()).then_some("integrated-brier"),
+        }
+    }
+
     fn log_loss(&self, context: &Context<'_>) -> Result<Option<Scoring>> {
         let (rows, marks) = (self.view.data.rows(), self.censoring);
         let (name, losses) = match &marks.form {
@@ -140,6 +149,10 @@ impl Named for Censored<'_, '_> {
             "integrated-brier" if !self.are_risks() => self.integrated_brier(context).map(Some),
             _ => Ok(None),
         }
+    }
+
+    fn repair_score(&self, context: &Context<'_>) -> Option<&'static str> {
+        self.brier(context).filter(|_| !self.has_hazards())
     }
 
     fn estimate(&self, name: &str, context: &Context<'_>) -> Result<Option<Estimate>> {

@@ -4,6 +4,7 @@ use super::super::errors::{level_chart, of_gaps};
 use super::super::{Contents, Named, Remedy, Reported, Summary, Unseen, Worded};
 use super::follow_up::{Fate, Form};
 use super::horizon::AtHorizon;
+use super::repair::CensoredMap;
 use super::smooth::Smooth;
 use super::{Censored, discrimination};
 use crate::Result;
@@ -118,13 +119,8 @@ impl Reported for Censored<'_, '_> {
     }
 
     fn summary(&self, context: &Context<'_>) -> Result<Summary> {
-        // The log loss of a curve depends on its grid, and is infinite wherever a curve is flat over a cell with an event.
-        let brier = match context.options.method.horizon.is_given() {
-            true => Some("brier"),
-            false => (!self.has_hazards()).then_some("integrated-brier"),
-        };
         let log_loss = matches!(self.censoring.form, Form::Distributions).then_some("log-loss");
-        let scores = brier.into_iter().chain(log_loss).filter_map(|name| {
+        let scores = self.brier(context).into_iter().chain(log_loss).filter_map(|name| {
             jobs::if_defined(self.own(self.view, name, context).transpose()?, name, context).transpose()
         });
         Ok(Summary {
@@ -161,12 +157,16 @@ impl Worded for Censored<'_, '_> {
     }
 
     fn remedy(&self, fault: FindingKind) -> Option<Remedy> {
-        use FindingKind::{BiasedDown, BiasedUp, Overconfident};
+        use FindingKind::{BiasedDown, BiasedUp, Overconfident, Shape, TooNarrow, TooWide, Trend, Underconfident};
+        let is_on_grid = self.takes(CensoredMap::Cloglog);
+        let has_map = is_on_grid || self.takes(CensoredMap::LogTime);
         match fault {
             Overconfident if self.are_reversed() => {
                 Some(Remedy::Advice("give the risk of the event, 1 − S(t), and not the chance of no event."))
             }
-            BiasedUp | BiasedDown if self.are_risks() => Some(Remedy::SHIFT_THE_ODDS),
+            BiasedUp | BiasedDown | TooNarrow | TooWide if has_map => Some(Remedy::Map("a new baseline hazard")),
+            Shape if is_on_grid => Some(Remedy::Map("a new baseline hazard")),
+            Overconfident | Underconfident | Trend if has_map => Some(Remedy::Map("a new slope")),
             _ => None,
         }
     }
