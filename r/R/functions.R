@@ -18,7 +18,7 @@ single <- function(name) {
   function(predictions, y, ..., na.rm = FALSE) { # nolint: object_name_linter.
     given <- list(...)
     if (!is.null(given[["by"]])) refuse("a single number takes no `by`; estimate has the groups")
-    needed <- c(as_predictions(predictions)$parameters, plain(c(list(y), given[c("sample_weights", "event")])))
+    needed <- c(as_predictions(predictions)$parameters, plain(c(list(y), given[c("sample_weights", "event", "entry")])))
     has_gaps <- any(vapply(needed, anyNA, TRUE))
     if (has_gaps && !na.rm && !isTRUE(given[["skip_missing_members"]])) return(NA_real_)
     estimate(predictions, y, name, ..., na.rm = na.rm)$value
@@ -58,10 +58,11 @@ predict.calibrant_map <- function(object, newdata, ...) {
     first <- given$parameters[[1]]
     dimnames(parameters$probs) <- if (is.data.frame(first)) list(NULL, names(first)) else dimnames(first)
   }
-  if (!inherits(newdata, "calibrant_predictions")) return(parameters$probs)
+  if (!inherits(newdata, "calibrant_predictions") && !is.null(parameters$probs)) return(parameters$probs)
   is_long <- !is.null(given$extras$long)
   layout <- if (is_long) given$extras[c("long", "key")] else list(levels = unlist(reply$fields$levels))
-  do.call(predictions, c(reply$fields$family, parameters, layout, given$extras[names(given$extras) == "positive"]))
+  kept <- given$extras[names(given$extras) %in% c("positive", "times")]
+  do.call(predictions, c(reply$fields$family, parameters, layout, kept))
 }
 
 compare <- function(first, second, y, score, ...) {

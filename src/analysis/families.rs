@@ -133,7 +133,8 @@ families! {
         Optional "member-weights": "as from importance sampling; default: equal"] => |b, c| b.ensemble(c).map(View::new);
     "sequences" Objects ["members": "text, under the edit distance"] => |b, _| b.pools();
     "quantiles" Levels ["quantiles": "a column for each of the levels"] => kind::quantiles;
-    "survival-curve" Held ["survival": "a column for each of the times"] => kind::survival_curves;
+    "survival-curve" Held ["survival": "a column for each of the times"] => kind::curves::<false>;
+    "incidence-curve" Held ["incidence": "the risk so far, with a column for each of the times"] => kind::curves::<true>;
     plain:
     LogNormal "log-normal" [log_mean "log-mean": "the mean of the logarithm", log_sd "log-sd": "the standard deviation of the logarithm"].wasserstein();
     Gamma "gamma" [shape "shape", scale "scale"].wasserstein();

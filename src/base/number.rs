@@ -63,7 +63,8 @@ pub(crate) fn upward(value: f64, unit: f64) -> f64 {
 /// A share as a percentage, with digits enough to tell it from 0 and 100.
 pub(crate) fn percent(share: f64) -> String {
     let margin = share.abs().min((1.0 - share).abs());
-    let decimals = if margin < 1e-9 { 0 } else { (-margin.log10()).ceil().clamp(2.0, 7.0) as usize - 1 };
+    let digits = if margin < 1e-9 { 0 } else { (-margin.log10()).ceil().clamp(2.0, 7.0) as usize };
+    let decimals = digits.saturating_sub(1);
     format!("{:.decimals$}%", 100.0 * share)
 }
 

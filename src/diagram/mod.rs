@@ -13,7 +13,7 @@ mod timeline;
 #[cfg(feature = "plot")]
 pub(crate) use chart::DAY;
 pub use chart::{Axis, Chart, Mark, Panel, Scale, Series};
-pub(crate) use curves::{RARE, is_rare};
+pub(crate) use curves::{RARE, Risks, is_rare};
 pub use null::NullDistribution;
 pub use pit::{PitDiagram, PitPoint};
 pub use reliability::{Reliability, ReliabilityBin};

@@ -148,7 +148,7 @@ impl<'a, 'b> Builder<'a, 'b> {
         if all.is_empty() {
             return Ok(None);
         }
-        let members = self.input.get("members").filter(|_| self.input.events.is_none());
+        let members = self.input.get("members").filter(|_| self.input.marks.is_empty());
         let members = members
             .ok_or_else(|| Error::input("quantities need an ensemble, and outcomes that are not censored"))?;
         let dimension = self.numbers()?.width();

@@ -30,7 +30,7 @@ impl Input<'_> {
     /// Whether it has nothing but predictions, outcomes, weights and clusters.
     pub(crate) fn is_basic(&self) -> bool {
         let has_more =
-            self.ids.is_some() || self.events.is_some() || self.long.is_some() || self.locations.is_some();
+            self.ids.is_some() || !self.marks.is_empty() || self.long.is_some() || self.locations.is_some();
         let has_functions = self.space.is_some() || self.lens.is_some() || !self.quantities.is_empty();
         !has_more
             && !has_functions

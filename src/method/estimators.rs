@@ -101,6 +101,9 @@ pub(crate) const TABLE: &[(&str, Recipe, &str)] = &[
     // Only quantile forecasts have it.
     ("wis", Score(|_, _| Ok(Scoring::default())),
         "The weighted interval score of quantile forecasts"),
+    // Only censored times have it.
+    ("integrated-brier", Score(|_, _| Ok(Scoring::default())),
+        "For censored times: the mean Brier score up to --horizon"),
     ("rps", Score(rps),
         "The ranked probability score of ordered classes"),
     ("fair-crps", Score(fair::crps),
@@ -122,6 +125,8 @@ pub(crate) const TABLE: &[(&str, Recipe, &str)] = &[
         "The same for outcomes above --lens threshold:T"),
     ("auc", Measure(|view, c| of_event(&Auc, view, c)),
         "For one event: the area under the ROC curve"),
+    ("concordance", Measure(|view, _| Err(view.refuse("the concordance").with_hint("it is for censored times; use auc"))),
+        "For censored times: Uno's C up to --horizon"),
     ("coverage", Measure(super::coverage::of_line),
         "The share of outcomes in a central --interval"),
     ("set-coverage", Measure(super::tokens::set_coverage),

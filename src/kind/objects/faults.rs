@@ -14,8 +14,9 @@ use crate::hypothesis::TestResult;
 use crate::numeric::summary::Moments;
 use crate::{Dataset, Result};
 
-/// One fault moves many of the pre-ranks that rows share, so only the loudest few are named.
-const SHARED: usize = 2;
+/// One fault moves many of the pre-ranks that rows share, so only the loudest letters or pairs are named, or else
+/// one landmark.
+const TEXTS: usize = 2;
 const MEAN: Measure = Measure::Mean(Unit::Outcome);
 
 struct Faults<'s> {
@@ -44,6 +45,12 @@ pub(super) fn test(
 
 fn sized(kind: FindingKind, text: String, measure: &str, evidence: Evidence) -> Finding {
     Finding::new(kind, text).sized(measure.into(), evidence.size, evidence.expected, evidence.interval)
+}
+
+/// How far its size lies from its expectation, in lengths of its interval.
+fn clarity(finding: &Finding) -> f64 {
+    let gap = finding.size.zip(finding.expected).map_or(0.0, |(size, expected)| (size - expected).abs());
+    finding.interval.map_or(0.0, |span| gap / (span.high - span.low).max(f64::MIN_POSITIVE))
 }
 
 impl Faults<'_> {
@@ -92,6 +99,7 @@ impl Faults<'_> {
             && !matches!(pre_rank, PreRank::Landmark(..));
         if !is_shown {
             let share = percent(ranks.size);
+            let name = if let PreRank::Landmark(..) = pre_rank { "distance to it" } else { &name };
             let text = format!(
                 "{lead}: an outcome's {name} is above that of {share} of its members on average, not 50%."
             );
@@ -173,25 +181,30 @@ impl Faults<'_> {
         })
     }
 
-    /// One for each pre-rank, from its loudest alarm. What rows share is named only if it is louder than all else.
+    /// One for each pre-rank, the clearest first. What rows share is named only if it is clearer than all else.
     fn findings(&self, alarms: &Alarms) -> Result<Vec<Finding>> {
         let all = &self.pre_ranks.all;
-        let is_text = |alarm: &Alarm| matches!(all[alarm.part], PreRank::Letter(_) | PreRank::Pair(_));
         let singles = || alarms.all.iter().filter(|alarm| !alarm.is_pooled);
-        let has_text = singles().any(is_text);
-        let mut named: Vec<(usize, Finding)> = Vec::new();
-        for alarm in singles() {
+        let of_text =
+            singles().filter(|alarm| matches!(all[alarm.part], PreRank::Letter(_) | PreRank::Pair(_)));
+        let mut shared: Vec<&Alarm> = of_text.take(TEXTS).collect();
+        shared.extend(singles().find(|alarm| !all[alarm.part].is_own()).filter(|_| shared.is_empty()));
+        let mut found = Vec::new();
+        for alarm in singles().filter(|alarm| all[alarm.part].is_own()).chain(shared) {
             let k = alarm.part;
-            let shared = named.iter().filter(|(other, _)| !all[*other].is_own()).count();
-            let is_wanted =
-                all[k].is_own() || shared == named.len() && shared < SHARED && is_text(alarm) == has_text;
             let finding = match alarm.aim {
-                _ if !is_wanted || named.iter().any(|(other, _)| *other == k) => None,
                 Aim::Spread => self.spread(k, alarm.is_high)?,
                 Aim::Trend(_) | Aim::LocalBias => self.trend(k, alarm.aim == Aim::LocalBias),
                 _ => Some(self.bias(k)),
             };
-            named.extend(finding.map(|finding| (k, Finding { p_value: alarm.p_value, ..finding })));
+            found.extend(finding.map(|finding| (k, Finding { p_value: alarm.p_value, ..finding })));
+        }
+        found.sort_by(|a, b| clarity(&b.1).total_cmp(&clarity(&a.1)));
+        let mut named: Vec<(usize, Finding)> = Vec::new();
+        for (k, finding) in found {
+            if named.iter().all(|&(other, _)| other != k && (all[k].is_own() || !all[other].is_own())) {
+                named.push((k, finding));
+            }
         }
         if named.is_empty() {
             let loudest = alarms.all[0];

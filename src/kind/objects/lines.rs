@@ -42,8 +42,12 @@ impl PreRanks {
         let own: Vec<Finding> =
             findings.iter().filter(|finding| finding.quantity.as_ref() == Some(&name)).cloned().collect();
         let mut error = self.on_the_line(k, |line| line.headline(&own, context))?;
-        let renamed =
-            |text: &str| text.replacen("rank histogram error", &format!("rank error of the {name}"), 1);
+        let label = match &self.all[k] {
+            PreRank::Energy => "rank error by distance".into(),
+            PreRank::Landmark(..) => "rank error by a landmark".into(),
+            _ => format!("rank error by {name}"),
+        };
+        let renamed = |text: &str| text.replacen("rank histogram error", &label, 1);
         error.name = renamed(&error.name);
         error.label = error.label.as_deref().map(renamed);
         Ok(error)

@@ -67,10 +67,10 @@ impl Tested for Both<'_> {
         let doubled = |p_value: f64| (2.0 * p_value).min(1.0);
         let mut findings = [&base.findings[..], &own.findings].concat();
         findings.iter_mut().for_each(|finding| finding.p_value = doubled(finding.p_value));
-        if own.p_value < base.p_value {
+        if own.p_value <= base.p_value {
             findings.rotate_left(base.findings.len());
         }
-        let louder = if own.p_value < base.p_value { own } else { base };
+        let louder = if own.p_value <= base.p_value { own } else { base };
         Ok(TestResult { p_value: doubled(louder.p_value), findings, ..louder })
     }
 

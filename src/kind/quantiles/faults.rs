@@ -120,21 +120,28 @@ impl Placed<'_> {
         fault.filter(|fault| sign * fault.evidence.z < 0.0)
     }
 
-    fn of_contrast(&self, score: Score, axis: usize, contrast: Contrast) -> Fault {
+    fn of_contrast(&self, score: Score, axis: usize, contrast: Contrast) -> Option<Fault> {
         let [first, second] = contrast.sides.each_ref().map(|thirds| self.counts(axis, thirds));
         let change = |k: usize| self.gap(&first, k) - self.gap(&second, k);
-        let share = if score == Score::Bias {
-            let k = best(self.levels.len(), |k| change(k).abs());
-            if self.gap(&first, k) + self.gap(&second, k) > 0.0 { Share::Below(k) } else { Share::Above(k) }
-        } else {
-            Share::Outside(best(self.levels.len() / 2, |k| (change(k) - change(self.mirror(k))).abs()))
+        let at = |k: usize| match score {
+            Score::Bias if self.gap(&first, k) + self.gap(&second, k) > 0.0 => (Share::Below(k), change(k)),
+            Score::Bias => (Share::Above(k), change(k)),
+            _ => (Share::Outside(k), change(k) - change(self.mirror(k))),
         };
+        // Ties can leave a share open in all rows of one side.
+        let is_known = |share: Share, thirds: &Vec<usize>| {
+            (0..self.cells.len())
+                .any(|row| thirds.contains(&self.thirds[axis].of[row]) && self.event(row, share).is_some())
+        };
+        let all = (0..self.levels.len() / if score == Score::Bias { 1 } else { 2 }).map(at);
+        let known = all.filter(|&(share, _)| contrast.sides.iter().all(|thirds| is_known(share, thirds)));
+        let (share, _) = known.max_by(|a, b| a.1.abs().total_cmp(&b.1.abs()))?;
         let sides = contrast.sides.each_ref().map(|thirds| self.evidence(share, axis, thirds));
         let (kind, evidence) = match contrast.is_bend {
             true => (FindingKind::Region, sides[0]),
             false => (FindingKind::Trend, sides[1].against(&sides[0])),
         };
-        Fault { kind, share, evidence, contrast: Some((axis, contrast, sides)) }
+        Some(Fault { kind, share, evidence, contrast: Some((axis, contrast, sides)) })
     }
 
     fn fault(&self, alarm: &Alarm, is_loudest: bool, all: &Counts) -> Result<Option<Fault>> {
@@ -159,9 +166,7 @@ impl Placed<'_> {
             (Place::All, Score::Spread) => self.of_spread(all, !is_negated),
             (Place::All, _) if is_negated => Some(self.of_level(FindingKind::BiasedUp, all, false)),
             (Place::All, _) => Some(self.of_level(FindingKind::BiasedDown, all, true)),
-            (place, _) => {
-                Some(self.of_contrast(score, axis, self.thirds[axis].sides(place == Place::Bend(axis))))
-            }
+            (place, _) => self.of_contrast(score, axis, self.thirds[axis].sides(place == Place::Bend(axis))),
         })
     }
 
@@ -233,7 +238,9 @@ pub(super) fn describe(placed: &Placed<'_>, alarms: &[Alarm]) -> Result<Vec<Find
     let mut faults: Vec<(Fault, f64)> = Vec::new();
     for (rank, alarm) in alarms.iter().enumerate() {
         let fault = placed.fault(alarm, rank == 0, &all)?;
-        let is_new = |fault: &Fault| faults.iter().all(|(louder, _)| louder.kind != fault.kind);
+        let is_new = |fault: &Fault| {
+            fault.evidence.size.is_finite() && faults.iter().all(|(louder, _)| louder.kind != fault.kind)
+        };
         faults.extend(fault.filter(is_new).map(|fault| (fault, alarm.p_value)));
     }
     if faults.is_empty() {

@@ -135,14 +135,14 @@ impl PredictiveDistribution for Swapped {
 
 #[test]
 fn outcomes_without_coordinates_get_a_report() -> Result<()> {
-let outcomes = Dataset::simulate(vec![Swapped(5); 200], &mut Generator::new(1))?.targets().to_vec();
-let data = Dataset::new(vec![Swapped(3); 200], outcomes)?;
+    let outcomes = Dataset::simulate(vec![Swapped(5); 200], &mut Generator::new(1))?.targets().to_vec();
+    let data = Dataset::new(vec![Swapped(3); 200], outcomes)?;
 
-let footrule = |a: &Ranking, b: &Ranking| Ok((0..5).map(|k| f64::from(a[k].abs_diff(b[k]))).sum());
-let rankings = Objects::from_fn(footrule).quantity("first item", |ranking, _| ranking[0].into());
-let report = rankings.drawn(&data)?.report(&Options::new())?;
-assert_eq!(report.findings[0].kind, FindingKind::TooNarrow);
-Ok(())
+    let footrule = |a: &Ranking, b: &Ranking| Ok((0..5).map(|k| f64::from(a[k].abs_diff(b[k]))).sum());
+    let rankings = Objects::from_fn(footrule).quantity("first item", |ranking, _| ranking[0].into());
+    let report = rankings.drawn(&data)?.report(&Options::new())?;
+    assert_eq!(report.findings[0].kind, FindingKind::TooNarrow);
+    Ok(())
 }
 
 #[test]
