@@ -231,7 +231,7 @@ impl Reportable for MvNormal {
         Abilities {
             normal: Some(|p| p),
             project: Some(|data, lens| data.through(lens).map(Projected::Normal)),
-            ..abilities.density().gradient().energy().wasserstein().adaptive()
+            ..abilities.density().gradient().energy().wasserstein().adaptive().linear_maps()
         }
     }
 }
@@ -265,8 +265,11 @@ impl Ensemble<f64> {
 impl Ensemble<Vec<f64>> {
     /// More than an ensemble of any outcomes has.
     pub(crate) fn of_vectors() -> Abilities<Self> {
-        let abilities =
-            Abilities::built_in("ensemble", "rescaled means and sds").discrete().energy().adaptive();
+        let abilities = Abilities::built_in("ensemble", "rescaled means and sds")
+            .discrete()
+            .energy()
+            .adaptive()
+            .linear_maps();
         Abilities {
             members: Self::tested_by().members,
             project: Some(|data, lens| data.through(lens).map(Projected::Samples)),

@@ -3,7 +3,7 @@
 use super::{Abilities, Maps, Writer};
 use crate::PredictiveDistribution;
 use crate::family::{Ensemble, LocationScale, ScalableMean};
-use crate::recalibration::{KeepsDry, MeanFactor, QuantileMapping, Rescaling};
+use crate::recalibration::{Fit, KeepsDry, MeanFactor, QuantileMapping, Recalibrator, Rescaling, VectorMap};
 
 const RESCALINGS: [(&str, Rescaling); 3] = [
     ("scale", Rescaling::Scale),
@@ -29,6 +29,15 @@ impl<D: PredictiveDistribution> Abilities<D> {
         D: ScalableMean,
     {
         Self { of_mean: Some(|| vec![("factor", Box::new(MeanFactor))]), ..self }
+    }
+
+    /// It predicts vectors, and can be shifted and sheared.
+    pub(super) fn linear_maps(self) -> Self
+    where
+        VectorMap: Recalibrator<D, Map = Fit, Output = D>,
+    {
+        let maps = || VectorMap::ALL.into_iter().map(|(name, map)| (name, Box::new(map) as _)).collect();
+        Self { of_spread: Some(maps), ..self }
     }
 
     /// A built-in family gives its parameters back, as its row in the table of families takes them.

@@ -46,8 +46,13 @@ fn of_classes(
 }
 
 impl<'a> Bare<'a> {
-    /// The number of `classes` tells which axis holds them.
-    pub(crate) fn new(given: &'a Input<'a>, classes: usize, options: &Config) -> Result<Self> {
+    /// The number of `classes` tells which axis holds them. An outcome that is a vector has a `dimension`.
+    pub(crate) fn new(
+        given: &'a Input<'a>,
+        classes: usize,
+        dimension: Option<usize>,
+        options: &Config,
+    ) -> Result<Self> {
         let widest = given.parameters.iter().max_by_key(|(_, array)| array.width());
         let (elements, channels) = match (FamilyInfo::of(given)?.row, widest) {
             (Row::Classes, Some(parameter)) => of_classes(parameter, classes, options)?,
@@ -75,7 +80,10 @@ impl<'a> Bare<'a> {
         if outcomes.contains(&PADDING) {
             bare.options.input.ignore_label = vec![PADDING.to_string()];
         }
-        bare.input = bare.input.targets(Array::shaped(outcomes, &bare.elements)?);
+        bare.input = bare.input.targets(match dimension.filter(|_| given.row == Row::Held) {
+            Some(dimension) => Array::new(vec![0.0; rows * dimension], dimension)?,
+            None => Array::shaped(outcomes, &bare.elements)?,
+        });
         Ok(bare)
     }
 

@@ -1,6 +1,6 @@
 //! Subgroups that the user names, and the features to search for others.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::array::Array;
 use super::origin::Origin;
@@ -9,6 +9,8 @@ use crate::base::flag::flag;
 use crate::base::text::normal;
 use crate::base::{check, limits};
 use crate::context::Context;
+use crate::design::Covariate;
+use crate::finding::Condition;
 use crate::options::Config;
 use crate::search::{range_names, round_edges};
 use crate::{Design, Error, Result};
@@ -33,13 +35,31 @@ impl<'a> Input<'a> {
         self
     }
 
+    fn given_rows(&self) -> usize {
+        self.targets
+            .as_ref()
+            .map(Targets::rows)
+            .or(self.parameters.first().map(|(_, array)| array.rows()))
+            .unwrap_or(0)
+    }
+
+    /// The columns of its groups, as labels.
+    pub(crate) fn group_columns(&self, origin: &Origin<'_>, n: usize) -> Result<Vec<Covariate>> {
+        let mut design = Design::new();
+        for (name, labels) in &self.groups {
+            check::size("the number of rows of subgroups", labels.len(), self.given_rows())?;
+            design = design.factor(name, (0..n).map(|row| labels[origin.entry(row)].trim()));
+        }
+        Ok(design.covariates().to_vec())
+    }
+
     pub(crate) fn with_features(&self, mut design: Design, origin: &Origin<'_>, n: usize) -> Result<Design> {
         let entries = || (0..n).map(|row| origin.entry(row));
         for (name, values) in &self.features {
             check::size(
                 &format!("the number of rows of the feature {name:?}"),
                 values.rows(),
-                self.targets.as_ref().map_or(0, Targets::rows),
+                self.given_rows(),
             )?;
             let array = match values {
                 Targets::Labels(labels, _) => {
@@ -73,11 +93,7 @@ impl<'a> Input<'a> {
             .map(|count| check::count("the number of ranges", count, 2, limits::SUBGROUPS));
         let (count, mut all) = (count.transpose()?, None::<(String, Vec<String>)>);
         for (name, labels) in &self.groups {
-            check::size(
-                "the number of rows of subgroups",
-                labels.len(),
-                self.targets.as_ref().map_or(0, Targets::rows),
-            )?;
+            check::size("the number of rows of subgroups", labels.len(), self.given_rows())?;
             let labels: Vec<&str> = (0..n).map(|row| labels[origin.entry(row)].trim()).collect();
             let labels = ranges(&labels, count)
                 .inspect(|_| {
@@ -102,8 +118,8 @@ impl<'a> Input<'a> {
 
 const MISSING: &str = "(missing)";
 
-/// The range of each label, if all are numbers and too many to be levels.
-fn ranges(labels: &[&str], count: Option<usize>) -> Option<Vec<String>> {
+/// Each label's number and the edges of their ranges, if all are numbers and too many to be levels.
+fn cut(labels: &[&str], count: Option<usize>) -> Option<(Vec<f64>, Vec<f64>)> {
     let number = |label: &&str| {
         if label.is_empty() {
             Some(f64::NAN)
@@ -118,6 +134,50 @@ fn ranges(labels: &[&str], count: Option<usize>) -> Option<Vec<String>> {
         return None;
     }
     let edges = round_edges(&values, count.unwrap_or(4));
+    Some((values, edges))
+}
+
+/// The conditions that make each subgroup of these columns.
+pub(crate) fn conditions(columns: &[Covariate], count: Option<usize>) -> Vec<Vec<Condition>> {
+    let n = columns.first().map_or(0, |column| column.values.len());
+    let mut cells = Vec::new();
+    for Covariate { name, values, levels } in columns {
+        let levels = levels.as_deref().unwrap_or_default();
+        let labels: Vec<&str> = values
+            .iter()
+            .map(|&value| if value.is_nan() { "" } else { levels[value as usize].as_str() })
+            .collect();
+        let missing = Condition { column: name.to_string(), above: None, up_to: None, equals: None };
+        // The first cell of a column holds its missing values.
+        let mut all = vec![vec![missing.clone()]];
+        let of: Vec<usize> = if let Some((numbers, edges)) = cut(&labels, count) {
+            let above =
+                |k: usize| Some(Condition { above: Some(edges[k.checked_sub(1)?]), ..missing.clone() });
+            let up_to = |k: usize| Some(Condition { up_to: Some(*edges.get(k)?), ..missing.clone() });
+            all.extend((0..=edges.len()).map(|k| above(k).into_iter().chain(up_to(k)).collect()));
+            numbers
+                .iter()
+                .map(|&x| if x.is_nan() { 0 } else { 1 + edges.partition_point(|&edge| edge < x) })
+                .collect()
+        } else {
+            all.extend(
+                levels.iter().map(|level| vec![Condition { equals: Some(level.clone()), ..missing.clone() }]),
+            );
+            values.iter().map(|&value| if value.is_nan() { 0 } else { 1 + value as usize }).collect()
+        };
+        cells.push((all, of));
+    }
+    let found: BTreeSet<Vec<usize>> =
+        (0..n).map(|row| cells.iter().map(|(_, of)| of[row]).collect()).collect();
+    found
+        .iter()
+        .map(|own| own.iter().zip(&cells).flat_map(|(&cell, (all, _))| all[cell].clone()).collect())
+        .collect()
+}
+
+/// The name of each label's range.
+fn ranges(labels: &[&str], count: Option<usize>) -> Option<Vec<String>> {
+    let (values, edges) = cut(labels, count)?;
     let names = range_names(&edges);
     Some(
         values

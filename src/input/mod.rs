@@ -240,8 +240,9 @@ impl<'a> Input<'a> {
     /// Fails if it holds what an option would name that the command does not take.
     pub(crate) fn check_parts(&self, command: Command) -> Result<()> {
         let own = [
-            ("by", !self.groups.is_empty()),
-            ("features", !self.features.is_empty()),
+            // A map knows whether it takes these.
+            ("by", !self.groups.is_empty() && command != Command::Apply),
+            ("features", !self.features.is_empty() && command != Command::Apply),
             ("top-labels", self.has_rest),
             ("locations", self.locations.is_some()),
             ("lens", self.lens.is_some()),

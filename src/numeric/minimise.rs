@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use nalgebra::{DMatrix, DVector};
+
 use super::simd::dot;
 use crate::Result;
 
@@ -86,6 +88,34 @@ pub(crate) fn descend(f: Sloped<'_>, mut x: Vec<f64>, tolerance: f64) -> Result<
         past.extend((dot(&pair[0], &pair[1]) > 0.0).then_some(pair));
         past.drain(..past.len().saturating_sub(60));
         (x, value, gradient) = (next, lower, slopes);
+    }
+    Ok(None)
+}
+
+/// A value with its gradient and its Hessian.
+type Curved<'f> = &'f dyn Fn(&[f64]) -> Result<(f64, DVector<f64>, DMatrix<f64>)>;
+
+/// Damped Newton steps on a strictly convex sum of log losses, until less than a thousandth of a nat is left to gain.
+pub(crate) fn newton(f: Curved<'_>, mut x: Vec<f64>) -> Result<Option<Vec<f64>>> {
+    let mut here = f(&x)?;
+    for _ in 0..100 {
+        let Some(step) = here.2.clone().cholesky().map(|factor| factor.solve(&here.1)) else { break };
+        let gain = step.dot(&here.1);
+        if gain < 2e-3 {
+            return Ok(Some(plus(&x, -1.0, step.as_slice())));
+        }
+        let mut length = 1.0;
+        (x, here) = loop {
+            let next = plus(&x, -length, step.as_slice());
+            let there = f(&next)?;
+            if there.0 <= here.0 - 1e-4 * length * gain {
+                break (next, there);
+            }
+            length /= 3.0;
+            if length < 1e-20 {
+                return Ok(None);
+            }
+        };
     }
     Ok(None)
 }

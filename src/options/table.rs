@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::command::Command::{
-    self, Accumulate, Compare, Diagram, Estimate, Monitor, Recalibrate, Report, Test,
+    self, Accumulate, Apply, Compare, Diagram, Estimate, Monitor, Recalibrate, Report, Test,
 };
 use super::field::{Columns, Field, Tracked};
 use super::info::{OptionInfo, Section, column};
@@ -28,6 +28,9 @@ macro_rules! table {
         pub(crate) struct Config {
             /// The columns of each parameter of the family. The table of families has their names.
             pub(crate) parameters: BTreeMap<String, Columns>,
+            /// The columns that a map reads, each with whether it compares them as numbers.
+            #[cfg(feature = "io")]
+            pub(crate) of_map: Vec<(String, bool)>,
             $(pub(crate) $group: $Group,)+
         }
 
@@ -107,6 +110,7 @@ impl Config {
             .chain(self.parameters.values())
             .flat_map(|list| list.split(','))
             .map(str::trim)
+            .chain(self.of_map.iter().map(|(name, _)| name.as_str()))
     }
 }
 
@@ -130,7 +134,7 @@ const SCORING: &[Command] = &[Report, Estimate, Test, Diagram, Recalibrate, Comp
 /// A monitor's bets need rows that count alike, and that depend on each other only through time.
 const DESIGNED: &[Command] = &[Report, Estimate, Test, Diagram, Recalibrate, Compare, Accumulate];
 const CENSORED: &[Command] = &[Report, Estimate, Test, Diagram, Recalibrate, Compare];
-const GROUPED: &[Command] = &[Report, Estimate, Diagram];
+const GROUPED: &[Command] = &[Report, Estimate, Diagram, Recalibrate];
 const KERNEL: &[Command] = &[Report, Estimate, Test, Accumulate];
 /// A repair and a comparison each show the report's first error.
 const BINNED: &[Command] = &[Report, Estimate, Test, Diagram, Recalibrate, Compare, Accumulate];
@@ -147,8 +151,8 @@ table! {
         encoding: Option<String> = "encoding" "NAME", ALL, "Of text files, such as windows-1252 [default: UTF-8]";
         missing: Vec<String> = "missing" "CODE", ALL, "One more spelling of a missing value, such as -999";
         conditions: Vec<String> = "where" "TEST", ALL, "Keep only the rows where COL=VALUE; also !=, < and >; can be repeated";
-        by: Option<Columns> = "by" "COLS", GROUPED, "Also look at the subgroups that these columns make";
-        features: Option<Columns> = "features" "COLS", &[Report], "Search these columns, alone and in pairs, for subgroups in which the model fails";
+        by: Option<Columns> = "by" "COLS", GROUPED, "Also look at the subgroups that these columns make; for recalibrate, give each a map";
+        features: Option<Columns> = "features" "COLS", &[Report, Recalibrate], "Search these columns, alone and in pairs, for subgroups in which the model fails";
         sample_weights: Option<Columns> = "sample-weights" "COL", DESIGNED, "How many cases each row stands for, on any scale; a row of weight 0 is left out";
         cluster: Option<Columns> = "cluster" "COL", DESIGNED, "Rows with one label in this column may depend on each other";
         time: Option<Columns> = "time" "COL", SCORING, "When each forecast was made: numbers, or dates such as 2024-03-01, in any order";
@@ -215,9 +219,14 @@ table! {
 
     recalibrate: RecalibrateOptions in Method {
         method: Option<String> = "method" "NAME", &[Recalibrate], "The map to fit [default: chosen by cross-validation]",
-            &["none", "temperature", "power", "platt", "beta", "isotonic", "shrunken-isotonic", "vector", "dirichlet", "scale", "shift-scale", "relative-shift-scale", "quantile-mapping", "factor", "pit",
+            &["none", "temperature", "power", "platt", "beta", "isotonic", "shrunken-isotonic", "class-biases", "vector", "spline", "spline-matrix", "dirichlet",
+                "scale", "shift-scale", "relative-shift-scale", "quantile-mapping", "factor", "negative-binomial", "pit", "coordinate-scale", "covariance",
                 "baseline-hazard", "cloglog", "log-time"];
         fit_only: Tracked<bool> = "fit-only" "", &[Recalibrate], "With a method: skip the check on held-out rows";
+    }
+
+    apply: ApplyOptions in Method {
+        prior: Option<Vec<f64>> = "prior" "SHARES", &[Apply], "Each class's share where the model is used, if not as where the map was fitted; for one event, its rate";
     }
 
     kernel: KernelOptions in Kernels {

@@ -2,14 +2,15 @@
 
 use super::floor::{Zeros, lift};
 use super::logits::{self, Logs, times};
-use super::{Fit, Recalibrator, mean_loss, temperature};
+use super::{Fit, Recalibrator, biases, mean_loss, structured, temperature};
 use crate::base::flag::flag;
 use crate::binning::{Binned, Isotonic};
+use crate::estimator::variational::places;
 use crate::family::{Bernoulli, Categorical, Classifier, Density};
-use crate::{Dataset, Error, Result};
+use crate::{Dataset, Error, Result, limits};
 
-/// Maps of class probabilities, with no penalty. All but the isotonic ones minimise the log
-/// loss, until none of its slopes is above 10⁻⁸. They leave a probability of 0 at 0, unless such a class came
+/// Maps of class probabilities. All but the isotonic ones minimise the log loss; the last three have a
+/// penalty. They leave a probability of 0 at 0, unless such a class came
 /// or the map is `Power` or `Dirichlet`: then each 0 is first lifted to the fit's [`floor`](Fit::floor).
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
@@ -32,6 +33,22 @@ pub enum ClassMap {
     Vector,
     /// softmax(W·ln p + b) (Kull et al. 2019). Its parameters are W, row after row, and then b.
     Dirichlet,
+    /// softmax(ln p / T + b), where only frequent classes whose counts are clearly off have a bias, and that is shrunken.
+    /// Its parameters are T, the positions of those classes from 1, and their biases.
+    ClassBiases,
+    /// After a temperature, softmax(a·ln pₖ + g(logit pₖ)), where g is piecewise linear through ten even knots.
+    Spline,
+    /// After that, softmax((I + W)·ln p + b), with a stronger penalty off the diagonal (Berta et al. 2026).
+    SplineMatrix,
+}
+
+/// Probabilities tie where log odds lie beyond this.
+const SATURATED: f64 = 30.0;
+/// The name of an isotonic map's places, where they are log odds.
+const LOG_ODDS: &str = "log odds";
+
+fn log_odds(logs: &[f64]) -> f64 {
+    (logs[1] - logs[0]).clamp(-limits::MAGNITUDE, limits::MAGNITUDE)
 }
 
 /// Rows that an isotonic map gives one value.
@@ -70,8 +87,12 @@ fn shrunken(mut steps: Vec<Step>) -> Vec<Step> {
 }
 
 fn isotonic(logs: &Logs<'_>, is_shrunken: bool) -> Result<Fit> {
-    let chances: Vec<f64> = (0..logs.classes.len()).map(|row| logs.row(row)[1].exp()).collect();
-    let bins = Binned::new(&Isotonic, &chances.chunks(1).collect::<Vec<_>>(), &logs.classes, logs.design)?;
+    let rows = || (0..logs.classes.len()).map(|row| logs.row(row));
+    let is_saturated = rows().any(|row| row[0].is_finite() && log_odds(row) > SATURATED);
+    let chances: Vec<f64> =
+        rows().map(|row| if is_saturated { log_odds(row) } else { row[1].exp() }).collect();
+    let places = if is_saturated { places(&chances) } else { chances.clone() };
+    let bins = Binned::new(&Isotonic, &places.chunks(1).collect::<Vec<_>>(), &logs.classes, logs.design)?;
     let step = |(rows, (weight, frequency)): (&[usize], (f64, f64))| {
         let ends =
             [f64::min, f64::max].map(|end| rows.iter().map(|&row| chances[row]).reduce(end).unwrap_or(0.0));
@@ -86,13 +107,37 @@ fn isotonic(logs: &Logs<'_>, is_shrunken: bool) -> Result<Fit> {
         let squares = step.frequency * (1.0 - step.frequency) + (step.value - step.frequency).powi(2);
         step.weight * squares / chances.len() as f64
     };
-    Ok(Fit::of_points(["prediction", "value"], &points, steps.iter().map(loss).sum()))
+    Ok(Fit::of_points(
+        [if is_saturated { LOG_ODDS } else { "prediction" }, "value"],
+        &points,
+        steps.iter().map(loss).sum(),
+    ))
 }
 
 impl ClassMap {
     /// Whether it is for so many classes.
     pub(crate) fn takes(self, count: usize) -> bool {
-        count == 2 || matches!(self, Self::Temperature | Self::Power | Self::Vector | Self::Dirichlet)
+        count == 2 || !matches!(self, Self::Platt | Self::Beta | Self::Isotonic | Self::ShrunkenIsotonic)
+    }
+
+    /// From the simplest.
+    pub(crate) const ALL: [(&'static str, Self); 11] = [
+        ("temperature", Self::Temperature),
+        ("power", Self::Power),
+        ("platt", Self::Platt),
+        ("beta", Self::Beta),
+        ("isotonic", Self::Isotonic),
+        ("shrunken-isotonic", Self::ShrunkenIsotonic),
+        ("class-biases", Self::ClassBiases),
+        ("vector", Self::Vector),
+        ("spline", Self::Spline),
+        ("spline-matrix", Self::SplineMatrix),
+        ("dirichlet", Self::Dirichlet),
+    ];
+
+    /// Those of the parameters of a spline.
+    pub(crate) fn spline_names(self, count: usize) -> Vec<String> {
+        structured::names(count, self == Self::SplineMatrix)
     }
 
     fn check_classes(self, count: usize) -> Result<()> {
@@ -126,16 +171,17 @@ impl ClassMap {
         let fit = match self {
             Self::Temperature => rows.temperature(),
             Self::Power => rows.power(),
+            Self::ClassBiases => biases::fit(&rows),
             _ => {
                 let mut values = vec![0.0; data.len() * count];
                 values.chunks_mut(count).enumerate().for_each(|(row, out)| logs(row, out));
-                self.of_logs(&Logs { values, count, classes, design })
+                self.of_logs(&Logs { values, count, classes: classes.clone(), design }, &rows)
             }
         };
         Ok(Fit { floor, ..fit? })
     }
 
-    fn of_logs(self, logs: &Logs<'_>) -> Result<Fit> {
+    fn of_logs(self, logs: &Logs<'_>, rows: &temperature::Rows<'_>) -> Result<Fit> {
         if matches!(self, Self::Isotonic | Self::ShrunkenIsotonic) {
             return isotonic(logs, self == Self::ShrunkenIsotonic);
         }
@@ -143,6 +189,9 @@ impl ClassMap {
         let fit = match self {
             Self::Platt => logits::platt(logs),
             Self::Beta => logits::beta(logs),
+            Self::Spline | Self::SplineMatrix => {
+                structured::fit(logs, rows.temperature()?.parameters[0].value, self == Self::SplineMatrix)
+            }
             _ => logits::linear(logs, self == Self::Dirichlet),
         }?;
         let loss = |row: usize| {
@@ -165,9 +214,14 @@ impl ClassMap {
             Self::Platt => fit.values().map(|[a, b]| of_odds(times(a, logs[1] - logs[0]) + b))?,
             Self::Beta => fit.values().map(|[a, b, c]| of_odds(times(a, logs[1]) - times(b, logs[0]) + c))?,
             Self::Isotonic | Self::ShrunkenIsotonic => {
-                let value = fit.at(logs[1].exp())?.clamp(0.0, 1.0);
+                let is_saturated =
+                    fit.parameters.first().is_some_and(|first| first.name.starts_with(LOG_ODDS));
+                let value =
+                    fit.at(if is_saturated { log_odds(logs) } else { logs[1].exp() })?.clamp(0.0, 1.0);
                 vec![(-value).ln_1p(), value.ln()]
             }
+            Self::ClassBiases => biases::logits(fit, logs)?,
+            Self::Spline | Self::SplineMatrix => structured::logits(fit, logs, self == Self::SplineMatrix)?,
             Self::Vector => {
                 let all = fit.exactly(2 * count)?;
                 (0..count)

@@ -41,7 +41,7 @@ impl Logs<'_> {
 
     /// The mean log loss of the logits that `forward` writes, and its gradient. `backward` adds a row's part,
     /// given the slopes along its logits.
-    fn sloped(
+    pub(super) fn sloped(
         &self,
         size: usize,
         forward: &(dyn Fn(usize, &mut [f64]) + Sync),

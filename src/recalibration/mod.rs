@@ -5,6 +5,8 @@
 //! | [`ClassMap`] | Bernoulli and categorical predictions |
 //! | [`Rescaling`] | any [`LocationScale`] family, ensembles included |
 //! | [`MeanFactor`] | any [`ScalableMean`](crate::family::ScalableMean) family, such as the Poisson |
+//! | [`Overdispersion`] | counts, which become a negative binomial |
+//! | [`VectorMap`] | multivariate normals, and ensembles of vectors |
 //! | [`QuantileMapping`] | ensembles of numbers, such as of rain |
 //! | [`PitMap`] | any family with a distribution function |
 //!
@@ -22,6 +24,7 @@
 //! ```
 
 mod amounts;
+mod biases;
 mod classes;
 mod counts;
 mod floor;
@@ -29,16 +32,19 @@ mod location;
 mod logits;
 mod pit;
 mod quantile_mapping;
+mod structured;
 mod temperature;
+mod vectors;
 
 pub(crate) use amounts::{KeepsDry, OfQuantiles};
 pub use classes::ClassMap;
 pub(crate) use classes::Floored;
-pub use counts::MeanFactor;
+pub use counts::{MeanFactor, Overdispersion};
 pub use location::Rescaling;
 pub use pit::{PitMap, Warped};
 pub use quantile_mapping::QuantileMapping;
 use serde::{Deserialize, Serialize};
+pub use vectors::VectorMap;
 
 use crate::base::number::extended;
 use crate::base::{check, parallel};

@@ -2,35 +2,20 @@
 
 use super::contest::Contest;
 use super::methods::{self, Job, Jobs, find};
-use super::proof::{After, Held, alike, finite_score, is_beyond, prove};
-use super::{Candidate, Difference, Map, Repair, censored};
+use super::proof::{After, Held, Refit, alike, finite_score, is_beyond, prove};
+use super::scope::Scope;
+use super::steps::{self, Known, Plan, Step};
+use super::{Candidate, Difference, Map, Repair};
 use crate::analysis::{Analysis, Command, Options};
+use crate::base::check;
 use crate::base::flag::flag;
 use crate::base::number::Short;
 use crate::context::Context;
 use crate::context::answer::Answer;
+use crate::input::grouping;
 use crate::recalibration::Fit;
 use crate::view::View;
-use crate::{Error, Result};
-
-/// Methods that have too many parameters for these rows, or would only repeat another, are not tried.
-fn is_worth_trying(name: &str, view: &View<'_>, tried: &[Tried<'_>]) -> bool {
-    let (n, count) = (view.data.len(), view.names.len());
-    match name {
-        "power" => !tried.iter().any(|(name, _)| *name == "temperature"),
-        // It can give 0 and 1, and its shrunken form stands for it.
-        "isotonic" => false,
-        "vector" => count > 2 && n >= 40 * count && n * count <= 20_000_000,
-        "dirichlet" => count > 2 && n >= 40 * count * count && n * count * count <= 20_000_000,
-        // Without outcomes of 0, a shift and a scale do as much with two parameters.
-        "quantile-mapping" => {
-            n >= 100 && (0..n).map(|row| view.data.rows().outcome(row)[0]).reduce(f64::min) == Some(0.0)
-        }
-        // A perfect ensemble's own quantiles are not calibrated, so the map would seem to help.
-        "pit" => n >= 100 && !view.is_finite(),
-        _ => true,
-    }
-}
+use crate::{Error, Result, limits};
 
 type Tried<'a> = (&'static str, View<'a>);
 type Chosen<'a> = (&'static str, After<'a>);
@@ -91,7 +76,11 @@ fn choose<'a>(
     let before = &held.view;
     let (mut tried, mut candidates) = (Vec::new(), Vec::new());
     for (name, job) in jobs {
-        if !is_worth_trying(name, before, &tried) {
+        if !methods::is_worth_trying(
+            name,
+            before,
+            &tried.iter().map(|each: &Tried<'_>| each.0).collect::<Vec<_>>(),
+        ) {
             continue;
         }
         let note = match job.held_out(context.seed) {
@@ -104,7 +93,7 @@ fn choose<'a>(
         candidates.push(Candidate { method: (*name).into(), gain: None, note });
     }
     // Quantiles have another loss, so the map of the PIT must beat the winner of the others on that.
-    let pit = tried.pop_if(|last| last.0 == "pit");
+    let pit = tried.iter().position(|each| each.0 == "pit").map(|place| tried.remove(place));
     let chosen = decide(&contest(before, &tried, &mut candidates, context)?, &tried, before, held);
     let Some(pit) = pit else { return Ok((chosen, candidates)) };
     let pit = [pit];
@@ -119,27 +108,94 @@ fn choose<'a>(
     Ok((better.or(chosen), candidates))
 }
 
-fn repair(analysis: &Analysis<'_>, view: &View<'_>, context: &Context<'_>) -> Result<Repair> {
-    if !view.data.design().covariates().is_empty() {
-        let error = Error::unsupported("a map is the same for all rows, so it takes no covariates");
-        return Err(error.with_hint("fit one to each subgroup's rows"));
+/// The groups, labels and features along which the map may differ. Labels count only where the method is chosen.
+fn plan<'p>(
+    analysis: &Analysis<'_>,
+    view: &View<'_>,
+    is_floored: bool,
+    context: &'p Context<'_>,
+) -> Result<Plan<'p>> {
+    let asked = context.options.recalibrate.method.as_deref();
+    let groups = analysis
+        .input
+        .map(|input| input.group_columns(&analysis.origin, view.data.len()))
+        .transpose()?
+        .unwrap_or_default();
+    let features = view.data.design().covariates();
+    let nothing = Step::for_all("none", Fit::default());
+    let conditions = grouping::conditions(&groups, context.options.input.by_bins);
+    check::at_most("the number of subgroups", conditions.len(), limits::SUBGROUPS)?;
+    let mut parts: Vec<Step> = conditions
+        .into_iter()
+        .map(|conditions| Step { conditions, is_group: true, ..nothing.clone() })
+        .collect();
+    let known = Known::new(view, [features, &groups].concat());
+    parts.extend(
+        (0..known.labels.len())
+            .filter(|_| asked.is_none())
+            .map(|label| Step { element: Some(label), ..nothing.clone() }),
+    );
+    if asked == Some("none") && !known.columns.is_empty() {
+        return Err(Error::input(format!(
+            "{} fits nothing, so it takes no groups and no features",
+            flag("method").set("none")
+        )));
     }
+    Ok(Plan { known, parts, is_searched: !features.is_empty(), base: None, asked, is_floored })
+}
+
+/// The held-out rows before and after, unless they cannot be had or are not wanted.
+type Pair<'a> = Option<Result<(View<'a>, After<'a>)>>;
+
+/// Whether steps are to follow the map for all rows, whose `pair` then becomes theirs. Unless the user named a method, they
+/// must clearly beat that map.
+fn takes_steps<'a>(
+    plan: &Plan<'_>,
+    view: &View<'a>,
+    pair: &mut Pair<'a>,
+    candidates: &mut Vec<Candidate>,
+    context: &Context<'_>,
+) -> Result<bool> {
+    if plan.parts.is_empty() && !plan.is_searched {
+        return Ok(false);
+    }
+    let Some(Ok((before, after))) = pair else { return Ok(plan.asked.is_some()) };
+    let refit = |seen: &[usize]| Ok(plan.fit(view, seen, context)?.1.data);
+    let stepped = before.with_data(methods::held_out(view, context.seed, &refit)?);
+    if plan.asked.is_some() {
+        *after = After::by_one_method(stepped);
+        return Ok(true);
+    }
+    let tried = [(steps::METHOD, stepped)];
+    candidates.push(Candidate { method: steps::METHOD.into(), gain: None, note: String::new() });
+    contest(&alike(before, &tried[0].1.data)?, &tried, candidates, context)?;
+    let contest = contest(&after.view, &tried, &mut [], context)?;
+    let chosen = decide(&contest, &tried, &after.view, &Held::new(view, context.seed)?);
+    Ok(chosen.map(|(_, stepped)| *after = stepped).is_some())
+}
+
+/// `own` is one more method to try.
+pub(super) fn repair<'v>(
+    analysis: &Analysis<'_>,
+    view: &'v View<'_>,
+    own: Option<(&'static str, Box<dyn Job + 'v>)>,
+    context: &Context<'_>,
+) -> Result<Repair> {
     let levels = methods::levels(view, context);
     let asked = context.options.recalibrate.method.as_deref();
     // All rows decide this, or the fold that holds the only miss would prove another map.
     let has_miss = view.data.as_classes().is_some_and(|all| (0..all.len()).any(|row| all.is_impossible(row)));
     let has_miss = has_miss && view.has_outcomes();
-    let jobs = match censored::jobs(view, context)? {
-        Some(jobs) => jobs,
-        None => methods::jobs(view, &levels, has_miss || asked.is_none())?,
-    };
+    let is_floored = has_miss || asked.is_none();
+    let mut jobs = methods::jobs(view, &levels, is_floored, context)?;
+    jobs.extend(own);
     if jobs.is_empty() {
         return Err(Error::unsupported(format!(
             "no method repairs these {} predictions",
             view.data.family()
         )));
     }
-    let (method, pair, mut candidates) = match asked {
+    let (method, mut pair, mut candidates) = match asked {
         Some("none") => ("none", None, Vec::new()),
         Some(name) if *context.options.recalibrate.fit_only.get() => {
             context.assume("the map was not checked on held-out rows");
@@ -160,9 +216,24 @@ fn repair(analysis: &Analysis<'_>, view: &View<'_>, context: &Context<'_>) -> Re
         }
     };
     let job = (method != "none").then(|| find(&jobs, method, view)).transpose()?;
+    let plan = Plan { base: job.map(|job| (method, job)), ..plan(analysis, view, is_floored, context)? };
+    let is_stepwise = takes_steps(&plan, view, &mut pair, &mut candidates, context)?;
+    let steps = match is_stepwise {
+        true => plan.fit(view, &Vec::from_iter(0..view.data.len()), context)?.0,
+        false => Vec::new(),
+    };
+    // Where no part needs a step after all, the map for all rows stands alone.
+    let is_stepwise = steps.iter().any(|step| !step.is_for_all() && step.method != "none");
     let fit = job.map_or_else(|| Ok(Fit::default()), Job::fit)?;
+    let refit = |seen: &[usize]| match job.filter(|_| !is_stepwise) {
+        Some(job) => Ok(view.holding(job.after(seen)?.1)),
+        None => Ok(plan.fit(view, seen, context)?.1),
+    };
+    let refit = (job.is_some() || is_stepwise).then_some(&refit as Refit<'_, '_>);
+    let base = method;
+    let method = if is_stepwise { steps::METHOD } else { method };
     let proof = match pair
-        .map(|pair| pair.and_then(|(before, after)| prove(&before, &after, job, context)))
+        .map(|pair| pair.and_then(|(before, after)| prove(&before, &after, refit, context)))
         .transpose()
     {
         Err(error) if is_beyond(&error) => {
@@ -179,7 +250,7 @@ fn repair(analysis: &Analysis<'_>, view: &View<'_>, context: &Context<'_>) -> Re
         chosen.note = proof.after.score.key.clone().unwrap_or_default();
     }
     let design = view.data.design();
-    if proof.is_some() && job.is_some() && !design.is_series() {
+    if proof.is_some() && refit.is_some() && !design.is_series() {
         context.assume(
             "the error and the p-value after the repair are of all rows, under a map from half of them",
         );
@@ -202,22 +273,25 @@ fn repair(analysis: &Analysis<'_>, view: &View<'_>, context: &Context<'_>) -> Re
             .assume("no outcome and no prediction is negative, so the map keeps predictions at 0 or above");
     }
     let values = || fit.parameters[fit.parameters.len() / 2..].iter().map(|each| each.value);
-    if method == "isotonic" && values().any(|value| value == 0.0 || value == 1.0) {
+    if base == "isotonic" && values().any(|value| value == 0.0 || value == 1.0) {
         context.warn("the map gives some rows a probability of exactly 0 or 1, so one miss makes the log loss infinite");
     }
-    if method == "pit" && view.data.rows().levels().is_none() {
+    if base == "pit" && view.data.rows().levels().is_none() {
         context.assume(format!(
             "the repaired predictions are quantiles at {} levels; {} chooses others",
             levels.len(),
             flag("levels")
         ));
     }
+    let scope = Scope::new(view, plan.known.columns.iter().map(|column| column.name.to_string()).collect())?;
+    let (fit, steps) = if is_stepwise { (Fit::default(), steps) } else { (fit, Vec::new()) };
     Ok(Repair {
         method: method.into(),
-        fitted_loss: Some(fit.fitted_loss)
-            .filter(|loss| !["none", "pit", "quantile-mapping"].contains(&method) && loss.is_finite()),
+        fitted_loss: Some(fit.fitted_loss).filter(|loss| {
+            !["none", "pit", "quantile-mapping", steps::METHOD].contains(&method) && loss.is_finite()
+        }),
         parameters: fit.parameters.clone(),
-        map: Map::new(method, view, fit),
+        map: Map::new(method, view, fit, steps, scope),
         n: view.data.len(),
         proof,
         candidates,
@@ -228,6 +302,6 @@ impl Analysis<'_> {
     /// Fits the map that the option `method` names. Without it, cross-validation chooses the simplest
     /// that is within one standard error of the best, or `none` unless that gains two.
     pub fn recalibrate(&self, options: &Options) -> Result<Answer<Repair>> {
-        self.answer(Command::Recalibrate, options, |view, context| repair(self, view, context))
+        self.answer(Command::Recalibrate, options, |view, context| repair(self, view, None, context))
     }
 }

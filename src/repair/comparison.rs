@@ -140,9 +140,11 @@ fn recalibrated(view: &View<'_>, score: &str, context: &Context<'_>) -> Result<O
         0 => &["shift-scale", "relative-shift-scale", "factor"],
         _ => &["temperature"],
     };
-    let levels = if wanted == ["pit"] { methods::levels(view, &quiet) } else { vec![0.25, 0.75] };
-    for (name, job) in
-        methods::jobs(view, &levels, false).unwrap_or_default().iter().filter(|job| wanted.contains(&job.0))
+    let levels = if wanted == ["pit"] { methods::levels(view, &quiet) } else { methods::ANY_LEVELS.into() };
+    for (name, job) in methods::jobs(view, &levels, false, &quiet)
+        .unwrap_or_default()
+        .iter()
+        .filter(|job| wanted.contains(&job.0))
     {
         let data = match job.fit().and_then(|fit| job.apply(&fit)) {
             Err(error) if matches!(error.kind(), crate::ErrorKind::Degenerate(_)) => continue,

@@ -1,18 +1,25 @@
 //! A fitted map, as it is saved and applied.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 
 use super::methods;
+use super::scope::Scope;
+use super::steps::{self, Known, Step};
+use crate::Design;
+use crate::analysis::Analysis;
 use crate::analysis::bare::Bare;
 use crate::analysis::{Input, Options};
+use crate::base::flag::flag;
 use crate::base::names::{canonical, listed};
 use crate::base::version::FormatVersion;
+use crate::context::Context;
 use crate::context::answer::Answer;
 use crate::input::array::Array;
 use crate::input::labels::order_by_name;
-use crate::kind::CensoredMap;
 use crate::options::{Command, Config};
-use crate::recalibration::{Fit, Parameter};
+use crate::recalibration::{Fit, Parameter, VectorMap};
 use crate::view::View;
 use crate::{Error, Result};
 
@@ -37,6 +44,12 @@ pub struct Map {
     /// Whether it was fitted to amounts or counts, and so makes no ensemble and no quantile negative.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub non_negative: bool,
+    /// For the method `stepwise`: the maps that follow each other, each on its own rows.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<Step>,
+    /// The rows that it was fitted to. A map of version 0.1.0 does not know them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fitted_on: Option<Scope>,
 }
 
 /// Predictions after a [`Map`].
@@ -78,7 +91,7 @@ fn in_given_order(sorted: &[f64], given: &[f64]) -> Vec<f64> {
 }
 
 impl Map {
-    pub(super) fn new(method: &str, view: &View<'_>, fit: Fit) -> Self {
+    pub(super) fn new(method: &str, view: &View<'_>, fit: Fit, steps: Vec<Step>, scope: Scope) -> Self {
         Self {
             format_version: FormatVersion,
             method: method.into(),
@@ -87,21 +100,128 @@ impl Map {
             parameters: fit.parameters,
             floor: fit.floor,
             non_negative: fit.non_negative,
+            steps,
+            fitted_on: Some(scope),
         }
     }
 
-    fn fit(&self) -> Fit {
-        Fit {
+    /// A map that is the same for all rows is one step.
+    pub(super) fn all_steps(&self) -> Cow<'_, [Step]> {
+        if self.method == steps::METHOD {
+            return Cow::Borrowed(&self.steps);
+        }
+        let fit = Fit {
             parameters: self.parameters.clone(),
             fitted_loss: 0.0,
             floor: self.floor,
             non_negative: self.non_negative,
-        }
+        };
+        vec![Step::for_all(&self.method, fit)].into()
     }
 
+    /// Those of the quantiles that it gives, if it maps the PIT.
     fn levels(&self) -> Vec<f64> {
-        let count = if self.method == "pit" { self.parameters.len() / 2 } else { 0 };
-        self.parameters[..count].iter().map(|level| level.value).collect()
+        let steps = self.all_steps();
+        steps
+            .iter()
+            .map(|step| methods::levels_of(&step.method, &step.fit.parameters))
+            .find(|levels| !levels.is_empty())
+            .unwrap_or_default()
+    }
+
+    pub(super) fn dimension(&self) -> Option<usize> {
+        self.fitted_on.as_ref()?.dimension
+    }
+
+    /// The columns that its steps read, each with whether they compare it as a number.
+    #[cfg(feature = "io")]
+    pub(crate) fn columns(&self) -> Vec<(String, bool)> {
+        let mut all = std::collections::BTreeMap::<String, bool>::new();
+        for condition in self.steps.iter().flat_map(|step| &step.conditions) {
+            *all.entry(condition.column.clone()).or_default() |=
+                condition.above.or(condition.up_to).is_some();
+        }
+        all.into_iter().collect()
+    }
+
+    /// What tells these rows apart, once it is what the map needs.
+    fn known(
+        &self,
+        analysis: &Analysis<'_>,
+        view: &View<'_>,
+        input: &Input<'_>,
+        context: &Context<'_>,
+    ) -> Result<Known> {
+        let n = view.data.len();
+        let features = input.with_features(Design::new(), &analysis.origin, n)?;
+        let known =
+            Known::new(view, [features.covariates(), &input.group_columns(&analysis.origin, n)?].concat());
+        if !known.columns.is_empty() && self.fitted_on.as_ref().is_none_or(|scope| scope.columns.is_empty()) {
+            let option = flag(if input.groups.is_empty() { "features" } else { "by" });
+            return Err(Error::input(format!("the map is the same for all rows, so it takes no {option}")));
+        }
+        let labels = self.steps.iter().filter(|step| step.element.is_some()).count();
+        let given = if view.labels.is_some() { analysis.origin.per_entry() } else { 1 };
+        if labels > 0 && given != labels {
+            return Err(Error::input(format!(
+                "the map is for {labels} labels in each row, but these predictions have {given}"
+            )));
+        }
+        for column in &known.columns {
+            let is_own = |step: &&Step| {
+                step.conditions.iter().any(|each| each.equals.is_some() && each.column == *column.name)
+            };
+            // Groups are all listed, also those that need no step. Subgroups of features are not.
+            let groups = self.steps.iter().filter(is_own).filter(|step| step.is_group);
+            let mut is_seen = vec![groups.clone().next().is_none(); n];
+            for step in groups {
+                known.rows(step)?.into_iter().for_each(|row| is_seen[row] = true);
+            }
+            if is_seen.iter().zip(column.values.iter()).any(|(is_seen, value)| !is_seen && !value.is_nan()) {
+                context.warn(format!(
+                    "some groups of {} are new to the map, and get only what it does to all rows",
+                    column.name
+                ));
+            }
+        }
+        Ok(known)
+    }
+
+    /// The rows after all steps, and under the prior that the options name.
+    fn repaired<'a>(&self, view: &View<'a>, known: &Known, context: &Context<'_>) -> Result<View<'a>> {
+        let scope = self.fitted_on.clone().unwrap_or_default();
+        if self.method != "none" {
+            scope.warn_if_left(view, context)?;
+        }
+        let view = steps::applied(view, &self.all_steps(), known)?;
+        let Some(prior) = &context.options.apply.prior else { return Ok(view) };
+        let classes = view
+            .data
+            .as_classes()
+            .filter(|_| view.labels.is_none() && self.steps.iter().all(|step| step.element.is_none()));
+        let classes = classes.ok_or_else(|| {
+            Error::input(format!("{} is for predictions of one class or event", flag("prior")))
+        })?;
+        Ok(view.holding(scope.under_prior(&classes, prior)?))
+    }
+
+    /// Members of vectors in their given order, which an ensemble forgets.
+    fn moved_members(
+        &self,
+        given: &Array<'_>,
+        rows: &[usize],
+        known: &Known,
+        dimension: usize,
+    ) -> Result<Vec<Vec<f64>>> {
+        let mut all: Vec<Vec<f64>> = rows.iter().map(|&row| given.row(row).to_vec()).collect();
+        for step in self.all_steps().iter() {
+            let Some(map) = VectorMap::named(&step.method) else { continue };
+            known
+                .rows(step)?
+                .into_iter()
+                .try_for_each(|row| map.move_members(&step.fit, &mut all[row], dimension))?;
+        }
+        Ok(all)
     }
 
     fn check(&self, view: &View<'_>, input: &Input<'_>, options: &Config) -> Result<()> {
@@ -140,8 +260,12 @@ impl Map {
                 format!("are for {label}"),
             );
         }
-        let given =
-            view.data.rows().quantiles().map(|data| &data.predictions()[0]).filter(|_| self.method == "pit");
+        let given = view
+            .data
+            .rows()
+            .quantiles()
+            .map(|data| &data.predictions()[0])
+            .filter(|_| !self.levels().is_empty());
         if given.is_some_and(|given| {
             !self.levels().iter().map(|&level| given.position(level)).eq((0..given.levels.len()).map(Some))
         }) {
@@ -156,14 +280,18 @@ impl Map {
     pub fn apply(&self, input: &Input<'_>, options: &Options) -> Result<Answer<Repaired>> {
         input.check_parts(Command::Apply)?;
         let options = &options.parsed_for(Command::Apply)?;
-        self.apply_to_bare(&Bare::new(input, self.classes.len(), options)?, input, options)
+        self.apply_to_bare(&Bare::new(input, self.classes.len(), self.dimension(), options)?, input, options)
     }
 
     /// As [`apply`](Self::apply), without the notes that would differ from batch to batch.
     #[cfg(feature = "io")]
     pub(crate) fn apply_to_batch(&self, input: &Input<'_>, options: &Config) -> Result<Answer<Repaired>> {
         input.check_parts(Command::Apply)?;
-        self.apply_to_bare(&Bare::new(input, self.classes.len(), options)?.for_batch(), input, options)
+        self.apply_to_bare(
+            &Bare::new(input, self.classes.len(), self.dimension(), options)?.for_batch(),
+            input,
+            options,
+        )
     }
 
     fn apply_to_bare(
@@ -173,21 +301,22 @@ impl Map {
         options: &Config,
     ) -> Result<Answer<Repaired>> {
         let analysis = bare.analysis()?;
-        analysis.answer_for_batch(options, |view, _| {
+        analysis.answer_for_batch(options, |view, context| {
             self.check(view, input, options)?;
             let rows: Vec<usize> = (0..view.data.len()).map(|row| analysis.source(row)).collect();
-            let mut levels = view.data.rows().levels().unwrap_or_default().to_vec();
-            let mut found = if self.method == "none" {
-                methods::parameters(&view.data)
-            } else if let Some(map) = CensoredMap::named(&self.method) {
-                methods::parameters(&map.apply(&[self.fit()], &|_| 0, view)?)
-            } else {
-                levels = self.levels();
-                let jobs =
-                    methods::jobs(view, if levels.is_empty() { &[0.25, 0.75] } else { &levels }, false)?;
-                methods::parameters(&methods::find(&jobs, &self.method, view)?.apply(&self.fit())?)
+            let known = self.known(&analysis, view, input, context)?;
+            let steps = self.all_steps();
+            let after = self.repaired(view, &known, context)?;
+            let levels = after.data.rows().levels().unwrap_or_default().to_vec();
+            let has_cov = input.get("cov").is_some() || steps.iter().any(|step| step.method == "covariance");
+            let mut found = match input.get("members").zip(self.dimension()) {
+                Some((given, dimension)) => {
+                    Some(vec![("members", self.moved_members(given, &rows, &known, dimension)?)])
+                }
+                None => methods::parameters(&after.data, has_cov),
             };
-            if let (Some([(_, probabilities)]), Some(_)) = (found.as_deref_mut(), self.floor) {
+            let has_floor = steps.iter().any(|step| step.fit.floor.is_some());
+            if let Some([(_, probabilities)]) = found.as_deref_mut().filter(|_| has_floor) {
                 // Their logarithms are finite, but the numbers themselves can round to an end.
                 let inside = |p: &mut f64| *p = p.clamp(f64::MIN_POSITIVE, 1f64.next_down());
                 probabilities.iter_mut().flatten().for_each(inside);
@@ -209,7 +338,11 @@ impl Map {
                 None => bare.as_given(&analysis)?,
             };
             Ok(Repaired {
-                family: if levels.is_empty() { input.family.clone() } else { "quantiles".into() },
+                family: if after.data.family() == view.data.family() {
+                    input.family.clone()
+                } else {
+                    after.data.family().into()
+                },
                 parameters,
                 levels,
                 rows: bare.rows(&analysis),

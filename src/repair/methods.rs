@@ -4,8 +4,11 @@ use std::sync::Arc;
 
 use crate::base::error::Error;
 use crate::context::Context;
-use crate::family::{Classifier, Quantiles, Univariate};
-use crate::recalibration::{ClassMap, Fit, Floored, OfQuantiles, PitMap, Recalibrator, mapped};
+use crate::family::{Classifier, MvNormal, Quantiles, Univariate};
+use crate::kind::{CensoredMap, CensoredRepair};
+use crate::recalibration::{
+    ClassMap, Fit, Floored, OfQuantiles, Overdispersion, Parameter, PitMap, Recalibrator, mapped,
+};
 use crate::view::View;
 use crate::view::data::{AnyFamily, Data};
 use crate::{Dataset, PredictiveDistribution, Result};
@@ -13,10 +16,26 @@ use crate::{Dataset, PredictiveDistribution, Result};
 /// A recalibrator with its data.
 pub(super) trait Job {
     fn fit(&self) -> Result<Fit>;
-    fn fit_to(&self, rows: &[usize]) -> Result<Fit>;
+    /// The fit to the rows `seen`, and all rows after it.
+    fn after(&self, seen: &[usize]) -> Result<(Fit, Data<'static>)>;
     fn apply(&self, fit: &Fit) -> Result<Data<'static>>;
     /// The rows that are held out, repaired.
     fn held_out(&self, seed: u64) -> Result<Data<'static>>;
+}
+
+/// For a job that needs no levels of its own.
+pub(super) const ANY_LEVELS: [f64; 2] = [0.25, 0.75];
+/// A map with a copy of all logarithms is tried up to so many terms.
+const TERMS: usize = 20_000_000;
+
+/// Gives an error of some rows its row among all.
+pub(super) fn among(error: Error, rows: &[usize]) -> Error {
+    error.row().and_then(|row| rows.get(row)).into_iter().fold(error, |error, &row| error.at_row(row))
+}
+
+fn with_rows(job: &dyn Job, fit: Result<Fit>, seen: &[usize]) -> Result<(Fit, Data<'static>)> {
+    let fit = fit.map_err(|error| among(error, seen))?;
+    job.apply(&fit).map(|data| (fit, data))
 }
 
 struct Typed<D: PredictiveDistribution, R>(Dataset<D>, R);
@@ -29,8 +48,8 @@ where
         self.1.fit(&self.0)
     }
 
-    fn fit_to(&self, rows: &[usize]) -> Result<Fit> {
-        self.1.fit(&self.0.select(rows)?)
+    fn after(&self, seen: &[usize]) -> Result<(Fit, Data<'static>)> {
+        with_rows(self, self.1.fit(&self.0.select(seen)?), seen)
     }
 
     fn apply(&self, fit: &Fit) -> Result<Data<'static>> {
@@ -50,8 +69,8 @@ impl Job for Own<'_> {
         self.0.fit(self.1, None)
     }
 
-    fn fit_to(&self, rows: &[usize]) -> Result<Fit> {
-        self.0.fit(self.1, Some(rows))
+    fn after(&self, seen: &[usize]) -> Result<(Fit, Data<'static>)> {
+        with_rows(self, self.0.fit(self.1, Some(seen)), seen)
     }
 
     fn apply(&self, fit: &Fit) -> Result<Data<'static>> {
@@ -60,6 +79,42 @@ impl Job for Own<'_> {
 
     fn held_out(&self, seed: u64) -> Result<Data<'static>> {
         self.0.held_out(self.1, seed)
+    }
+}
+
+/// The rows that the folds hold out. `after` gives all rows after a fit to some.
+pub(super) fn held_out<'d>(
+    view: &View<'_>,
+    seed: u64,
+    after: &dyn Fn(&[usize]) -> Result<Data<'d>>,
+) -> Result<Data<'d>> {
+    let mut folds = view.data.design().folds(view.data.len(), seed)?;
+    let mut rows: Vec<usize> = folds.iter().flat_map(|[_, held]| held).copied().collect();
+    rows.sort_unstable();
+    let first = after(&folds.swap_remove(0)[0])?;
+    let parts = folds.into_iter().map(|[seen, held]| after(&seen)?.select(&held).map(|data| (held, data)));
+    first.replaced(&parts.collect::<Result<Vec<_>>>()?)?.select(&rows)
+}
+
+/// Its fit reads more of a row than a recalibrator sees.
+struct OfCensored<'v, 'a>(&'v View<'a>, CensoredRepair);
+
+impl Job for OfCensored<'_, '_> {
+    fn fit(&self) -> Result<Fit> {
+        self.1.fit(self.0)
+    }
+
+    fn after(&self, seen: &[usize]) -> Result<(Fit, Data<'static>)> {
+        with_rows(self, self.1.fit(&self.0.select(seen)?), seen)
+    }
+
+    fn apply(&self, fit: &Fit) -> Result<Data<'static>> {
+        self.1.map.apply(fit, self.0)
+    }
+
+    fn held_out(&self, seed: u64) -> Result<Data<'static>> {
+        let after = |seen: &[usize]| Ok(self.after(seen)?.1);
+        held_out(self.0, seed, &after)
     }
 }
 
@@ -113,23 +168,73 @@ where
     ClassMap: Recalibrator<D, Map = Fit>,
     Dataset<<ClassMap as Recalibrator<D>>::Output>: Into<Data<'static>>,
 {
-    let all = [
-        ("temperature", ClassMap::Temperature),
-        ("power", ClassMap::Power),
-        ("platt", ClassMap::Platt),
-        ("beta", ClassMap::Beta),
-        ("isotonic", ClassMap::Isotonic),
-        ("shrunken-isotonic", ClassMap::ShrunkenIsotonic),
-        ("vector", ClassMap::Vector),
-        ("dirichlet", ClassMap::Dirichlet),
-    ];
     let count = data.predictions()[0].classes();
     let made = |(name, map)| if is_floored { job(name, data, Floored(map)) } else { job(name, data, map) };
-    all.into_iter().filter(|(_, map)| map.takes(count)).map(made).collect()
+    ClassMap::ALL.into_iter().filter(|(_, map)| map.takes(count)).map(made).collect()
 }
 
 /// From the simplest. With `is_floored`, maps of classes lift each probability of 0.
-pub(super) fn jobs<'v>(view: &'v View<'_>, levels: &[f64], is_floored: bool) -> Result<Jobs<'v>> {
+pub(super) fn jobs<'v>(
+    view: &'v View<'_>,
+    levels: &[f64],
+    is_floored: bool,
+    context: &Context<'_>,
+) -> Result<Jobs<'v>> {
+    let censored = CensoredRepair::all(view, context)?;
+    if censored.is_empty() {
+        return of_family(view, levels, is_floored);
+    }
+    Ok(censored.into_iter().map(|repair| (repair.name, Box::new(OfCensored(view, repair)) as _)).collect())
+}
+
+/// All rows after a stored fit.
+pub(super) fn apply(view: &View<'_>, method: &str, fit: &Fit) -> Result<Data<'static>> {
+    if let Some(map) = CensoredMap::named(method) {
+        return map.apply(fit, view);
+    }
+    let levels = Some(levels_of(method, &fit.parameters)).filter(|levels| !levels.is_empty());
+    find(&of_family(view, levels.as_deref().unwrap_or(&ANY_LEVELS), false)?, method, view)?.apply(fit)
+}
+
+/// Those of the quantiles that a map gives, if it is one of the PIT.
+pub(super) fn levels_of(method: &str, parameters: &[Parameter]) -> Vec<f64> {
+    let count = if method == "pit" { parameters.len() / 2 } else { 0 };
+    parameters[..count].iter().map(|level| level.value).collect()
+}
+
+/// The number of parameters that were fitted. Others only say where those belong.
+pub(super) fn freedom(method: &str, fit: &Fit) -> usize {
+    match method {
+        "class-biases" | "pit" | "cloglog" | "baseline-hazard" => fit.parameters.len().div_ceil(2),
+        _ => fit.parameters.len(),
+    }
+}
+
+/// Methods that have too many parameters for these rows, or would only repeat one that was `tried`, are not.
+pub(super) fn is_worth_trying(name: &str, view: &View<'_>, tried: &[&str]) -> bool {
+    let n = view.data.len();
+    let count = view.names.len();
+    let dimension = view.data.rows().dimension();
+    match name {
+        "power" => !tried.contains(&"temperature"),
+        // The first can give 0 and 1, and the second overfits. Their shrunken forms stand for them.
+        "isotonic" | "dirichlet" => false,
+        "class-biases" => count > 2,
+        "vector" => count > 2 && n >= 40 * count && n * count <= TERMS,
+        "spline" => count > 2 && n >= 200 && n * count <= TERMS,
+        "spline-matrix" => count > 2 && n >= 40 * count.max(5) && n * count * count <= TERMS,
+        "covariance" => n >= 10 * dimension && n * dimension.pow(3) <= 50 * TERMS,
+        // Without outcomes of 0, a shift and a scale do as much with two parameters.
+        "quantile-mapping" => {
+            n >= 100 && (0..n).map(|row| view.data.rows().outcome(row)[0]).reduce(f64::min) == Some(0.0)
+        }
+        // A perfect ensemble's own quantiles are not calibrated, so the map would seem to help.
+        "pit" => n >= 100 && !view.is_finite(),
+        _ => true,
+    }
+}
+
+fn of_family<'v>(view: &'v View<'_>, levels: &[f64], is_floored: bool) -> Result<Jobs<'v>> {
     let data = &view.data;
     let family = match data {
         Data::Binary(able) => return Ok(of_classes(&able.data, is_floored)),
@@ -141,6 +246,12 @@ pub(super) fn jobs<'v>(view: &'v View<'_>, levels: &[f64], is_floored: bool) -> 
     if let Some(data) = data.rows().quantiles() {
         all.push(job("pit", data, OfQuantiles(PitMap::new(levels)?)));
     } else if let Some(data) = data.rows().on_the_line() {
+        if all.iter().any(|job| job.0 == "factor")
+            && data.targets().iter().all(|y| y.fract() == 0.0)
+            && family.is_discrete()
+        {
+            all.push(job("negative-binomial", &data, Overdispersion));
+        }
         all.push(job("pit", &data, AsQuantiles(PitMap::new(levels)?, levels.into())));
     }
     Ok(all)
@@ -161,8 +272,19 @@ pub(super) fn as_quantiles(data: &Data<'_>, levels: &[f64]) -> Result<Option<Dat
 /// Each parameter of repaired predictions, with its numbers for each row.
 pub(super) type Parameters = Vec<(&'static str, Vec<Vec<f64>>)>;
 
-/// Nothing, if the family does not give them back.
-pub(super) fn parameters(data: &Data<'_>) -> Option<Parameters> {
+/// Nothing, if the family does not give them back. All normals of vectors get one form: with `has_cov` a full matrix.
+pub(super) fn parameters(data: &Data<'_>, has_cov: bool) -> Option<Parameters> {
+    if let Some(normals) = (0..data.len()).map(|row| data.rows().normal(row)).collect::<Option<Vec<_>>>() {
+        let spread = |p: &&MvNormal| match p.diagonal_sd().filter(|_| !has_cov) {
+            Some(sd) => sd.to_vec(),
+            None => p.covariance().as_slice().to_vec(),
+        };
+        let means = normals.iter().map(|p| p.mean().to_vec()).collect();
+        return Some(vec![
+            ("mean", means),
+            (if has_cov { "cov" } else { "sd" }, normals.iter().map(spread).collect()),
+        ]);
+    }
     let mut all = Parameters::new();
     for row in 0..data.len() {
         data.rows().write(row, &mut |name, values| match all.iter_mut().find(|(own, _)| *own == name) {

@@ -14,22 +14,27 @@
 //! # Ok::<(), calibrant::Error>(())
 //! ```
 
-mod censored;
 mod choice;
 mod comparison;
 mod contest;
 mod map;
 mod methods;
+mod own;
 mod paired;
 mod proof;
 mod rare_losses;
+mod scope;
+mod steps;
 mod text;
 mod validity;
 
 pub use comparison::Comparison;
 pub use map::{Map, Repaired};
+pub use own::recalibrate_with;
 pub use paired::Difference;
+pub use scope::{Range, Scope};
 use serde::{Deserialize, Serialize};
+pub use steps::Step;
 
 use crate::estimator::Estimate;
 use crate::recalibration::Parameter;
@@ -38,7 +43,7 @@ use crate::recalibration::Parameter;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Repair {
-    /// The method that was asked for or chosen, which can be `none`.
+    /// The method that was asked for or chosen, which can be `none`. It is `stepwise` if the map differs between rows.
     pub method: String,
     /// Those of the fit to all rows.
     pub parameters: Vec<Parameter>,

@@ -1,6 +1,6 @@
 //! What a repair will do for new rows.
 
-use super::methods::{self, Job};
+use super::methods;
 use super::{Difference, Proof, Standing};
 use crate::context::Context;
 use crate::view::View;
@@ -86,18 +86,20 @@ pub(super) fn is_beyond(error: &Error) -> bool {
 /// All rows after a map that was fitted to a random half. The fit's error on the other half replaces just the noise
 /// that it removes from its own (Stephens 1978), so a test sees what it would see in as many new rows. The errors of
 /// folds that were fitted on each other would cancel.
-fn half_sample<'a>(view: &View<'a>, job: &dyn Job, seed: u64) -> Result<View<'a>> {
-    let fit = |draw: u64| job.fit_to(&view.data.design().half(view.data.len(), seed, draw));
-    let found = (0..HALVES).map(fit).find(|fit| !fit.as_ref().is_err_and(is_beyond));
-    let fit = found.unwrap_or_else(|| Err(Error::degenerate("no half of the rows is enough to fit it")))?;
-    Ok(view.holding(job.apply(&fit)?))
+fn half_sample<'a>(view: &View<'a>, after: Refit<'_, 'a>, seed: u64) -> Result<View<'a>> {
+    let half = |draw: u64| after(&view.data.design().half(view.data.len(), seed, draw));
+    let found = (0..HALVES).map(half).find(|view| !view.as_ref().is_err_and(is_beyond));
+    found.unwrap_or_else(|| Err(Error::degenerate("no half of the rows is enough to fit it")))
 }
+
+/// All rows after a fit to some.
+pub(super) type Refit<'r, 'a> = &'r dyn Fn(&[usize]) -> Result<View<'a>>;
 
 /// Without a `job` the predictions stay as they are.
 pub(super) fn prove<'a>(
     before: &View<'a>,
     after: &After<'a>,
-    job: Option<&dyn Job>,
+    job: Option<Refit<'_, 'a>>,
     context: &Context<'_>,
 ) -> Result<Proof> {
     let quiet = context.silent();

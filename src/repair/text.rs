@@ -2,9 +2,10 @@
 
 use std::fmt;
 
-use super::{Comparison, Difference, Proof, Repair};
+use super::{Comparison, Difference, Proof, Repair, Step};
 use crate::base::number::{Short, counted};
 use crate::estimator::Estimate;
+use crate::recalibration::Parameter;
 use crate::report::paragraph;
 
 impl Difference {
@@ -52,17 +53,22 @@ impl Proof {
     }
 }
 
+/// More steps would not fit on one screen.
+const SHOWN: usize = 8;
+
+fn in_words(parameters: &[Parameter]) -> String {
+    let one = |each: &Parameter| format!("{} = {}", each.name, Short::apart(each.value, 1.0)[0]);
+    match parameters.len() {
+        ..=4 => parameters.iter().map(one).collect::<Vec<_>>().join(", "),
+        count => counted(count, "parameter"),
+    }
+}
+
 impl fmt::Display for Repair {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let parameters = match self.parameters.len() {
-            ..=4 => self
-                .parameters
-                .iter()
-                .map(|each| format!("{} = {}", each.name, Short::apart(each.value, 1.0)[0]))
-                .collect::<Vec<_>>()
-                .join(", "),
-            count => counted(count, "parameter"),
-        };
+        let steps: Vec<&Step> = self.map.steps.iter().filter(|step| step.method != "none").collect();
+        let parameters =
+            if steps.is_empty() { in_words(&self.parameters) } else { counted(steps.len(), "step") };
         match (self.method.as_str(), &self.proof) {
             ("none", None) => write!(f, "The map leaves the predictions as they are.")?,
             ("none", Some(proof)) => {
@@ -77,7 +83,9 @@ impl fmt::Display for Repair {
                 paragraph(f, "", &verdict)?;
             }
             (method, proof) => {
-                write!(f, "Repair by {method}, fitted to {}: {parameters}.", counted(self.n, "row"))?;
+                let lead =
+                    if steps.is_empty() { format!("Repair by {method}") } else { "Stepwise repair".into() };
+                write!(f, "{lead}, fitted to {}: {parameters}.", counted(self.n, "row"))?;
                 if let Some(proof @ Proof { before, after, .. }) = proof {
                     paragraph(f, "", &proof.in_words())?;
                     let rows = [
@@ -88,6 +96,19 @@ impl fmt::Display for Repair {
                     table(f, ["before", "after"], &rows)?;
                 }
             }
+        }
+        if !steps.is_empty() {
+            write!(f, "\n\nSteps, one after another")?;
+        }
+        for step in steps.iter().take(SHOWN) {
+            paragraph(
+                f,
+                "  - ",
+                &format!("For {step}: {}, {}", step.method, in_words(&step.fit.parameters)),
+            )?;
+        }
+        if steps.len() > SHOWN {
+            write!(f, "\n  - and {} more", steps.len() - SHOWN)?;
         }
         if !self.candidates.is_empty() {
             write!(f, "\n\nTried, from the simplest, with the gain on held-out rows")?;

@@ -12,7 +12,10 @@ pub(super) fn next(report: &Report, blindness: Option<&Blindness>, kind: &dyn Ki
     let Some(finding) = report.findings.first() else {
         return match report.decision {
             _ if report.groups.iter().any(|group| group.p_value <= LEVEL) => {
-                "give the model what sets those subgroups apart, or recalibrate each on its own.".into()
+                format!(
+                    "give the model what sets those subgroups apart, or run recalibrate with {}.",
+                    flag("by")
+                )
             }
             Some(Decision::Beyond) => "look at the rows that the decision names, and repair them.".into(),
             _ if let Some(Blindness::Draws(_)) = blindness => format!("raise {}.", flag("draws")),
@@ -36,7 +39,7 @@ pub(super) fn next(report: &Report, blindness: Option<&Blindness>, kind: &dyn Ki
         return "find out why outcomes that occurred had probability 0; no rescaling repairs that.".into();
     }
     if finding.element.is_some() {
-        return "recalibrate each label on its own; one correction for all would not repair these.".into();
+        return "run recalibrate, which gives each label a map of its own.".into();
     }
     match kind.advice(finding) {
         Some(Remedy::Map(map)) => {

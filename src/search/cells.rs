@@ -7,8 +7,6 @@ use crate::numeric::summary::sorted;
 
 /// The commonest levels that are searched.
 const LEVELS: usize = 60;
-/// The ranges that numbers are cut into. Each more adds to the pairs that chance can pick from.
-const RANGES: usize = 6;
 /// To be round, an edge may move by one in so many of a part's rows.
 const SLACK: usize = 20;
 
@@ -62,7 +60,7 @@ pub(crate) fn range_names(edges: &[f64]) -> Vec<String> {
 }
 
 impl Cells {
-    pub(super) fn new(covariate: &Covariate) -> Self {
+    pub(super) fn new(covariate: &Covariate, ranges: usize) -> Self {
         let plain = Condition { column: covariate.name.to_string(), above: None, up_to: None, equals: None };
         let (values, mut conditions) = (&covariate.values[..], Vec::new());
         let (mut names, cell): (Vec<String>, Box<dyn Fn(f64) -> usize>) = if let Some(levels) =
@@ -87,7 +85,7 @@ impl Cells {
                 Box::new(move |value| common.binary_search(&(value as usize)).unwrap_or(LEVELS)),
             )
         } else {
-            let edges = round_edges(values, RANGES);
+            let edges = round_edges(values, ranges);
             for (k, &edge) in edges.iter().enumerate() {
                 conditions.push((0..k + 1, Condition { up_to: Some(edge), ..plain.clone() }));
                 conditions.push((k + 1..edges.len() + 1, Condition { above: Some(edge), ..plain.clone() }));

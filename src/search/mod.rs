@@ -23,6 +23,9 @@ use crate::finding::{Condition, Finding, FindingKind};
 use crate::numeric::special::poisson_root;
 use crate::{Design, Generator, Result};
 
+/// The ranges that numbers are cut into: for a test, where each more adds to the pairs that chance can pick from, and for
+/// a repair.
+const RANGES: [usize; 2] = [6, 10];
 /// The rows whose overlaps stand for those of all, and the data sets of noise in one pass.
 const SAMPLE: usize = 2000;
 const LANES: usize = 64;
@@ -49,6 +52,8 @@ const KEYED: usize = 1000;
 
 /// For each of its two sides: a covariate, and one of its conditions.
 type Choice = [(usize, usize); 2];
+/// With its score, and the residuals that show it.
+type Found<'r> = (Choice, f64, &'r Residuals);
 
 /// The mean residual in each cell of a covariate, and how far chance takes it.
 pub(crate) struct Profile {
@@ -93,7 +98,36 @@ struct Search<'s> {
     is_free: Vec<bool>,
 }
 
-impl Search<'_> {
+impl<'s> Search<'s> {
+    fn new(n: usize, design: &'s Design, ranges: usize) -> Result<Self> {
+        let count = check::at_most("the number of features", design.covariates().len(), limits::FEATURES)?;
+        let mut cells = vec![Cells::whole(n)];
+        cells.extend(parallel::map(count, 100.0 * (count * n) as f64, &|k| {
+            Ok(Cells::new(&design.covariates()[k], ranges))
+        })?);
+        let pairs =
+            (0..=count).flat_map(|first| (first + 1..=count).map(move |second| [first, second])).collect();
+        Ok(Self { cells, pairs, design, least: (n / ONE_IN).max(FEWEST), is_free: vec![true; n] })
+    }
+
+    fn conditions(&self, choice: Choice) -> Vec<Condition> {
+        let sides = choice.into_iter().filter(|side| side.0 > 0);
+        sides.map(|(k, condition)| self.cells[k].conditions[condition].1.clone()).collect()
+    }
+
+    /// The strongest subgroup's score, and the subgroup: that one, or a single condition that is about as strong.
+    fn best<'r>(&self, all: &'r [Residuals]) -> Result<Option<(f64, Found<'r>)>> {
+        let mut found = Vec::new();
+        for residuals in all {
+            found.extend(self.scan(residuals)?.into_iter().map(|(choice, z)| (choice, z, residuals)));
+        }
+        found.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
+        let Some(&best) = found.first() else { return Ok(None) };
+        let is_enough =
+            |other: &Found<'_>| other.0[0].0 == 0 && other.1.powi(2) >= best.1.powi(2) - SECOND_CONDITION;
+        Ok(Some((best.1, found.into_iter().find(is_enough).unwrap_or(best))))
+    }
+
     fn holds(&self, choice: Choice, row: usize) -> bool {
         choice.iter().all(|&(k, condition)| {
             self.cells[k].conditions[condition].0.contains(&usize::from(self.cells[k].of[row]))
@@ -213,11 +247,7 @@ impl Search<'_> {
     fn finding(&self, choice: Choice, z: f64, residuals: &Residuals) -> Option<Finding> {
         let rows: Vec<usize> =
             (0..self.is_free.len()).filter(|&row| self.is_free[row] && self.holds(choice, row)).collect();
-        let conditions: Vec<Condition> = choice
-            .iter()
-            .filter(|side| side.0 > 0)
-            .map(|&(k, condition)| self.cells[k].conditions[condition].1.clone())
-            .collect();
+        let conditions = self.conditions(choice);
         let place = conditions.iter().map(Condition::to_string).collect::<Vec<_>>().join(" and ");
         let overlaps = (0..self.is_free.len()).any(|row| !self.is_free[row] && self.holds(choice, row));
         let lead = if overlaps { "Outside the subgroups above, where" } else { "Where" };
@@ -254,14 +284,7 @@ impl Search<'_> {
 
 pub(crate) fn search(all: &[Residuals], design: &Design, settings: Settings) -> Result<Searched> {
     let (n, draws) = (all[0].rows.len(), check::draws(settings.draws)?);
-    let count = check::at_most("the number of features", design.covariates().len(), limits::FEATURES)?;
-    let mut cells = vec![Cells::whole(n)];
-    cells.extend(parallel::map(count, 100.0 * (count * n) as f64, &|k| {
-        Ok(Cells::new(&design.covariates()[k]))
-    })?);
-    let pairs =
-        (0..=count).flat_map(|first| (first + 1..=count).map(move |second| [first, second])).collect();
-    let mut this = Search { cells, pairs, design, least: (n / ONE_IN).max(FEWEST), is_free: vec![true; n] };
+    let mut this = Search::new(n, design, RANGES[0])?;
     let null = this.null(
         draws,
         digest(
@@ -280,22 +303,13 @@ pub(crate) fn search(all: &[Residuals], design: &Design, settings: Settings) -> 
         Vec::new(),
     );
     for _ in 0..FOUND {
-        let mut found = Vec::new();
-        for residuals in all {
-            found.extend(this.scan(residuals)?.into_iter().map(|(choice, z)| (choice, z, residuals)));
-        }
-        found.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
-        let Some(&best) = found.first() else { break };
+        let Some((highest, (choice, z, residuals))) = this.best(all)? else { break };
         let p_value =
-            adjusted(best.1).max(searched.findings.last().map_or(0.0, |last: &Finding| last.p_value));
+            adjusted(highest).max(searched.findings.last().map_or(0.0, |last: &Finding| last.p_value));
         searched.p_value = searched.p_value.min(p_value);
         if p_value > settings.level {
             break;
         }
-        let is_enough = |other: &&(Choice, f64, &Residuals)| {
-            other.0[0].0 == 0 && other.1.powi(2) >= best.1.powi(2) - SECOND_CONDITION
-        };
-        let (choice, z, residuals) = found.iter().find(is_enough).copied().unwrap_or(best);
         searched
             .findings
             .extend(this.finding(choice, z, residuals).map(|finding| Finding { p_value, ..finding }));
@@ -308,4 +322,13 @@ pub(crate) fn search(all: &[Residuals], design: &Design, settings: Settings) -> 
         this.is_free = (0..n).map(|row| this.is_free[row] && !this.holds(choice, row)).collect();
     }
     Ok(searched)
+}
+
+/// For a repair: the conditions of the subgroup that is furthest off, unless chance would take one of so many as far.
+pub(crate) fn furthest(all: &[Residuals], design: &Design) -> Result<Option<Vec<Condition>>> {
+    let this = Search::new(all[0].rows.len(), design, RANGES[1])?;
+    let of_pair = |pair: &[usize; 2]| pair.map(|k| this.cells[k].names.len()).iter().product::<usize>();
+    let tries = all.len() * this.pairs.iter().map(of_pair).sum::<usize>();
+    let best = this.best(all)?.filter(|(z, _)| z * z > 2.0 * (tries as f64).ln());
+    Ok(best.map(|(_, (choice, ..))| this.conditions(choice)))
 }

@@ -13,12 +13,34 @@ use crate::family::{Bernoulli, Categorical, Classifier, Ensemble, Mixture, Pool}
 use crate::hypothesis::Testable;
 use crate::lens::Pushforward;
 use crate::recalibration::{Fit, mapped};
-use crate::{Dataset, Design, Embed, Generator, PredictiveDistribution, Reportable, Result};
+use crate::{Dataset, Design, Embed, Error, Generator, PredictiveDistribution, Reportable, Result};
+
+/// Some rows, and other predictions for them.
+pub(crate) type Part<'a> = (Vec<usize>, Data<'a>);
+
+/// `of` gives a part's prediction for one of its rows, if it has this family.
+fn replaced<'p, D: Testable>(
+    able: &Able<D>,
+    parts: &[Part<'p>],
+    of: impl Fn(&Data<'p>, usize) -> Option<D>,
+) -> Result<Able<D>> {
+    let mut predictions = able.data.predictions().to_vec();
+    for (rows, data) in parts {
+        for (place, &row) in rows.iter().enumerate() {
+            predictions[row] =
+                of(data, place).ok_or_else(|| Error::input("some of the rows cannot change their family"))?;
+        }
+    }
+    Ok(able.holding(
+        Dataset::unchecked(predictions.into(), able.data.targets().clone()).under(able.data.design()),
+    ))
+}
 
 /// The few things that need a family's own type.
 pub(crate) trait AnyFamily: Rows + Any {
     fn select(&self, rows: &[usize]) -> Result<Data<'static>>;
     fn designed(&self, design: Design) -> Result<Data<'static>>;
+    fn replaced(&self, parts: &[Part<'_>]) -> Result<Data<'static>>;
     fn redrawn(&self, rng: &mut Generator) -> Data<'static>;
     fn drawn(&self, rng: &mut Generator) -> Data<'static>;
     fn pooled(&self) -> Option<Data<'static>>;
@@ -39,6 +61,11 @@ impl<D: Testable + 'static> AnyFamily for Able<D> {
 
     fn designed(&self, design: Design) -> Result<Data<'static>> {
         Ok(Data::other(self.holding(self.data.clone().designed(design)?)))
+    }
+
+    fn replaced(&self, parts: &[Part<'_>]) -> Result<Data<'static>> {
+        replaced(self, parts, |data, row| Some(data.typed::<D>()?.predictions()[row].clone()))
+            .map(Data::other)
     }
 
     fn redrawn(&self, rng: &mut Generator) -> Data<'static> {
@@ -209,7 +236,7 @@ impl<'a> Data<'a> {
     }
 
     /// A classifier of the user's own as one of the two built-in ones, under its own name.
-    pub(super) fn converted(&self) -> Result<Option<Self>> {
+    pub(crate) fn converted(&self) -> Result<Option<Self>> {
         let Self::Other(any) = self else { return Ok(None) };
         Ok(any.classes()?.map(|classes| match classes {
             Classes::Binary(data) => {
@@ -248,6 +275,10 @@ impl<'a> Data<'a> {
         (matches!(self, Self::Other(_)) && self.rows().line(0).is_none()).then(|| self.rows().dimension())
     }
 
+    pub(crate) fn has_map(&self, name: &str) -> bool {
+        matches!(self, Self::Other(any) if any.maps().contains(&name))
+    }
+
     /// Whether the default metric takes its scales from the data.
     pub(crate) fn has_adaptive_metric(&self) -> bool {
         matches!(self, Self::Other(any) if any.has_adaptive_metric())
@@ -258,6 +289,21 @@ impl<'a> Data<'a> {
             Self::Binary(able) => Self::Binary(able.holding(able.data.select(rows)?)),
             Self::Listed(able) => Self::Listed(able.holding(able.data.select(rows)?)),
             Self::Other(any) => any.select(rows)?.shortened(),
+        })
+    }
+
+    /// With other predictions of the same family in some rows.
+    pub(crate) fn replaced<'p: 'a>(&self, parts: &[Part<'p>]) -> Result<Self> {
+        Ok(match self {
+            Self::Binary(able) => Self::Binary(replaced(able, parts, |data, row| match data {
+                Data::Binary(own) => Some(own.data.predictions()[row]),
+                _ => None,
+            })?),
+            Self::Listed(able) => Self::Listed(replaced(able, parts, |data, row| match data {
+                Data::Listed(own) => Some(own.data.predictions()[row].clone()),
+                _ => None,
+            })?),
+            Self::Other(any) => any.replaced(parts)?.shortened(),
         })
     }
 

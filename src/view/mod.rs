@@ -113,7 +113,18 @@ impl<'a> View<'a> {
 
     /// With other predictions of the same outcomes.
     pub(crate) fn holding(&self, data: Data<'static>) -> Self {
-        Self { data: data.shortened(), counts: None, ..self.clone() }
+        self.with_data(data.shortened())
+    }
+
+    /// As `holding`, for predictions that borrow as long as these do.
+    pub(crate) fn with_data(&self, data: Data<'a>) -> Self {
+        Self { data, counts: None, ..self.clone() }
+    }
+
+    /// With other predictions in some rows.
+    pub(crate) fn replaced<'p: 'a>(&self, parts: &[data::Part<'p>]) -> Result<Self> {
+        let data = if parts.is_empty() { self.data.clone() } else { self.data.replaced(parts)? };
+        Ok(Self { data, ..self.clone() })
     }
 
     fn is_projectable(&self) -> bool {

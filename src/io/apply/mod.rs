@@ -246,7 +246,7 @@ pub fn apply_to(
     options: &Options,
     mut to: impl Write + Send,
 ) -> Result<Answer<Written>> {
-    let options = &options.parsed_for(Command::Apply)?;
+    let options = &Config { of_map: map.columns(), ..options.parsed_for(Command::Apply)? };
     of_table(Table::open(path.as_ref(), Role::Predictions, options)?, map, format, options, &mut to)
 }
 

@@ -359,6 +359,27 @@ impl Planner<'_> {
         Ok(())
     }
 
+    /// The groups and features that a map reads. A feature such as `x[2]` is part of the column `x`.
+    fn of_map(&mut self) -> Result<()> {
+        let table = &self.tables.main;
+        let mut added = Vec::new();
+        for (name, is_number) in &self.options.of_map {
+            let named = |name: &str| {
+                table.names.iter().position(|own| own == name).or_else(|| select::one(table, "by", name).ok())
+            };
+            let column =
+                named(name).or_else(|| named(name.strip_suffix(']')?.rsplit_once('[')?.0)).ok_or_else(
+                    || Error::input(format!("the map needs the column {name:?}")).with_hint(existing(table)),
+                )?;
+            if !added.contains(&column) {
+                added.push(column);
+                let form = if *is_number { Form::Numbers } else { Form::Labels(NAMES) };
+                self.add(Part::Feature, Role::Predictions, &[column], form)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Every numeric column that has no other use.
     fn default_probabilities(&mut self, taken: &[usize]) -> Result<()> {
         let table = &self.tables.main;
@@ -420,8 +441,10 @@ impl Plan {
             planner.assume(Role::Predictions, "top labels", &columns);
             planner.add(Part::TopLabels, Role::Predictions, &columns, Form::Tokens)?;
         }
-        if purpose == Purpose::Sample {
-            planner.features()?;
+        match purpose {
+            Purpose::Sample => planner.features()?,
+            Purpose::Repair => planner.of_map()?,
+            Purpose::Locations => {}
         }
         let has_parameters = !planner.plan.constants.is_empty()
             || !planner.taken(|part| matches!(part, Part::Parameter(_))).is_empty();

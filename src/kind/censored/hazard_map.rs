@@ -121,27 +121,22 @@ fn repaired(risk: f64, intercept: f64, slope: f64) -> f64 {
     unlink(intercept + slope * link(risk)).clamp(f64::EPSILON, 1.0 - f64::EPSILON)
 }
 
-pub(super) fn of_risks(
-    fits: &[Fit],
-    choice: &(dyn Fn(usize) -> usize + Sync),
-    data: &Data<'_>,
-) -> Result<Data<'static>> {
+pub(super) fn of_risks(fit: &Fit, data: &Data<'_>) -> Result<Data<'static>> {
     let Data::Binary(able) = data else { return Err(Error::unsupported("the map is for risks or curves")) };
     let risks = parallel::rows(data.len(), 100.0, |row| {
-        let (_, intercepts, slope) = parts(&fits[choice(row)].parameters);
+        let (_, intercepts, slope) = parts(&fit.parameters);
         Bernoulli::new(repaired(able.data.predictions()[row].p(), intercepts[0].value, slope))
     })?;
     Ok(Dataset::unchecked(risks.into(), able.data.targets().clone()).under(data.design()).into())
 }
 
 pub(super) fn of_curves<const IS_INCIDENCE: bool>(
-    fits: &[Fit],
-    choice: &(dyn Fn(usize) -> usize + Sync),
+    fit: &Fit,
     data: &Data<'_>,
     grid: &Arc<Grid>,
 ) -> Result<Data<'static>> {
-    // All the fits have one grid. At time 0 a curve stays as it is.
-    let (times, ..) = parts(&fits[0].parameters);
+    // At time 0 a curve stays as it is.
+    let (times, ..) = parts(&fit.parameters);
     let place = |&time: &f64| match times.iter().position(|own| is_same_time(own.value, time)) {
         None if time > 0.0 => {
             Err(Error::input(format!("the map has no point at time {}", Short::precise(time)))
@@ -152,7 +147,7 @@ pub(super) fn of_curves<const IS_INCIDENCE: bool>(
     let places = grid.times.iter().map(place).collect::<Result<Vec<_>>>()?;
     let rows = data.rows();
     let curves = parallel::rows(data.len(), 100.0 * places.len() as f64, |row| {
-        let (_, intercepts, slope) = parts(&fits[choice(row)].parameters);
+        let (_, intercepts, slope) = parts(&fit.parameters);
         let mut highest: f64 = 0.0;
         let value = |(&value, place): (&f64, &Option<usize>)| {
             let risk = grid.risk(value);

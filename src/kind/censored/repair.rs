@@ -101,21 +101,16 @@ impl CensoredMap {
         }
     }
 
-    /// Each row after the one of these checked fits that `choice` gives it.
-    pub(crate) fn apply(
-        self,
-        fits: &[Fit],
-        choice: &(dyn Fn(usize) -> usize + Sync),
-        view: &View<'_>,
-    ) -> Result<Data<'static>> {
+    /// All rows after a fit that was checked.
+    pub(crate) fn apply(self, fit: &Fit, view: &View<'_>) -> Result<Data<'static>> {
         let form = view.marks.as_deref().and_then(Censoring::of).map(|marks| &marks.form);
         match (self, form) {
-            (Self::LogTime, _) => time_map::apply(fits, choice, &view.data),
+            (Self::LogTime, _) => time_map::apply(fit, &view.data),
             (_, Some(Form::Curves(grid))) if grid.is_incidence => {
-                hazard_map::of_curves::<true>(fits, choice, &view.data, grid)
+                hazard_map::of_curves::<true>(fit, &view.data, grid)
             }
-            (_, Some(Form::Curves(grid))) => hazard_map::of_curves::<false>(fits, choice, &view.data, grid),
-            _ => hazard_map::of_risks(fits, choice, &view.data),
+            (_, Some(Form::Curves(grid))) => hazard_map::of_curves::<false>(fit, &view.data, grid),
+            _ => hazard_map::of_risks(fit, &view.data),
         }
     }
 }

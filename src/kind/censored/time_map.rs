@@ -111,14 +111,10 @@ fn fit_typed<D: Timed>(data: &Dataset<D>, marks: &Censoring) -> Result<Fit> {
     Ok(Fit::new(NAMES.map(String::from).into_iter().zip(values), sloped(&x)?.0))
 }
 
-fn apply_typed<D: Timed>(
-    data: &Dataset<D>,
-    fits: &[Fit],
-    choice: &(dyn Fn(usize) -> usize + Sync),
-) -> Result<Data<'static>> {
+fn apply_typed<D: Timed>(data: &Dataset<D>, fit: &Fit) -> Result<Data<'static>> {
     let parts: Vec<[f64; 2]> = data.predictions().iter().map(D::parts).collect();
     let repaired = parallel::rows(data.len(), 100.0, |row| {
-        let [a, b, scale] = [0, 1, 2].map(|k| fits[choice(row)].parameters[k].value);
+        let [a, b, scale] = [0, 1, 2].map(|k| fit.parameters[k].value);
         D::of_parts([a + b * parts[row][0], scale * parts[row][1]])
     })?;
     Ok(Dataset::unchecked(repaired.into(), data.targets().clone()).under(data.design()).into())
@@ -128,10 +124,6 @@ pub(super) fn fit(data: &Data<'_>, marks: &Censoring) -> Result<Fit> {
     on_family!(data, fit_typed(marks))
 }
 
-pub(super) fn apply(
-    fits: &[Fit],
-    choice: &(dyn Fn(usize) -> usize + Sync),
-    data: &Data<'_>,
-) -> Result<Data<'static>> {
-    on_family!(data, apply_typed(fits, choice))
+pub(super) fn apply(fit: &Fit, data: &Data<'_>) -> Result<Data<'static>> {
+    on_family!(data, apply_typed(fit))
 }

@@ -241,6 +241,14 @@ impl Worded for Coordinates<'_, '_> {
         let has_map = self.0.view.aspects.is_empty() && self.0.view.data.vector_dimension().is_none();
         Some(match fault {
             BiasedUp | BiasedDown if has_map => Remedy::Map("a change of level"),
+            TooNarrow if has_map && self.has_counts() && self.0.view.data.has_map("factor") => {
+                Remedy::Map("a negative binomial")
+            }
+            BiasedUp | BiasedDown | TooNarrow | TooWide | FindingKind::Dependence
+                if self.0.view.aspects.is_empty() && self.0.view.data.has_map("covariance") =>
+            {
+                Remedy::Map("a linear map of the errors")
+            }
             TooNarrow if self.has_counts() => {
                 Remedy::Advice("use a family with more scatter, such as a negative binomial of smaller size.")
             }
