@@ -19,6 +19,9 @@ pub(super) trait Redrawn: Sync {
     /// The outcome's coordinates, and the Mahalanobis distance if it counts.
     fn coordinates(&self) -> usize;
 
+    /// For an ensemble of vectors: the residuals of each member, and last those of the outcome.
+    fn pooled(&self, row: usize) -> Option<Vec<Residuals>>;
+
     /// Writes one row's residuals, for each coordinate of one lane after another.
     fn fill(&self, row: usize, lanes: Lanes<'_>, rng: &mut Generator, out: &mut [Residuals]) -> Result<()>;
 }
@@ -27,6 +30,8 @@ pub(super) trait Redrawn: Sync {
 const MOST_PAIRS: usize = 40_000;
 /// The variogram sets each coordinate against so many that it is most correlated with.
 const PARTNERS: usize = 3;
+/// A row with up to so many members has them all in the expected correlations.
+const ALL_ITEMS: usize = 4 * LANES;
 /// The rows are cut into so many parts, whatever the threads.
 const PARTS: usize = 16;
 
@@ -56,6 +61,12 @@ impl Form {
 /// One number in each redraw.
 type Lane = [f32; LANES];
 
+/// The normal scores of the first `dimension` of each lane's `count` residuals. Further lanes hold 0.
+fn in_lanes(residuals: &[Residuals], [count, dimension]: [usize; 2]) -> Vec<Lane> {
+    let of = |k: usize| std::array::from_fn(|lane| residuals.get(lane * count + k).map_or(0.0, |each| each[BIAS]));
+    (0..dimension).map(of).collect()
+}
+
 #[derive(Default)]
 pub(super) struct Joint {
     /// The pairs of two coordinates, and then each with itself.
@@ -80,15 +91,19 @@ impl Joint {
         let parts = parallel::chunks(n, n.div_ceil(PARTS), 10.0 * this.pairs.len() as f64, &|rows| {
             let mut sums = vec![[0.0; LANES]; this.pairs.len()];
             for row in rows {
-                let scores = this.scores(null, row, Lanes::Redrawn(LANES))?;
-                this.add(&|k| &scores[k..=k], &mut sums);
+                // Redraws would count some of a few items twice, and those would then seem to fit better than the others.
+                let all = match null.pooled(row).filter(|items| items.len() <= ALL_ITEMS * d) {
+                    Some(items) => items.chunks(LANES * d).map(|some| in_lanes(some, [d, d])).collect(),
+                    None => vec![this.scores(null, row, Lanes::Redrawn(LANES))?],
+                };
+                all.iter().for_each(|scores| this.add(&|k| &scores[k..=k], &mut sums));
             }
             Ok(sums.iter().map(|lanes| lanes.iter().copied().map(f64::from).sum()).collect::<Vec<f64>>())
         })?;
         let mut products = vec![0.0; this.pairs.len()];
         parts.iter().for_each(|part| simd::add_scaled(&mut products, 1.0, part));
         this.expected = this.correlations(&products, &|_| 0.0, 1.0);
-        let items = n * null.rows().members(0).map_or(LANES, |members| LANES.min(members.len() / d + 1));
+        let items = n * null.rows().members(0).map_or(LANES, |members| ALL_ITEMS.min(members.len() / d + 1));
         this.weights = [this.variogram(d), this.whitened(d, run, items), this.total()];
         Ok(this)
     }
@@ -98,9 +113,7 @@ impl Joint {
         let count = null.coordinates();
         let mut drawn = vec![Residuals::default(); lanes.count() * count];
         null.fill(row, lanes, &mut Generator::keyed(self.key, Purpose::Locations, row as u64), &mut drawn)?;
-        let of =
-            |k: usize| std::array::from_fn(|lane| drawn.get(lane * count + k).map_or(0.0, |each| each[BIAS]));
-        Ok((0..null.rows().dimension()).map(of).collect())
+        Ok(in_lanes(&drawn, [count, null.rows().dimension()]))
     }
 
     /// Adds the products of some rows. `scores` has those rows for each coordinate.
@@ -185,9 +198,13 @@ impl Joint {
         &self.weights[form as usize]
     }
 
-    /// Less the part of the squares, which is the same in all data sets.
-    pub(super) fn form(&self, form: Form, correlations: &[f64]) -> f64 {
-        simd::dot(&self.weights[form as usize][..correlations.len()], correlations)
+    /// From the products of `n` rows, and each coordinate's mean. Correlations would vary with the size of a field's smooth
+    /// part, which hides how rough the rest is.
+    pub(super) fn forms(&self, products: &[f64], mean: &dyn Fn(usize) -> f64, n: f64) -> [f64; FORMS.len()] {
+        let means: Vec<f64> = (0..self.pairs.len() - self.expected.len()).map(mean).collect();
+        let centred = |(&(j, k), product): (&(usize, usize), &f64)| product / n - means[j] * means[k];
+        let covariances: Vec<f64> = self.pairs.iter().zip(products).map(centred).collect();
+        self.weights.each_ref().map(|weights| simd::dot(weights, &covariances))
     }
 
     /// For each pair of two, each form, and last the sum of the squares: its value in this row, and its mean and variance

@@ -275,6 +275,10 @@ impl Redrawn for Null<'_> {
         self.coordinates()
     }
 
+    fn pooled(&self, row: usize) -> Option<Vec<Residuals>> {
+        self.pooled(row)
+    }
+
     fn fill(&self, row: usize, lanes: Lanes<'_>, rng: &mut Generator, out: &mut [Residuals]) -> Result<()> {
         self.fill(row, lanes, rng, out)
     }

@@ -124,12 +124,14 @@ impl Battery for Redraws<'_> {
 
     fn read(&self, totals: &[f64]) -> Vec<Reading> {
         let mean = |k: usize| self.sums.mean(totals, k, BIAS);
-        let joint = self.null.joint.as_ref();
-        let joint = joint
-            .map(|joint| (joint, joint.correlations(self.sums.products(totals), &mean, self.sums.n as f64)));
+        let joint = self.null.joint.as_ref().map(|joint| {
+            let products = self.sums.products(totals);
+            let n = self.sums.n as f64;
+            (joint, joint.correlations(products, &mean, n), joint.forms(products, &mean, n))
+        });
         let parts = |probe: &Probe<Residual>| match (probe.residual, &joint) {
-            (Residual::Form(form), Some((joint, found))) => vec![Part::whole(joint.form(form, found))],
-            (Residual::Pair, Some((joint, found))) => {
+            (Residual::Form(form), Some((.., forms))) => vec![Part::whole(forms[form as usize])],
+            (Residual::Pair, Some((joint, found, _))) => {
                 joint.gaps(found.clone()).enumerate().map(|(pair, gap)| Part::of(pair, gap)).collect()
             }
             _ => self.sums.parts(totals, probe),
