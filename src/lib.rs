@@ -75,6 +75,7 @@ mod options;
 pub mod pair;
 #[cfg(feature = "plot")]
 pub mod plot;
+pub mod ranking;
 pub mod recalibration;
 pub mod repair;
 pub mod report;

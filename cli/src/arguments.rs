@@ -154,14 +154,28 @@ pub fn command() -> Command {
   calibrant apply map.json new.csv --probs 'prob_*' --out repaired.csv",
     );
     let compare = on_a_file(
-Job::Compare,
-        "Which of two models scores better on the same rows, and why",
-        &["brier", "log-loss", "spherical", "crps", "energy", "pinball", "wis", "rps", "fair-crps", "fair-brier"],
-        "The second model takes --versus- before --family or any parameter, and shares those that have no twin.
-
-Examples:
+        Job::Compare,
+        "Rank models by a score, each with its calibration verdict",
+        &[
+            "brier",
+            "log-loss",
+            "spherical",
+            "crps",
+            "energy",
+            "pinball",
+            "wis",
+            "rps",
+            "fair-crps",
+            "fair-brier",
+            "integrated-brier",
+        ],
+        "Examples:
+  calibrant compare wis model-output --hub --targets-file oracle-output.csv --html ranking.html
+  calibrant compare crps all.csv --family normal --mean mu --sd sigma --target y --model name --key site,week
+  calibrant compare brier a.csv b.csv c.csv --family bernoulli --probs risk --target y --key patient
   calibrant compare brier risks.csv --family bernoulli --probs old --versus-probs new --target y
-  calibrant compare crps forecasts.csv --family normal --mean a --versus-mean b --sd s --target y --steps-ahead 4",
+
+For two models side by side, put --versus- before --family or any parameter that differs.",
     );
     let monitor = on_a_file(
 Job::Monitor,
@@ -204,7 +218,7 @@ Job::Monitor,
         .subcommand(diagram.args(picture("Draw it, as OUT.svg or OUT.png")).args(style.map(|(name, help)| output(name, help).action(ArgAction::SetTrue))))
         .subcommand(recalibrate.arg(file("save", "MAP", "Write the map, as JSON")))
         .subcommand(apply.mut_arg("file", |file| file.index(2)).arg(map.help("What recalibrate saved")).arg(file("out", "NEW", "Write NEW.csv, .tsv, .jsonl, .json, .npz, .parquet or .arrow, with every other cell as it was").required(true)))
-        .subcommand(compare.args(twinned().map(twin)).args(picture("Draw both calibration curves, as OUT.svg or OUT.png")))
+        .subcommand(compare.mut_arg("file", |file| file.num_args(1..).help("A table, a hub's folder, or one table for each model")).args(twinned().map(twin)).args(picture("Draw the calibration curves, as OUT.svg or OUT.png")).arg(file("html", "OUT", "Also write the ranking as one HTML page")))
         .subcommand(monitor.arg(file("state", "STATE", "Go on from this file, if it is there, and write it anew")).args(picture("Draw the evidence, as OUT.svg or OUT.png")))
         .subcommand(completions)
 }
@@ -229,15 +243,13 @@ fn twinned() -> impl Iterator<Item = &'static OptionInfo> {
         .filter(|info| info.section == Section::Parameters || ["family", "times"].contains(&info.name))
 }
 
-/// The options of the second model.
-pub fn versus(matches: &ArgMatches, first: &Options) -> Result<Options, crate::Failure> {
+/// The options of the second model, if any are given.
+pub fn versus(matches: &ArgMatches, first: &Options) -> calibrant::Result<Option<Options>> {
     let given = |info: &OptionInfo| {
         Some((info.name, matches.get_one::<String>(&format!("versus-{}", info.name))?.as_str()))
     };
-    match &twinned().filter_map(given).collect::<Vec<_>>()[..] {
-        [] => Err("name the second model's columns, as with --versus-probs or --versus-mean".into()),
-        changes => Ok(first.versus(changes)?),
-    }
+    let changes: Vec<_> = twinned().filter_map(given).collect();
+    (!changes.is_empty()).then(|| first.versus(&changes)).transpose()
 }
 
 /// The arguments that are the library's options, if the command takes them all.

@@ -1,6 +1,7 @@
 //! The `calibrant` program: arguments in, the library's answer out.
 
 mod arguments;
+mod compare;
 mod draft;
 mod help;
 mod memory;
@@ -101,23 +102,20 @@ fn fails_in_subgroups(report: &Report, matches: &ArgMatches) -> Result<bool, Fai
 }
 
 fn execute(command: &str, matches: &ArgMatches, options: &Options) -> Result<Outcome, Failure> {
-    let file = optional::<PathBuf>(matches, "file").ok_or("a file is needed")?;
-    let inputs: Vec<&Path> = ["targets-file", "locations"]
-        .iter()
-        .filter_map(|name| options.get(name))
-        .map(Path::new)
-        .chain([file.as_path()])
-        .collect();
-    // Checked first, so that a bad path does not cost the user a long computation.
+    let files: Vec<&Path> =
+        matches.get_many::<PathBuf>("file").into_iter().flatten().map(PathBuf::as_path).collect();
+    let file = *files.first().ok_or("a file is needed")?;
     let path = |name: &str| optional::<PathBuf>(matches, name).map(PathBuf::as_path);
-    let inputs: Vec<&Path> = inputs.into_iter().chain(path("map")).collect();
+    let others = ["targets-file", "locations"].iter().filter_map(|name| options.get(name)).map(Path::new);
+    let inputs: Vec<&Path> = others.chain(files.iter().copied()).chain(path("map")).collect();
+    // Checked first, so that a bad path does not cost the user a long computation.
     let stored = path("state").or(path("save"));
-    let destination = path("html").or(path("out"));
-    let [destination, store] =
-        [destination, stored].map(|path| path.map(|path| Destination::new(path, &inputs)).transpose());
-    let (destination, store) = (destination?, store?);
-    if store.as_ref().zip(destination.as_ref()).is_some_and(|(store, picture)| store.is_same(picture)) {
-        return Err("the state and the picture cannot be one file".into());
+    let [destination, page, store] = [path("out"), path("html"), stored]
+        .map(|path| path.map(|path| Destination::new(path, &inputs)).transpose());
+    let (destination, page, store) = (destination?, page?, store?);
+    let outputs: Vec<&Destination> = [&destination, &page, &store].into_iter().flatten().collect();
+    if (0..outputs.len()).any(|k| outputs[..k].iter().any(|other| other.is_same(outputs[k]))) {
+        return Err("two outputs cannot be one file".into());
     }
     let name = optional::<String>(matches, "name").map_or("", String::as_str);
     if let (Some(map), Some(out), Some(to)) = (path("map"), path("out"), &destination) {
@@ -129,7 +127,7 @@ fn execute(command: &str, matches: &ArgMatches, options: &Options) -> Result<Out
     }
     if command == "report" {
         let report = calibrant::io::report(file, options)?;
-        destination.iter().try_for_each(|to| to.write(report.html().as_bytes()))?;
+        page.iter().try_for_each(|to| to.write(report.html().as_bytes()))?;
         let mut outcome = Outcome::new(&report, &report.warnings, Some(report.p_value), matches)?;
         if matches.get_flag("markdown") {
             outcome.text = report.markdown();
@@ -142,23 +140,10 @@ fn execute(command: &str, matches: &ArgMatches, options: &Options) -> Result<Out
             ..outcome
         });
     }
-    // Two models are read from one file, which a pipe gives only once.
-    let piped = match command == "compare" && !file.is_file() && !file.is_dir() {
-        true if file == Path::new("-") => {
-            Some(std::io::Read::bytes(std::io::stdin().lock()).collect::<Result<Vec<u8>, _>>()?)
-        }
-        true => {
-            Some(std::fs::read(file).map_err(|error| format!("cannot read {}: {error}", file.display()))?)
-        }
-        false => None,
-    };
-    let read = |options: &Options| {
-        piped.as_ref().map_or_else(
-            || calibrant::io::read(file, options),
-            |bytes| calibrant::io::read_bytes(bytes, options),
-        )
-    };
-    let input = read(options)?;
+    if command == "compare" {
+        return compare::run(name, &files, [destination, page], matches, options);
+    }
+    let input = calibrant::io::read_for(file, name, options)?;
     if command == "estimate" {
         let answer = input.estimate(name, options)?;
         return Outcome::new(&answer, &answer.warnings, None, matches);
@@ -170,24 +155,6 @@ fn execute(command: &str, matches: &ArgMatches, options: &Options) -> Result<Out
             store
                 .iter()
                 .try_for_each(|to| stored::draft(&answer.result.map, to)?.map_or(Ok(()), Draft::commit))?;
-            Outcome::new(&answer, &answer.warnings, None, matches)
-        }
-        "compare" => {
-            let (rival, second) =
-                (arguments::versus(matches, options)?, |error| format!("for the second model, {error}"));
-            let other = read(&rival).map_err(second)?;
-            let answer = analysis.compare(&Analysis::new(&other, &rival).map_err(second)?, name, options)?;
-            if let Some(to) = &destination {
-                draw(
-                    answer
-                        .result
-                        .figure
-                        .as_ref()
-                        .ok_or("these predictions have no calibration curve to draw")?,
-                    to,
-                    matches,
-                )?;
-            }
             Outcome::new(&answer, &answer.warnings, None, matches)
         }
         "monitor" => {

@@ -204,7 +204,9 @@ pub(super) fn of_quantiles(data: &Dataset<Quantiles>, _: Position<'_>) -> Unroun
     };
     of_points(
         data,
-        step(data, FINEST[1], spread),
+        step(data, FINEST[1], spread).filter(|_| {
+            data.predictions().iter().flat_map(|p| &p.values).all(|q| q.abs() <= crate::limits::MAGNITUDE)
+        }),
         |p| &p.values,
         |p, values| Quantiles::new(&p.levels, values),
     )

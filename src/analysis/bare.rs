@@ -1,6 +1,6 @@
 //! Predictions without outcomes, as a map takes them, and the way back to the layout that they came in.
 
-use super::build::build;
+use super::build::{Part, build};
 use super::families::FamilyInfo;
 use super::{Analysis, Context, Input};
 use crate::base::flag::flag;
@@ -53,6 +53,11 @@ impl<'a> Bare<'a> {
         dimension: Option<usize>,
         options: &Config,
     ) -> Result<Self> {
+        if given.long.is_some() && (given.row != Row::Levels || options.input.levels.is_given()) {
+            let error =
+                Error::unsupported("in the long layout, a map takes only quantiles, at all their levels");
+            return Err(error.with_hint("give samples and classes a column each"));
+        }
         let widest = given.parameters.iter().max_by_key(|(_, array)| array.width());
         let (elements, channels) = match (FamilyInfo::of(given)?.row, widest) {
             (Row::Classes, Some(parameter)) => of_classes(parameter, classes, options)?,
@@ -63,6 +68,7 @@ impl<'a> Bare<'a> {
             lines: given.lines.clone(),
             left_out: given.left_out.clone(),
             long: given.long.clone(),
+            keys: given.keys.clone(),
             columns_by_default: given.columns_by_default,
             ..Input::empty(&given.family, given.row)
         };
@@ -132,7 +138,7 @@ impl<'a> Bare<'a> {
         let context = Context::new(&self.options).after(&[], &self.given.warnings);
         let context = if self.is_batch { context.for_batch() } else { context };
         Analysis::check_options(&self.input, &self.options)?;
-        let (view, origin) = build(&self.input, false, &self.options, &context)?;
+        let (view, origin) = build(&self.input, Part::Bare, &self.options, &context)?;
         let [_, mut warnings] = context.told();
         warnings.extend(context.of_all.iter().flat_map(|of_all| of_all.take()));
         let assumptions = self.given.assumptions.clone();

@@ -2,6 +2,7 @@
 
 use super::families::{FAMILIES, FamilyInfo, Need, OBJECTS, ParameterInfo};
 use super::{Analysis, Context, Options, View};
+use crate::base::check;
 use crate::base::flag::flag;
 use crate::base::number::counted;
 use crate::input::builder::Builder;
@@ -49,14 +50,35 @@ impl FamilyInfo {
     }
 }
 
-/// Test locations and bare predictions are no sample, and so have no design.
+/// Which of an input's rows are built.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Part {
+    Sample,
+    /// The sample of one of its models.
+    Model(u32),
+    /// Test locations and bare predictions are no sample, and so have no design.
+    Bare,
+}
+
+/// The rows of one model, or nothing for all rows.
+fn of_model(given: &Input<'_>, part: Part, per_entry: usize, kept: Option<Vec<usize>>) -> Option<Vec<usize>> {
+    let (Part::Model(model), Some(models)) = (part, &given.models) else { return kept };
+    let is_own = |row: &usize| models.of[if per_entry > 1 { row / per_entry } else { *row }] == model;
+    Some(match kept {
+        Some(kept) => kept.into_iter().filter(is_own).collect(),
+        None => (0..models.of.len() * per_entry).filter(is_own).collect(),
+    })
+}
+
 pub(super) fn build<'a>(
     given: &'a Input<'a>,
-    is_sample: bool,
+    part: Part,
     options: &Config,
     context: &Context<'_>,
 ) -> Result<(View<'a>, Origin<'a>)> {
+    let is_sample = part != Part::Bare;
     let family = FamilyInfo::of(given)?;
+    given.check_transform(context)?;
     let input = &*given.flattened(options, context)?;
     let targets = input.targets.as_ref().ok_or_else(|| Error::input("the outcomes are missing"))?;
     let (rows, defaults) = (targets.rows(), Config::default());
@@ -64,25 +86,28 @@ pub(super) fn build<'a>(
         given.targets.as_ref().map_or(0, Targets::rows),
         if is_sample { options } else { &defaults },
     )?;
-    let mut kept = input.kept(rows, options, context)?;
-    let gathered = input.long.as_ref().map(|long| {
-        let all = kept.clone().unwrap_or_else(|| (0..rows).collect());
+    let kept = input.kept(rows, options, context)?;
+    let mut kept = of_model(given, part, input.elements.iter().product(), kept);
+    check::rows("a model", kept.as_ref().map_or(rows, Vec::len), 1)?;
+    let forecasts = given.long.as_ref().map(|long| {
+        let all = kept.take().unwrap_or_else(|| (0..rows).collect());
         let missing = all.iter().find_map(|&row| Some(input.refuse_missing(row, options)?.at_row(row)));
-        missing.map_or_else(|| given.gathered(long, &all, rows), Err)
+        missing.map_or_else(|| given.forecasts(long, all, rows, options), Err)
     });
-    let gathered = gathered
+    let forecasts = forecasts
         .transpose()
         .map_err(|error| Origin::new(given, &input.elements, rows, None).locate(error))?;
-    if let Some(gathered) = &gathered {
-        context.assume(format!(
-            "the rows make {}; results count these",
-            counted(gathered.firsts.len(), "forecast")
-        ));
-        kept = Some(gathered.firsts.clone());
+    if let Some(forecasts) = &forecasts {
+        if !forecasts.rows.is_empty() && !matches!(part, Part::Model(_)) {
+            let count = counted(forecasts.firsts.len(), "forecast");
+            context.assume(format!("the rows make {count}; results count these"));
+        }
+        kept = Some(forecasts.firsts.clone());
     }
     let n = kept.as_ref().map_or(rows, Vec::len);
     let mut origin = Origin::new(given, &input.elements, rows, kept);
-    let builder = Builder { given, input, targets, origin: &origin, n, options, gathered: gathered.as_ref() };
+    let gathered = forecasts.as_ref().map(|forecasts| &*forecasts.gathered);
+    let builder = Builder { given, input, targets, origin: &origin, n, options, gathered };
     let predictions = |builder: &Builder<'a, '_>| {
         (family.build)(builder, context).map_err(|error| {
             // Every family refuses NaN, so only a failure needs the search for it.
@@ -110,7 +135,7 @@ pub(super) fn build<'a>(
             view.data = view.data.designed(design).map_err(|error| origin.locate(error))?;
         }
     }
-    origin.forecasts = gathered.map(|gathered| gathered.rows).unwrap_or_default();
+    origin.forecasts = forecasts.map(|forecasts| forecasts.rows).unwrap_or_default();
     Ok((view, origin))
 }
 
@@ -123,6 +148,15 @@ impl<'a> Analysis<'a> {
 
     pub(crate) fn read(input: &'a Input<'a>, options: &Config) -> Result<Self> {
         Self::within(input, options, &Context::new(options).after(&input.assumptions, &input.warnings))
+    }
+
+    /// One of the input's models, or all its rows if it names none. It has no subgroups.
+    pub(crate) fn of_model(input: &'a Input<'a>, model: u32, options: &Config) -> Result<Self> {
+        let context = Context::new(options).after(&input.assumptions, &input.warnings);
+        Self::check_options(input, options)?;
+        let (view, origin) = build(input, Part::Model(model), options, &context)?;
+        let [assumptions, warnings] = context.told();
+        Ok(Self { input: Some(input), origin, assumptions, warnings, ..Self::showing(view) })
     }
 
     /// Fails if the options are meant for another family.
@@ -158,15 +192,16 @@ impl<'a> Analysis<'a> {
     pub(crate) fn within(input: &'a Input<'a>, options: &Config, context: &Context<'_>) -> Result<Self> {
         Self::check_options(input, options)?;
         let mut spent: Vec<&str> = options.idle().collect();
-        let (mut view, origin) = build(input, true, options, context)?;
+        let (mut view, origin) = build(input, Part::Sample, options, context)?;
         if let Some(locations) = &input.locations {
             let mut alike = context.silent();
             alike.label_reading = context.label_reading.clone();
-            let built = build(locations, false, options, &alike);
+            let built = build(locations, Part::Bare, options, &alike);
             view.locations =
                 Some(built.map_err(|error| Error::input(format!("in the locations: {error}")))?.0.data);
         }
         let groups = input.subgroups(&origin, view.data.len(), options, context)?;
+        input.warn_of_models(&origin, view.data.len(), context);
         spent.retain(|&name| options.idle().all(|idle| idle != name));
         let (label_reading, [assumptions, warnings]) = (context.label_reading.get().cloned(), context.told());
         Ok(Self { view, groups, input: Some(input), origin, label_reading, spent, assumptions, warnings })

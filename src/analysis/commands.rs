@@ -2,15 +2,17 @@
 
 use super::{Analysis, Options, TESTS, methods};
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::names::{listed, positions_by_name};
 use crate::context::answer::Answer;
 use crate::context::{Context, Group, Value};
 use crate::diagram::figure::Figure;
 use crate::hypothesis::TestResult;
 use crate::input::Input;
 use crate::input::grouping::members;
-use crate::method::estimators::ESTIMATES;
+use crate::method::estimators::{ESTIMATES, Recipe, recipe};
 use crate::options::{Command, choose};
 use crate::view::View;
+use crate::view::dependence::warn_of_dependence;
 
 impl<'a> Analysis<'a> {
     /// As `answer`, for all rows and then for each subgroup.
@@ -52,7 +54,36 @@ impl<'a> Analysis<'a> {
     /// One of the [`ESTIMATES`].
     pub fn estimate(&self, name: &str, options: &Options) -> Result<Answer<Value>> {
         choose("the estimate", name, ESTIMATES)?;
-        self.answer_by(Command::Estimate, options, |view, context| view.estimate(name, context))
+        self.answer_by(Command::Estimate, options, |view, context| {
+            self.check_order(name, view, context)?;
+            let value = view.estimate(name, context)?;
+            // Only a mean over the rows has an error that their dependence would hide.
+            let is_mean = matches!(recipe(name)?, Recipe::Score(_)) || name == "coverage";
+            if is_mean && view.data.len() == self.view.data.len() {
+                warn_of_dependence(view, context)?;
+            }
+            Ok(value)
+        })
+    }
+
+    /// Fails if the score would rank the classes otherwise than the outcomes do.
+    pub(crate) fn check_order(&self, score: &str, view: &View<'_>, context: &Context<'_>) -> Result<()> {
+        let (Some(input), names @ [_, _, _, ..]) = (self.input, &view.names[..]) else { return Ok(()) };
+        if score != "rps" || !view.aspects.is_empty() {
+            return Ok(());
+        }
+        if !positions_by_name(&input.order, names).into_iter().flatten().is_sorted() {
+            let (order, names) = (listed(&input.order), listed(names));
+            let message = format!("the outcomes are ordered as {order}, but the classes as {names}");
+            return Err(Error::input(message).with_hint("give the probabilities in the outcomes' order"));
+        }
+        let are_words = names
+            .iter()
+            .all(|name| name.len() > 1 && name.chars().all(|c| c.is_alphabetic() || " _-".contains(c)));
+        if input.order.is_empty() && are_words && names.is_sorted_by_key(|name| name.to_lowercase()) {
+            context.warn("the classes are in the alphabet's order; if they have another, give them in that");
+        }
+        Ok(())
     }
 
     /// One of the [`TESTS`].

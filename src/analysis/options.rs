@@ -89,6 +89,13 @@ impl Options {
             .iter()
             .filter(|info| self.0.contains_key(info.name))
             .try_for_each(|info| info.check(command))?;
+        if command != Command::Compare && self.get("key").is_some() && self.get("long").is_none() {
+            return Err(Error::input(format!(
+                "{} needs {}, the column of the levels",
+                flag("key"),
+                flag("long")
+            )));
+        }
         self.parsed()
     }
 

@@ -30,6 +30,8 @@ struct Details {
     file: Option<String>,
     /// Where in the row, for arrays with structure.
     element: Option<String>,
+    /// What stands for the row, where its number would mean nothing to the user.
+    task: Option<String>,
     hint: Option<String>,
 }
 
@@ -185,6 +187,22 @@ impl Error {
         self
     }
 
+    pub(crate) fn of_task(mut self, key: &str) -> Self {
+        let is_named = self.0.kind.to_string().contains(&format!("{key:?}"));
+        self.0.task = (!is_named).then(|| one_line(key));
+        self.without_row()
+    }
+
+    /// Says first what it is about, such as one model of several.
+    pub(crate) fn about(self, what: &str) -> Self {
+        let message = format!("{what}, {self}");
+        match self.0.kind {
+            ErrorKind::Cancelled => self,
+            ErrorKind::Degenerate(_) => Self::degenerate(message),
+            _ => Self::input(message),
+        }
+    }
+
     pub(crate) fn at_line(mut self, line: Option<usize>) -> Self {
         self.0.line = line;
         self
@@ -215,7 +233,15 @@ impl Error {
 
 impl From<ErrorKind> for Error {
     fn from(kind: ErrorKind) -> Self {
-        Self(Box::new(Details { kind, row: None, line: None, file: None, element: None, hint: None }))
+        Self(Box::new(Details {
+            kind,
+            row: None,
+            line: None,
+            file: None,
+            element: None,
+            task: None,
+            hint: None,
+        }))
     }
 }
 
@@ -229,6 +255,7 @@ impl fmt::Display for Error {
             (None, Some(row)) => write!(f, "row {}{element}: ", row + 1)?,
             (None, None) => {}
         }
+        self.0.task.iter().try_for_each(|task| write!(f, "for {task:?}, "))?;
         f.write_str(&one_line(&self.0.kind.to_string()))?;
         self.0.hint.iter().try_for_each(|hint| write!(f, "; {}", one_line(hint)))
     }

@@ -47,3 +47,5 @@ pub const MAGNITUDE: f64 = 1e60;
 pub const COUNT: f64 = 1e9;
 /// Largest ratio of variance to mean of a negative binomial, and its largest standard deviation.
 pub const DISPERSION: f64 = 1e6;
+/// Of a ranking. Large hubs have about a hundred, and the work grows with the square.
+pub const MODELS: usize = 1000;

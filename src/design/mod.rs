@@ -289,6 +289,27 @@ impl Design {
         .normalised()
     }
 
+    /// The rows of several, one below the other. They must have the same parts.
+    pub(crate) fn joined(parts: &[Self]) -> Option<Self> {
+        let first = parts.first()?;
+        let shape =
+            |part: &Self| (part.weights.is_some(), part.clusters.is_some(), part.times.is_some(), part.steps);
+        let weights = |part: &Self| {
+            part.weights.iter().flat_map(|all| all.iter()).map(|w| w * part.scale).collect::<Vec<_>>()
+        };
+        let clusters = parts.iter().flat_map(|part| &part.clusters).flat_map(|all| all.iter().copied());
+        let times = parts.iter().flat_map(|part| &part.times).flat_map(|all| all.iter().copied());
+        let all = Self {
+            weights: first.weights.as_ref().map(|_| parts.iter().flat_map(weights).collect()),
+            scale: 1.0,
+            clusters: first.clusters.as_ref().map(|_| clusters.collect()),
+            times: first.times.as_ref().map(|_| times.collect()),
+            steps: first.steps,
+            ..Self::default()
+        };
+        parts.iter().all(|part| shape(part) == shape(first)).then(|| all.normalised())
+    }
+
     /// For a piece of one computation, so the weights keep their scale.
     pub(crate) fn slice(&self, rows: Range<usize>) -> Self {
         Self {

@@ -5,13 +5,16 @@ use std::borrow::Cow;
 use nalgebra::DMatrix;
 
 use super::array::Array;
-use super::long::Gathered;
+use super::coded::Coded;
+use super::gathered::Gathered;
 use super::origin::Origin;
 use super::{Input, Targets, labels, strays};
 use crate::base::flag::flag;
-use crate::base::names::listed;
+use crate::base::names::{listed, positions_by_name};
+use crate::base::text::one_line;
 use crate::base::{check, limits, parallel};
 use crate::context::Context;
+use crate::context::label_reading::LabelReading;
 use crate::family::{Bernoulli, Categorical, Mixture, MvNormal, Normal};
 use crate::options::{Config, Tracked};
 use crate::view::View;
@@ -96,7 +99,14 @@ impl<'a, 'b> Builder<'a, 'b> {
     ) -> Result<Dataset<D>> {
         let targets = self.numbers()?;
         check::size("the number of columns of outcomes", targets.width(), 1)?;
-        Dataset::new(predictions, self.sources().map(|row| targets.values()[row]))
+        let outcomes = self.sources().map(|row| targets.values()[row]);
+        if self.options.input.transform.is_none() {
+            return Dataset::new(predictions, outcomes);
+        }
+        Dataset::new(
+            predictions,
+            self.each(1, |row| self.options.transformed("the outcome", targets.values()[row]))?,
+        )
     }
 
     pub(super) fn with_vectors<D: PredictiveDistribution<Target = Vec<f64>>>(
@@ -104,7 +114,15 @@ impl<'a, 'b> Builder<'a, 'b> {
         predictions: Vec<D>,
     ) -> Result<Dataset<D>> {
         let targets = self.numbers()?;
-        Dataset::new(predictions, self.sources().map(|row| targets.row(row).to_vec()))
+        Dataset::new(predictions, self.each(1, |row| self.transformed("the outcome", targets.row(row)))?)
+    }
+
+    pub(super) fn transformed(&self, what: &str, values: &[f64]) -> Result<Vec<f64>> {
+        let mut values = values.to_vec();
+        for value in &mut values {
+            *value = self.options.transformed(what, *value)?;
+        }
+        Ok(values)
     }
 
     pub(crate) fn scalar<D: PredictiveDistribution<Target = f64>, const N: usize>(
@@ -128,20 +146,13 @@ impl<'a, 'b> Builder<'a, 'b> {
         Ok(columns)
     }
 
-    /// A parameter that has a column for each of the numbers in the option `grid`, or a row for each.
+    /// A parameter that has a column for each of the numbers in the option `grid`.
     pub(crate) fn on_grid(
         &self,
         name: &str,
         grid: &str,
         points: &Tracked<Option<Vec<f64>>>,
     ) -> Result<(Vec<f64>, OnGrid<'b>)> {
-        if let Some(gathered) = self.gathered {
-            if points.is_given() {
-                return Err(Error::input(format!("give {} or {}, not both", flag(grid), flag("long"))));
-            }
-            let values = self.shaped(name, &[1])?.values();
-            return Ok((gathered.levels.clone(), Box::new(move |row, k| values[gathered.rows[&row][k]])));
-        }
         let missing =
             || Error::input(format!("{} must give a number for each column of {}", flag(grid), flag(name)));
         let points = points.get().clone().ok_or_else(missing)?;
@@ -211,7 +222,52 @@ impl<'a, 'b> Builder<'a, 'b> {
         Ok(View::new(Dataset::new(predictions, classes)?.into()).named(names))
     }
 
+    /// Each row of the long layout names its class, so the outcomes must be such names.
+    fn gathered_classes(&self, gathered: &Gathered, context: &Context<'_>) -> Result<View<'a>> {
+        let places = &gathered.sets[gathered.set(self.origin.row(0))];
+        let names: Vec<String> = places.iter().map(|&place| gathered.names[place as usize].clone()).collect();
+        let normalise = self.options.input.normalise;
+        let predictions = self.each(names.len(), |row| match gathered.values(row) {
+            values if self.has("logits") => Categorical::of_logits(values.to_vec()),
+            values if self.has("log-probs") => {
+                Categorical::new(values.iter().map(|log| log.exp()).collect::<Vec<_>>())
+            }
+            values if normalise => Categorical::from_weights(values),
+            values => Categorical::new(values.to_vec()),
+        });
+        let predictions = predictions.map_err(|error| match error.kind() {
+            ErrorKind::NotProbabilities { .. } => {
+                error.with_hint(format!("divide each forecast by its sum with {}", flag("normalise")))
+            }
+            _ => error,
+        })?;
+        if self.options.input.first_label.is_some() {
+            return Err(Error::input(format!("give {} or {}, not both", flag("first-label"), flag("long"))));
+        }
+        let labels = Coded::new(self.sources().map(|row| match self.targets {
+            Targets::Labels(labels, _) => labels[row].trim().to_owned(),
+            Targets::Numbers(array) => {
+                array.row(row).iter().map(f64::to_string).collect::<Vec<_>>().join(", ")
+            }
+        }));
+        let positions = positions_by_name(&labels.names, &names);
+        let class = |row: usize| {
+            positions[labels.of[row] as usize].ok_or_else(|| {
+                let label = labels.name(row);
+                Error::input(format!("the label {label:?} is none of the classes ({})", listed(&names)))
+                    .at_row(row)
+            })
+        };
+        let classes = (0..self.n).map(class).collect::<Result<Vec<_>>>()?;
+        context.read_labels(LabelReading::Names(listed(&names)));
+        let names = names.iter().map(|name| one_line(name)).collect();
+        Ok(View::new(Dataset::new(predictions, classes)?.into()).named(names))
+    }
+
     pub(crate) fn categorical(&self, context: &Context<'_>) -> Result<View<'a>> {
+        if let Some(gathered) = self.gathered {
+            return self.gathered_classes(gathered, context);
+        }
         let (logits, normalise) = (self.input.get("logits"), self.options.input.normalise);
         let logs = self.input.get("log-probs");
         let array = logits.or(logs).map_or_else(|| self.array("probs"), Ok)?;

@@ -4,7 +4,7 @@ use super::array::Array;
 use super::origin::Origin;
 use super::sampling::{Sampling, Times};
 use super::shapes::{shape, squeezed};
-use super::{Input, Targets};
+use super::{Input, Long, Targets};
 use crate::base::check;
 use crate::base::error::{Error, Result};
 use crate::base::flag::flag;
@@ -82,12 +82,21 @@ impl<'a> Input<'a> {
             Some(Times::Texts(texts)) => (None, Some(texts)),
             None => (None, None),
         };
+        let (levels, places) = match &self.long {
+            Some(Long::Rows(Targets::Numbers(array))) => (Some(array), None),
+            Some(Long::Rows(Targets::Labels(labels, _))) => (None, Some(labels)),
+            _ => (None, None),
+        };
+        for (name, coded) in [("keys", &self.keys), ("models", &self.models)] {
+            let rows = coded.as_ref().map_or(entries, |coded| coded.of.len());
+            check::size(&format!("the number of {name}"), rows, entries)?;
+        }
         let files = &options.files;
         let parts = [
             ("sample-weights", &files.sample_weights, "sample weights", weights.as_ref(), None),
             ("cluster", &files.cluster, "clusters", None, clusters.as_ref()),
             ("time", &files.time, "times", numbers, texts),
-            ("long", &files.long, "levels", self.long.as_ref().map(|long| &long.levels), None),
+            ("long", &files.long, "levels", levels, places),
             ("id", &files.id, "identifiers", None, self.ids.as_ref()),
         ];
         let marks = files.marks().map(|(option, column, name)| match self.mark(option) {
@@ -153,8 +162,14 @@ impl<'a> Input<'a> {
         if let Some((option, _)) = self.marks.iter().find(|(_, values)| is_missing(values)) {
             return Some(if *option == "entry" { "the entry times" } else { "the events" });
         }
-        if self.long.as_ref().is_some_and(|long| self.broadcast(&long.levels, row).is_nan()) {
-            return Some("the levels");
+        match &self.long {
+            Some(Long::Rows(Targets::Numbers(levels))) if self.broadcast(levels, row).is_nan() => {
+                return Some("the levels");
+            }
+            Some(Long::Rows(Targets::Labels(labels, _))) if labels[self.entry(row)].is_empty() => {
+                return Some("the names of the samples or classes");
+            }
+            _ => {}
         }
         if clusters.as_ref().is_some_and(|labels| labels[self.entry(row)].is_empty()) {
             return Some("the clusters");

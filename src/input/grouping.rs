@@ -45,11 +45,8 @@ impl<'a> Input<'a> {
 
     /// The columns of its groups, as labels.
     pub(crate) fn group_columns(&self, origin: &Origin<'_>, n: usize) -> Result<Vec<Covariate>> {
-        let mut design = Design::new();
-        for (name, labels) in &self.groups {
-            check::size("the number of rows of subgroups", labels.len(), self.given_rows())?;
-            design = design.factor(name, (0..n).map(|row| labels[origin.entry(row)].trim()));
-        }
+        let columns = self.group_labels(origin, n)?.into_iter();
+        let design = columns.fold(Design::new(), |design, (name, labels)| design.factor(name, labels));
         Ok(design.covariates().to_vec())
     }
 
@@ -76,6 +73,22 @@ impl<'a> Input<'a> {
         Ok(design)
     }
 
+    /// Only a ranking pairs the models' tasks.
+    pub(crate) fn warn_of_models(&self, origin: &Origin<'_>, n: usize, context: &Context<'_>) {
+        if self.groups.iter().any(|(name, _)| name.to_lowercase().contains("model")) {
+            context.warn(
+                "scores are not comparable between models that answer different tasks; compare ranks them on the tasks that they share",
+            );
+        } else if let Some(models) = &self.models
+            && (1..n).any(|row| models.of[origin.entry(row)] != models.of[origin.entry(0)])
+        {
+            context.warn(format!(
+                "the forecasts of several models are judged as one; choose one with {}, or rank them with compare",
+                flag("where").set("model_id=NAME")
+            ));
+        }
+    }
+
     /// What the subgroups are, and each row's.
     pub(crate) fn subgroups(
         &self,
@@ -84,36 +97,52 @@ impl<'a> Input<'a> {
         options: &Config,
         context: &Context<'_>,
     ) -> Result<Option<(String, Vec<String>)>> {
-        if options.input.by_bins.is_some() && self.groups.is_empty() {
-            return Err(Error::input(format!("{} needs {}", flag("by-bins"), flag("by"))));
-        }
-        let count = options
-            .input
-            .by_bins
-            .map(|count| check::count("the number of ranges", count, 2, limits::SUBGROUPS));
-        let (count, mut all) = (count.transpose()?, None::<(String, Vec<String>)>);
+        subgroups(self.group_labels(origin, n)?, options, context)
+    }
+
+    /// Each column of its groups, by name.
+    pub(crate) fn group_labels(&self, origin: &Origin<'_>, n: usize) -> Result<Vec<(&str, Vec<&str>)>> {
+        let mut all = Vec::new();
         for (name, labels) in &self.groups {
             check::size("the number of rows of subgroups", labels.len(), self.given_rows())?;
-            let labels: Vec<&str> = (0..n).map(|row| labels[origin.entry(row)].trim()).collect();
-            let labels = ranges(&labels, count)
-                .inspect(|_| {
-                    context.assume(format!(
-                        "{name} is cut into ranges of about equally many rows; {} sets their number",
-                        flag("by-bins")
-                    ));
-                })
-                .unwrap_or_else(|| labels.into_iter().map(Into::into).collect());
-            let shown = |label: &str| if label.is_empty() { MISSING.into() } else { label.to_owned() };
-            all = Some(match all {
-                Some((names, earlier)) => (
-                    format!("{names} and {name}"),
-                    earlier.iter().zip(&labels).map(|(a, b)| format!("{}, {}", shown(a), shown(b))).collect(),
-                ),
-                None => (name.clone(), labels),
-            });
+            all.push((name.as_str(), (0..n).map(|row| labels[origin.entry(row)].trim()).collect()));
         }
         Ok(all)
     }
+}
+
+/// What the subgroups of these columns are, and each row's.
+pub(crate) fn subgroups(
+    columns: Vec<(&str, Vec<&str>)>,
+    options: &Config,
+    context: &Context<'_>,
+) -> Result<Option<(String, Vec<String>)>> {
+    if options.input.by_bins.is_some() && columns.is_empty() {
+        return Err(Error::input(format!("{} needs {}", flag("by-bins"), flag("by"))));
+    }
+    let count =
+        options.input.by_bins.map(|count| check::count("the number of ranges", count, 2, limits::SUBGROUPS));
+    let count = count.transpose()?;
+    let mut all = None::<(String, Vec<String>)>;
+    for (name, labels) in columns {
+        let labels = ranges(&labels, count)
+            .inspect(|_| {
+                context.assume(format!(
+                    "{name} is cut into ranges of about equally many rows; {} sets their number",
+                    flag("by-bins")
+                ));
+            })
+            .unwrap_or_else(|| labels.into_iter().map(Into::into).collect());
+        let shown = |label: &str| if label.is_empty() { MISSING.into() } else { label.to_owned() };
+        all = Some(match all {
+            Some((names, earlier)) => (
+                format!("{names} and {name}"),
+                earlier.iter().zip(&labels).map(|(a, b)| format!("{}, {}", shown(a), shown(b))).collect(),
+            ),
+            None => (name.into(), labels),
+        });
+    }
+    Ok(all)
 }
 
 const MISSING: &str = "(missing)";

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::array::Array;
 use super::builder::Builder;
 use super::chain;
+use super::gathered::Gathered;
 use super::objects::NO_MEMBER;
 use crate::base::flag::flag;
 use crate::base::random::{Purpose, digest};
@@ -28,17 +29,27 @@ struct Draws<'d> {
     /// Whether a member may be missing.
     skips: bool,
     seed: u64,
+    /// In the long layout these hold the members.
+    gathered: Option<&'d Gathered>,
 }
 
 impl Draws<'_> {
     /// Each with its place.
     fn present(&self, row: usize) -> impl Iterator<Item = (usize, &[f64])> + Clone {
-        let all = self.members.row(row).chunks(self.dimension).enumerate();
+        let all = self
+            .gathered
+            .map_or_else(|| self.members.row(row), |all| all.values(row))
+            .chunks(self.dimension)
+            .enumerate();
         all.filter(|(_, values)| !(self.skips && values.iter().any(|x| x.is_nan())))
     }
 
-    fn ensemble<T: Embed + Clone>(&self, row: usize, member: fn(&[f64]) -> T) -> Result<Ensemble<T>> {
-        let members: Vec<T> = self.present(row).map(|(_, values)| member(values)).collect();
+    fn ensemble<T: Embed + Clone>(
+        &self,
+        row: usize,
+        member: impl Fn(&[f64]) -> Result<T>,
+    ) -> Result<Ensemble<T>> {
+        let members: Vec<T> = self.present(row).map(|(_, values)| member(values)).collect::<Result<_>>()?;
         let Some(weights) = self.weights else { return Ensemble::of_chain(members, self.lag) };
         let weights: Vec<f64> = self.present(row).map(|(k, _)| weights.row(row)[k]).collect();
         let mut rng = Generator::keyed(digest(self.seed, &weights), Purpose::Reference, row as u64);
@@ -78,8 +89,15 @@ impl<'a, 'b> Builder<'a, 'b> {
     {
         let weights =
             self.has("member-weights").then(|| self.shaped("member-weights", &[members.width() / dimension]));
-        let draws =
-            Draws { members, weights: weights.transpose()?, dimension, lag: 1, skips, seed: context.seed };
+        let draws = Draws {
+            members,
+            weights: weights.transpose()?,
+            dimension,
+            lag: 1,
+            skips,
+            seed: context.seed,
+            gathered: self.gathered,
+        };
         let series = |k: usize| {
             let rows = self.sources().step_by(self.n.div_ceil(chain::SERIES / dimension.min(CHAINED)));
             rows.map(|row| draws.present(row).map(|(_, member)| member[k]).collect()).collect()
@@ -116,10 +134,16 @@ impl<'a, 'b> Builder<'a, 'b> {
         if d == 1 {
             self.warn_if_sorted(members, context);
             return Ok(self
-                .with_values(self.each(cost, |row| draws.ensemble(row, |member| member[0]))?)?
+                .with_values(self.each(cost, |row| {
+                    draws.ensemble(row, |member| self.options.transformed("a member", member[0]))
+                })?)?
                 .into());
         }
-        Ok(self.with_vectors(self.each(cost, |row| draws.ensemble(row, <[f64]>::to_vec))?)?.into())
+        Ok(self
+            .with_vectors(
+                self.each(cost, |row| draws.ensemble(row, |member| self.transformed("a member", member)))?,
+            )?
+            .into())
     }
 
     /// Ensembles of objects or of sequences.
@@ -148,9 +172,10 @@ impl<'a, 'b> Builder<'a, 'b> {
         if all.is_empty() {
             return Ok(None);
         }
-        let members = self.input.get("members").filter(|_| self.input.marks.is_empty());
+        let members =
+            self.input.get("members").filter(|_| self.input.marks.is_empty() && self.gathered.is_none());
         let members = members
-            .ok_or_else(|| Error::input("quantities need an ensemble, and outcomes that are not censored"))?;
+            .ok_or_else(|| Error::input("quantities need an ensemble with a row for each forecast, and outcomes that are not censored"))?;
         let dimension = self.numbers()?.width();
         let count = members.width() / dimension;
         check::at_most("the number of quantities", all.len(), limits::FEATURES)?;
@@ -189,7 +214,7 @@ impl<'a, 'b> Builder<'a, 'b> {
         let values = Array::new(values, count * all.len())?;
         let draws = self.draws(&values, all.len(), true, "the test of the quantities", context)?;
         let rows = self.each(30 * values.width(), |row| {
-            Ok((draws.ensemble(row, <[f64]>::to_vec)?, vector(row, 1, 0)?))
+            Ok((draws.ensemble(row, |member| Ok(member.to_vec()))?, vector(row, 1, 0)?))
         })?;
         let (ensembles, outcomes): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
         let names: Arc<[String]> = all.iter().map(|(name, _)| name.clone()).collect();

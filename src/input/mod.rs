@@ -3,8 +3,10 @@
 pub(crate) mod array;
 pub(crate) mod builder;
 mod chain;
+pub(crate) mod coded;
 pub(crate) mod counts;
 pub(crate) mod design;
+pub(crate) mod gathered;
 pub(crate) mod grouping;
 pub(crate) mod kept;
 pub(crate) mod labels;
@@ -17,6 +19,7 @@ mod sampling;
 pub(crate) mod shapes;
 mod strays;
 pub(crate) mod structure;
+mod transform;
 
 pub use array::Array;
 
@@ -29,6 +32,8 @@ use crate::base::text::normal;
 use crate::family::{Shared, Space};
 use crate::options::{Command, ROWS};
 use crate::view::function::{self, Psi};
+use coded::Coded;
+use gathered::Gathered;
 use sampling::Sampling;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -71,6 +76,11 @@ pub struct Input<'a> {
     /// Each with its name, and its values for the members and for the outcomes.
     pub(crate) quantities: Vec<(String, [Array<'a>; 2])>,
     pub(crate) lens: Option<Shared<Psi>>,
+    /// What tells forecasts apart, or the tasks of each model.
+    pub(crate) keys: Option<Coded>,
+    pub(crate) models: Option<Coded>,
+    /// The classes from the lowest, if the outcomes say so.
+    pub(crate) order: Vec<String>,
     /// The axes after the first that were made rows of, if any.
     pub(crate) elements: Vec<usize>,
     pub(crate) locations: Option<Box<Input<'a>>>,
@@ -107,6 +117,9 @@ impl<'a> Input<'a> {
             space: None,
             quantities: Vec::new(),
             lens: None,
+            keys: None,
+            models: None,
+            order: Vec::new(),
             elements: Vec::new(),
             locations,
             lines,
@@ -145,6 +158,12 @@ impl<'a> Input<'a> {
             )),
             ..self
         }
+    }
+
+    /// Says that the labels are ordered, as these are. The ranked probability score then refuses columns in another order.
+    #[must_use]
+    pub fn ordered(self, labels: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { order: labels.into_iter().map(Into::into).collect(), ..self }
     }
 
     /// Sets the outcomes, where each row has probabilities only for its own likeliest `labels`, as in a language model's log.
@@ -275,9 +294,12 @@ impl<'a> Input<'a> {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Long<'a> {
-    pub(super) levels: Array<'a>,
-    keys: Vec<String>,
+pub(crate) enum Long<'a> {
+    /// Each row's level, sample or class.
+    Rows(Targets<'a>),
+    /// The reader has kept only the first row of each forecast, beside all its values.
+    #[cfg_attr(not(feature = "io"), allow(dead_code))]
+    Gathered(Gathered),
 }
 
 /// What one prediction takes of each parameter.

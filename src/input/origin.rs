@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::Input;
+use super::coded::Coded;
+use super::{Input, Long};
 use crate::Error;
 use crate::base::lines::Lines;
 use std::sync::Arc;
@@ -22,6 +23,8 @@ pub(crate) struct Origin<'a> {
     pub(crate) forecasts: HashMap<usize, Vec<usize>>,
     lines: Option<&'a Lines>,
     pub(crate) ids: Option<&'a [String]>,
+    /// If the reader gathered the forecasts, so that their numbers are no rows of a file.
+    keys: Option<&'a Coded>,
 }
 
 impl Input<'_> {
@@ -40,7 +43,17 @@ impl<'a> Origin<'a> {
     ) -> Self {
         let (lines, ids) = (Some(&input.lines), input.ids.as_deref());
         let has_labels = input.has_labels(elements);
-        Self { kept, given, has_labels, elements: elements.to_vec(), forecasts: HashMap::new(), lines, ids }
+        let keys = input.keys.as_ref().filter(|_| matches!(input.long, Some(Long::Gathered(_))));
+        Self {
+            kept,
+            given,
+            has_labels,
+            elements: elements.to_vec(),
+            forecasts: HashMap::new(),
+            lines,
+            ids,
+            keys,
+        }
     }
 
     pub(crate) fn row(&self, row: usize) -> usize {
@@ -90,6 +103,10 @@ impl<'a> Origin<'a> {
     pub(crate) fn locate(&self, error: Error) -> Error {
         let Some(row) = error.row() else { return error };
         let error = error.at_row(self.entry(row)).at_element(self.element(row));
-        self.lines.iter().fold(error, |error, lines| lines.locate(error))
+        let error = self.lines.iter().fold(error, |error, lines| lines.locate(error));
+        match self.keys {
+            Some(keys) => error.of_task(keys.name(self.entry(row))),
+            None => error,
+        }
     }
 }

@@ -31,6 +31,7 @@ impl Input<'_> {
     pub(crate) fn is_basic(&self) -> bool {
         let has_more =
             self.ids.is_some() || !self.marks.is_empty() || self.long.is_some() || self.locations.is_some();
+        let has_more = has_more || self.models.is_some() || !self.order.is_empty();
         let has_functions = self.space.is_some() || self.lens.is_some() || !self.quantities.is_empty();
         !has_more
             && !has_functions

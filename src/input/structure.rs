@@ -230,6 +230,7 @@ impl Input<'_> {
             ids: self.ids.clone(),
             marks: self.marks.clone(),
             long: self.long.clone(),
+            keys: self.keys.clone(),
             left_out: self.left_out.iter().flat_map(|&out| std::iter::repeat_n(out, count)).collect(),
             columns_by_default: self.columns_by_default,
             ..Input::empty(&self.family, self.row)

@@ -41,13 +41,24 @@ use crate::analysis::{Input, Options};
 /// Reads the columns that the options name from a file, from a folder of files, or from
 /// standard input if the path is `-`. The options `targets-file` and `locations` name further files.
 pub fn read(path: impl AsRef<Path>, options: &Options) -> Result<Input<'static>> {
+    read_for(path, "", options)
+}
+
+/// As [`read`], for the estimate or score of this name, which chooses among the output types of a hub.
+pub fn read_for(path: impl AsRef<Path>, score: &str, options: &Options) -> Result<Input<'static>> {
     let options = &options.parsed()?;
+    if options.files.hub {
+        return reading::hub(path.as_ref(), score, options);
+    }
     Reading::new(Table::open(path.as_ref(), Role::Predictions, options)?, Purpose::Sample, options)?.whole()
 }
 
 /// As [`read`], from a file's content.
 pub fn read_bytes(bytes: &[u8], options: &Options) -> Result<Input<'static>> {
     let options = &options.parsed()?;
+    if options.files.hub {
+        return Err(crate::Error::input("a hub is a folder, not one file"));
+    }
     Reading::new(Table::of_store(Store::held(bytes)?, Role::Predictions, options)?, Purpose::Sample, options)?
         .whole()
 }

@@ -82,6 +82,9 @@ pub(super) fn of_table(table: Opener<'_>, options: &Options) -> Result<Report> {
 /// or an option needs all rows at once.
 pub fn report(path: impl AsRef<Path>, options: &Options) -> Result<Report> {
     let path = path.as_ref();
+    if options.parsed_for(Command::Report)?.files.hub {
+        return super::read(path, options)?.report(options);
+    }
     // A pipe gives its bytes only once.
     let store = (!path.is_dir()).then(|| super::format::Store::new(path)).transpose()?;
     let table = |options: &Config| match &store {

@@ -31,6 +31,7 @@ macro_rules! choices {
 
 choices! {
     DecimalMark { Point "point", Comma "comma" }
+    Transform { Log1p "log1p", Log "log", Sqrt "sqrt" }
     Channels { First "first", Last "last" }
     KernelName {
         Exponential "exponential", Gaussian "gaussian", Matern15 "matern-1.5", Matern25 "matern-2.5",

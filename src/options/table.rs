@@ -11,7 +11,7 @@ use super::info::{OptionInfo, Section, column};
 use super::lens::{self, NamedLens};
 use super::names::{
     BinningName, CensoringName, Channels, DecimalMark, DistanceName, Edge, IntegrationName, KernelName,
-    LengthScale, MetricName, ScoreName, Separator, TargetKernelName, TargetScales, VarianceName,
+    LengthScale, MetricName, ScoreName, Separator, TargetKernelName, TargetScales, Transform, VarianceName,
 };
 use crate::Result;
 
@@ -99,10 +99,12 @@ impl Config {
             entry,
             long,
             key,
+            model,
             id,
             ..
         } = &self.files;
-        let lists = [target, join, by, features, sample_weights, cluster, time, event, entry, long, key, id];
+        let lists =
+            [target, join, by, features, sample_weights, cluster, time, event, entry, long, key, model, id];
         lists
             .into_iter()
             .flatten()
@@ -134,7 +136,7 @@ const SCORING: &[Command] = &[Report, Estimate, Test, Diagram, Recalibrate, Comp
 /// A monitor's bets need rows that count alike, and that depend on each other only through time.
 const DESIGNED: &[Command] = &[Report, Estimate, Test, Diagram, Recalibrate, Compare, Accumulate];
 const CENSORED: &[Command] = &[Report, Estimate, Test, Diagram, Recalibrate, Compare];
-const GROUPED: &[Command] = &[Report, Estimate, Diagram, Recalibrate];
+const GROUPED: &[Command] = &[Report, Estimate, Diagram, Recalibrate, Compare];
 const KERNEL: &[Command] = &[Report, Estimate, Test, Accumulate];
 /// A repair and a comparison each show the report's first error.
 const BINNED: &[Command] = &[Report, Estimate, Test, Diagram, Recalibrate, Compare, Accumulate];
@@ -160,8 +162,10 @@ table! {
             "Each row's own likeliest labels, one for each probability; the rest is one more class";
         event: Option<Columns> = "event" "COL", CENSORED, "The outcomes are times: 1 or true if the event came then, 0 or false if the row was censored";
         entry: Option<Columns> = "entry" "COL", CENSORED, "For censored times: when each row came under observation, counted from time 0 of its prediction";
-        long: Option<Columns> = "long" "COL", ALL, "For quantiles, one to a row: the level";
-        key: Option<Columns> = "key" "COLS", ALL, "For quantiles, one to a row: what the rows of one forecast share";
+        long: Option<Columns> = "long" "COL", ALL, "For quantiles, samples or classes, one to a row: the level, the sample's number or the class";
+        key: Option<Columns> = "key" "COLS", ALL, "What the rows of one forecast share in the long layout, and what tells the tasks of several models apart";
+        model: Option<Columns> = "model" "COL", &[Compare], "Rank any number of models, one below the other: the name of each row's";
+        hub: bool = "hub" "", &[Report, Estimate, Test, Diagram, Compare], "The file is a forecast hub's model-output folder, and the targets file its oracle output";
         id: Option<Columns> = "id" "COLS", ALL, "What to call the rows where results name them. For monitor: a row that comes again counts once";
         locations: Tracked<Option<PathBuf>> = "locations" "FILE", &[Estimate, Test], "Test locations for ucme and cme, laid out like the predictions";
         family: Option<String> = "family" "NAME", ALL, "The kind of prediction [default: categorical]";
@@ -180,7 +184,8 @@ table! {
         skip_missing_classes: bool = "skip-missing-classes" "", ALL, "For categorical: each row's classes are those that it has a number for";
         skip_missing_members: bool = "skip-missing-members" "", ALL, "For ensemble and sequences: each row's members are those that it has";
         levels: Tracked<Option<Vec<f64>>> = "levels" "TAUS", ALL,
-            "For quantiles: the level of each column. For the pinball loss of other families: its levels [default: 0.05 to 0.95]";
+            "For quantiles: the level of each column, or those to take of the long layout. For the pinball loss of other families: its levels [default: 0.05 to 0.95]";
+        transform: Option<Transform> = "transform" "NAME", &[Report, Estimate, Diagram, Compare], "For quantiles and ensembles: score predictions and outcomes on this scale";
         times: Tracked<Option<Vec<f64>>> = "times" "TIMES", ALL, "For survival-curve and incidence-curve: the time of each column";
         cause: Option<String> = "cause" "CODE", CENSORED, "For competing risks: the event code whose cumulative incidence is predicted";
         censored: Option<String> = "censored" "CODE", CENSORED, "The event code that means censoring [default: 0]";
@@ -192,7 +197,7 @@ table! {
         tolerance: Option<f64> = "tolerance" "T", &[Report, Monitor],
             "For report: decide whether the true calibration error is within T, such as 0.02. For monitor: ignore gaps up to T";
         seed: Option<u64> = "seed" "N", SCORING, "The seed of everything random [default: 0]";
-        draws: Tracked<Option<usize>> = "draws" "N", &[Report, Estimate, Test, Recalibrate],
+        draws: Tracked<Option<usize>> = "draws" "N", &[Report, Estimate, Test, Recalibrate, Compare],
             "Resamples [default: 999]; an estimate then comes with its range under calibration";
         redraw_all: Tracked<bool> = "redraw-all" "", &[Report, Test, Recalibrate],
             "Keep to the exact test and hold all rows, also where large data would be summed in one pass";
@@ -204,6 +209,10 @@ table! {
     estimate: EstimateOptions in Method {
         interval: Tracked<Option<f64>> = "interval" "LEVEL", &[Estimate], "For coverage: the level of the central interval, such as 0.8. For set-coverage: that of the set [default: 0.9]";
         score: Tracked<Option<ScoreName>> = "score" "NAME", &[Estimate], "For decomposition [default: brier]";
+    }
+
+    compare: CompareOptions in Method {
+        baseline: Tracked<Option<String>> = "baseline" "NAME", &[Compare], "In a ranking: the model whose relative skill is 1";
     }
 
     test: TestOptions in Method {

@@ -32,7 +32,7 @@ fn findings(findings: &[Finding]) -> Markup {
     }
 }
 
-fn figure(figure: &Figure) -> Markup {
+pub(super) fn figure(figure: &Figure) -> Markup {
     let caption = match &figure.diagram {
         Diagram::Reliability(_) => {
             "Below the diagonal, the event occurs less often than predicted. About one bin in twenty leaves its bar by chance."
@@ -54,25 +54,58 @@ fn figure(figure: &Figure) -> Markup {
     }
 }
 
+/// One that loads nothing else and runs no script.
+pub(super) fn page(title: &str, body: &Markup) -> String {
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { (title) }
+                // An empty icon keeps browsers from asking for one.
+                link rel="icon" href="data:,";
+                style { (PreEscaped(STYLE)) }
+            }
+            body { main.calibrant { (body) } }
+        }
+    };
+    crate::printable(&page.into_string())
+}
+
+pub(super) fn warnings(texts: &[String]) -> Markup {
+    html! { @for text in texts { p.warning { "Warning: " (text) "." } } }
+}
+
+pub(super) fn assumptions(texts: &[String]) -> Markup {
+    html! {
+        section {
+            h2 { "Read and assumed" }
+            ul.hint { @for text in texts { li { (text) } } }
+        }
+    }
+}
+
+/// Columns, each under its heading. The first names the rows.
+pub(super) fn table(columns: &[Vec<String>]) -> Markup {
+    html! {
+        div.wide { table {
+            tr { @for column in columns { th scope="col" { (column[0]) } } }
+            @for row in 1..columns[0].len() {
+                tr {
+                    th scope="row" { (columns[0][row]) }
+                    @for column in &columns[1..] { td { (column[row]) } }
+                }
+            }
+        } }
+    }
+}
+
 impl Report {
     /// The report as one HTML page that loads nothing else and runs no script. Needs the `plot`
     /// feature.
     pub fn html(&self) -> String {
-        let page = html! {
-            (DOCTYPE)
-            html lang="en" {
-                head {
-                    meta charset="utf-8";
-                    meta name="viewport" content="width=device-width, initial-scale=1";
-                    title { "Calibration report" }
-                    // An empty icon keeps browsers from asking for one.
-                    link rel="icon" href="data:,";
-                    style { (PreEscaped(STYLE)) }
-                }
-                body { main.calibrant { (self.body()) } }
-            }
-        };
-        crate::printable(&page.into_string())
+        page("Calibration report", &self.body())
     }
 
     fn body(&self) -> Markup {
@@ -84,7 +117,7 @@ impl Report {
                 @if let Some(tolerance) = &self.tolerance { p { (tolerance.text) } }
                 @if !self.next.is_empty() { p { strong { "Next: " } (self.next) } }
             }
-            @for warning in &self.warnings { p.warning { "Warning: " (warning) "." } }
+            (warnings(&self.warnings))
             div.columns {
                 section {
                     h2 { "How far off" }

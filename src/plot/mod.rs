@@ -15,6 +15,7 @@ mod chart;
 mod histograms;
 mod html;
 mod panel;
+mod ranking;
 mod reliability;
 mod simplex;
 

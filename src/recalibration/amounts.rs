@@ -45,11 +45,18 @@ impl<R: Recalibrator<Ensemble, Map = Fit, Output = Ensemble>> Recalibrator<Ensem
 /// of 0 lies on 0.
 pub(crate) struct OfQuantiles(pub(crate) PitMap);
 
+/// Lines in normal scores can join neither infinite quantiles nor the ends of a range.
+fn check_ordinary(prediction: &Quantiles) -> Result<()> {
+    let error = || crate::Error::unsupported("a map needs finite quantiles, at levels above 0 and below 1");
+    prediction.is_ordinary().then_some(()).ok_or_else(error)
+}
+
 impl Recalibrator<Quantiles> for OfQuantiles {
     type Map = Fit;
     type Output = Quantiles;
 
     fn fit(&self, data: &Dataset<Quantiles>) -> Result<Fit> {
+        data.map(1.0, |p, _| check_ordinary(p))?;
         let non_negative = are_amounts(data, |p| p.values[0]);
         let joined = data.predictions().iter().map(|p| Interpolated::new(p, non_negative)).collect();
         let joined = Dataset::unchecked(joined, data.targets().clone()).under(data.design());
@@ -57,6 +64,7 @@ impl Recalibrator<Quantiles> for OfQuantiles {
     }
 
     fn apply(&self, fit: &Fit, prediction: &Quantiles) -> Result<Quantiles> {
+        check_ordinary(prediction)?;
         let joined = Interpolated::new(prediction, fit.non_negative && prediction.values[0] >= 0.0);
         let values = PitMap::quantiles(fit, &joined)?;
         check::size("the number of the map's levels", values.len(), prediction.levels.len())?;

@@ -45,7 +45,7 @@ fn contest(
         }
     }
     // Every map of classes has a finite log loss, which tells more of small chances than the Brier score does.
-    if score == "brier" { of("log-loss") } else { Ok(stated) }
+    if score == "brier" && before.has_outcomes() { of("log-loss") } else { Ok(stated) }
 }
 
 /// The winner, with what each fold would have had if only the others had chosen.

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::alike::check_alike;
 use super::rare_losses;
 use super::{Difference, methods};
 use crate::analysis::{Analysis, Command, Figure, Options};
@@ -40,37 +41,6 @@ pub struct Comparison {
     pub recalibrated_by: Vec<String>,
     /// Both calibration curves.
     pub figure: Option<Figure>,
-}
-
-/// Fails unless one score means the same for both.
-fn check_alike(first: &View<'_>, second: &View<'_>, score: &str) -> Result<()> {
-    let refuse = |cause: &str| Err(Error::input(format!("the models cannot be compared: {cause}")));
-    let width = |view: &View<'_>| view.data.as_classes().map(|classes| classes.row(0).len());
-    match () {
-        () if first.classwise => return Err(first.refuse("a comparison")),
-        () if first.data.rows().levels() != second.data.rows().levels() => {
-            return refuse("both must give quantiles, at the same levels");
-        }
-        () if width(first) != width(second) => {
-            return refuse("both must give a probability to the same classes");
-        }
-        () if first.marks != second.marks => return refuse("their times or events differ"),
-        () if score == "log-loss" && first.has_counts() != second.has_counts() => {
-            return refuse("one's log loss is of a probability, and the other's of a density");
-        }
-        () => {}
-    }
-    // Classes may stand in another order.
-    let (rows, mut pairs) = ([first.data.rows(), second.data.rows()], HashMap::new());
-    let differs = |&row: &usize| match first.data.classes() {
-        Some(_) => *pairs.entry(rows[0].class(row)).or_insert(rows[1].class(row)) != rows[1].class(row),
-        None => rows[0].outcome(row) != rows[1].outcome(row),
-    };
-    // A lens may make the outcome depend on the prediction.
-    let row = (0..rows[0].len()).filter(|_| first.aspects.is_empty()).find(differs);
-    row.map_or(Ok(()), |row| {
-        Err(Error::input("the models cannot be compared: their outcomes differ").at_row(row))
-    })
 }
 
 /// The names that the columns of class probabilities were given, if any.
@@ -128,7 +98,11 @@ fn reordered<'a>(view: &View<'a>, order: &[usize]) -> Result<View<'a>> {
 }
 
 /// The losses after a map of a few parameters, which is fitted to these rows.
-fn recalibrated(view: &View<'_>, score: &str, context: &Context<'_>) -> Result<Option<(String, Vec<f64>)>> {
+pub(crate) fn recalibrated(
+    view: &View<'_>,
+    score: &str,
+    context: &Context<'_>,
+) -> Result<Option<(String, Vec<f64>)>> {
     // A fair score needs the members, which a repaired probability no longer has.
     if !view.has_outcomes() || view.is_pit || score == "fair-brier" {
         return Ok(None);
@@ -168,7 +142,14 @@ fn compare(
 ) -> Result<Comparison> {
     let first = &first.of_votes(score, context)?.unwrap_or_else(|| first.clone());
     let second = &second.of_votes(score, context)?.unwrap_or_else(|| second.clone());
-    check_alike(first, second, score)?;
+    let pairs: Vec<[usize; 2]> = (0..first.data.len()).map(|row| [row; 2]).collect();
+    check_alike(first, second, &pairs, score).map_err(|error| match error.kind() {
+        crate::ErrorKind::Input(cause) => {
+            let refusal = Error::input(format!("the models cannot be compared: {cause}"));
+            error.row().into_iter().fold(refusal, Error::at_row)
+        }
+        _ => error,
+    })?;
     let quiet = context.silent();
     let (n, design) = (first.data.len(), first.data.design());
     let both = [first.losses(score, context)?, second.losses(score, context)?];
@@ -225,6 +206,16 @@ impl Analysis<'_> {
         score: &str,
         options: &Options,
     ) -> Result<Answer<Comparison>> {
+        if self.groups.is_some()
+            || self
+                .input
+                .is_some_and(|input| input.models.is_some() || input.keys.is_some() && input.long.is_none())
+        {
+            let [by, key, model] = ["by", "key", "model"].map(crate::base::flag::flag);
+            return Err(Error::input(format!(
+                "{by}, {key} and {model} are for a ranking, not for two models side by side"
+            )));
+        }
         self.answer(Command::Compare, options, |first, context| {
             second
                 .warnings()

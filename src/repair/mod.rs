@@ -14,6 +14,7 @@
 //! # Ok::<(), calibrant::Error>(())
 //! ```
 
+mod alike;
 mod choice;
 mod comparison;
 mod contest;
@@ -22,13 +23,15 @@ mod methods;
 mod own;
 mod paired;
 mod proof;
-mod rare_losses;
+pub(crate) mod rare_losses;
 mod scope;
 mod steps;
 mod text;
 mod validity;
 
+pub(crate) use alike::check_alike;
 pub use comparison::Comparison;
+pub(crate) use comparison::recalibrated;
 pub use map::{Map, Repaired};
 pub use own::recalibrate_with;
 pub use paired::Difference;

@@ -59,13 +59,13 @@ fn overlapping(terms: &[f64], steps: usize) -> [f64; 2] {
 }
 
 impl Difference {
-    pub(super) fn new(first: &[f64], second: &[f64], design: &Design) -> Result<Self> {
+    pub(crate) fn new(first: &[f64], second: &[f64], design: &Design) -> Result<Self> {
         Self::expecting(first, second, design, 0.0)
     }
 
     /// `expected` is the variance that either model gives the sum of the differences. Where that is far more than they had,
     /// a rare large loss has failed to occur, and it counts.
-    pub(super) fn expecting(first: &[f64], second: &[f64], design: &Design, expected: f64) -> Result<Self> {
+    pub(crate) fn expecting(first: &[f64], second: &[f64], design: &Design, expected: f64) -> Result<Self> {
         let (n, layout) =
             (crate::base::check::rows("a comparison", first.len(), 2).map(|_| first.len())?, design.layout());
         design.check_units()?;

@@ -18,9 +18,14 @@ fn outcomes(rows: &dyn Rows, row: usize) -> Option<Vec<(f64, f64)>> {
     rows.support(row, TAIL).filter(|all| all.len() <= LISTED && !rows.is_ensemble())
 }
 
+/// Whether a model can say what to expect.
+pub(crate) fn applies(data: &Data<'_>) -> bool {
+    outcomes(data.rows(), 0).is_some()
+}
+
 /// Of the weighted sum over the rows, by the model that expects more; 0 if that is unknown. The models must number their
 /// classes alike.
-pub(super) fn variance(first: &Data<'_>, second: &Data<'_>, scoring: &Scoring) -> Result<f64> {
+pub(crate) fn variance(first: &Data<'_>, second: &Data<'_>, scoring: &Scoring) -> Result<f64> {
     let n = first.len();
     let rows: Vec<usize> = (0..n).step_by(n.div_ceil(ROWS)).collect();
     if rows.iter().any(|&row| first.rows().outcome(row) != second.rows().outcome(row)) {

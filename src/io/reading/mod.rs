@@ -4,6 +4,7 @@
 //! its lists, and how its rows meet their outcomes (`pairing` or `join`). A `pass` then reads the batches by that alone.
 
 mod filter;
+mod hub;
 mod join;
 mod pairing;
 mod pass;
@@ -15,6 +16,7 @@ mod totals;
 
 use std::path::Path;
 
+pub(super) use hub::read as hub;
 use join::Join;
 pub(super) use pass::Pass;
 use plan::Plan;
@@ -33,6 +35,8 @@ use crate::{Error, Result, limits};
 pub(super) enum Purpose {
     /// Predictions with their outcomes, and all that is known of the rows.
     Sample,
+    /// The same, but for the outcomes, which a hub has its own ways to find.
+    Hub,
     /// Test locations, which are no sample.
     Locations,
     /// Predictions alone.

@@ -195,12 +195,8 @@ pub(in crate::io) struct Pass<'r> {
 }
 
 impl Pass<'_> {
-    /// What `work` makes of each of the next few batches and its values. Nothing is left when that is empty.
-    pub(in crate::io) fn round<T: Send>(
-        &mut self,
-        work: &(dyn Fn(Batch, Rows) -> Result<T> + Sync),
-    ) -> Result<Vec<T>> {
-        let reading = self.reading;
+    /// What `work` makes of each of the next few pairs, on all threads.
+    pub(super) fn raw_round<T: Send>(&mut self, work: &(dyn Fn(Pair) -> Result<T> + Sync)) -> Result<Vec<T>> {
         let mut pairs = Vec::new();
         let mut fault = Ok(());
         while pairs.len() < ROUND && fault.is_ok() {
@@ -210,17 +206,35 @@ impl Pass<'_> {
                 Err(error) => fault = Err(error),
             }
         }
-        let done = parallel::consume(pairs, &|mut pair| {
+        let done = parallel::consume(pairs, work)?;
+        fault.map(|()| done)
+    }
+
+    pub(super) fn count(&mut self, tallies: &[Tally], totals: Option<Sheet>) {
+        self.tallies.iter_mut().zip(tallies).for_each(|(tally, more)| tally.add(more));
+        totals.into_iter().for_each(|sheet| self.totals.add(sheet));
+    }
+
+    /// What `work` makes of each of the next few batches and its values. Nothing is left when that is empty.
+    pub(in crate::io) fn round<T: Send>(
+        &mut self,
+        work: &(dyn Fn(Batch, Rows) -> Result<T> + Sync),
+    ) -> Result<Vec<T>> {
+        let reading = self.reading;
+        let done = self.raw_round(&|mut pair| {
             let (rows, tallies, totals) = reading.read(&mut pair)?;
             Ok((work(pair.main, rows)?, tallies, totals))
         })?;
-        fault?;
         let count = |(result, tallies, totals): (T, Vec<Tally>, Option<Sheet>)| {
-            self.tallies.iter_mut().zip(&tallies).for_each(|(tally, more)| tally.add(more));
-            totals.into_iter().for_each(|sheet| self.totals.add(sheet));
+            self.count(&tallies, totals);
             result
         };
         Ok(done.into_iter().map(count).collect())
+    }
+
+    /// The values of some rows that were taken from a [raw round](Self::raw_round).
+    pub(super) fn rows_of(&self, main: Batch) -> Result<Rows> {
+        Ok(self.reading.read(&mut Pair { main, targets: None, matches: None })?.0)
     }
 
     /// Checks what only all rows together show, and tells how they were read. The rows that were left out are counted only

@@ -31,6 +31,7 @@ fn sampling(options: &Config) -> Vec<(&'static str, &Option<Columns>, Part, &'st
         ("sample-weights", &files.sample_weights, Part::Weights, "sample weights"),
         ("cluster", &files.cluster, Part::Clusters, "clusters"),
         ("time", &files.time, Part::Times, "times"),
+        ("model", &files.model, Part::Models, "models"),
         ("id", &files.id, Part::Ids, "identifiers"),
     ];
     [&marks[..], &others].concat()
@@ -56,7 +57,11 @@ struct Planner<'p> {
 /// The columns that hold no predictions or outcomes unless they are named, since other options name them.
 fn claimed(table: &Table, options: &Config) -> Vec<usize> {
     let lists = sampling(options).into_iter().map(|(option, list, ..)| (option, list));
-    let lists = lists.chain([("join", &options.files.join), ("top-labels", &options.files.top_labels)]);
+    let lists = lists.chain([
+        ("join", &options.files.join),
+        ("top-labels", &options.files.top_labels),
+        ("key", &options.files.key),
+    ]);
     lists.filter_map(|(option, list)| find(table, option, list.as_deref()?, &[]).ok()).flatten().collect()
 }
 
@@ -149,23 +154,16 @@ impl Planner<'_> {
     /// Each part comes from whichever table has its column.
     fn sampling(&mut self, is_wanted: impl Fn(Part) -> bool) -> Result<()> {
         let options = self.options;
-        match (options.files.long.is_some(), options.files.key.is_some()) {
-            (false, true) => {
-                return Err(Error::input(format!(
-                    "{} needs {}, the column of the levels",
-                    flag("key"),
-                    flag("long")
-                )));
-            }
-            (true, false) => {
-                return Err(Error::input(format!(
-                    "{} needs {}, the columns that the rows of one forecast share",
-                    flag("long"),
-                    flag("key")
-                )));
-            }
-            _ => {}
+        let needs_key = [
+            ("long", &options.files.long, "that the rows of one forecast share"),
+            ("model", &options.files.model, "that tell the tasks apart"),
+        ];
+        if let Some((option, _, what)) =
+            needs_key.iter().find(|row| row.1.is_some() && options.files.key.is_none())
+        {
+            return Err(Error::input(format!("{} needs {}, the columns {what}", flag(option), flag("key"))));
         }
+        let has_levels = FamilyInfo::row_of(options.family()) == Some(Row::Levels);
         for (option, list, part, what) in sampling(options) {
             let Some(list) = list.as_deref().filter(|_| is_wanted(part)) else { continue };
             let role = self.tables.holder(|table| find(table, option, list, &[]).is_ok());
@@ -183,6 +181,10 @@ impl Planner<'_> {
                 .is_some_and(|field| matches!(field.data_type(), DataType::Duration(_)));
             let form = match part {
                 Part::Clusters | Part::Ids => Form::Keys,
+                Part::Models => Form::Labels(NAMES),
+                Part::Levels if !has_levels && table.kind(columns[0], options)? != Kind::Numbers => {
+                    Form::Labels(NAMES)
+                }
                 Part::Times if has_lengths => Form::Seconds,
                 Part::Times if table.kind(columns[0], options)? != Kind::Numbers => Form::Labels(&[]),
                 Part::Mark("event") if table.kind(columns[0], options)? != Kind::Numbers => {
@@ -195,7 +197,13 @@ impl Planner<'_> {
         }
         let Some(list) = options.files.key.as_deref() else { return Ok(()) };
         let role = self.tables.holder(|table| find(table, "key", list, &[]).is_ok());
-        self.add(Part::Keys, role, &find(self.tables.of(role), "key", list, &[])?, Form::Keys)
+        let mut columns = find(self.tables.of(role), "key", list, &[])?;
+        // The long layout's key may well name the model too, which no two models would then share.
+        let models = self.taken(|part| part == Part::Models);
+        if role == Role::Predictions && columns.len() > 1 {
+            columns.retain(|column| !models.contains(column));
+        }
+        self.add(Part::Keys, role, &columns, Form::Keys)
     }
 
     /// The columns of an option that must not tell the outcome, from whichever table has them.
@@ -412,6 +420,7 @@ impl Planner<'_> {
 
 impl Plan {
     pub(super) fn new(tables: &Tables, purpose: Purpose, options: &Config) -> Result<Self> {
+        let is_sample = matches!(purpose, Purpose::Sample | Purpose::Hub);
         let mut planner = Planner { tables, options, plan: Self::default() };
         let outcomes = if purpose == Purpose::Repair {
             // New predictions may well lack the outcomes that the map was fitted on.
@@ -421,15 +430,17 @@ impl Plan {
                 .as_deref()
                 .and_then(|list| find(&tables.main, "target", list, &[]).ok())
                 .unwrap_or_default()
+        } else if purpose == Purpose::Hub {
+            Vec::new()
         } else {
             planner.outcomes()?;
             planner.taken(|part| part == Part::Outcomes)
         };
         if purpose != Purpose::Locations {
             planner.conditions()?;
-            planner.sampling(|part| purpose == Purpose::Sample || part == Part::Levels)?;
+            planner.sampling(|part| is_sample || part == Part::Levels)?;
         }
-        if purpose == Purpose::Sample {
+        if is_sample {
             planner.subgroups()?;
         }
         let taken =
@@ -442,7 +453,7 @@ impl Plan {
             planner.add(Part::TopLabels, Role::Predictions, &columns, Form::Tokens)?;
         }
         match purpose {
-            Purpose::Sample => planner.features()?,
+            Purpose::Sample | Purpose::Hub => planner.features()?,
             Purpose::Repair => planner.of_map()?,
             Purpose::Locations => {}
         }

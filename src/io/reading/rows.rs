@@ -8,8 +8,8 @@ use crate::analysis::Input;
 use crate::base::check;
 use crate::base::flag::flag;
 use crate::base::lines::Lines;
-use crate::input::Targets;
 use crate::input::array::Array;
+use crate::input::{Long, Targets};
 use crate::io::table::Table;
 use crate::{Result, limits};
 
@@ -129,13 +129,13 @@ impl Reading<'_> {
                     input.clusters(labels)
                 }
                 (Part::Levels, _) => {
-                    levels = Some(slot.array(values, table)?);
+                    levels = Some(slot.targets(values, table)?);
                     input
                 }
-                (Part::Keys, _) => match levels.take() {
-                    Some(levels) => input.long(levels, values.labels()),
-                    None => input,
-                },
+                (Part::Keys, _) => {
+                    Input { long: levels.take().map(Long::Rows), ..input }.keys(values.labels())
+                }
+                (Part::Models, _) => input.models(values.labels()),
             };
         }
         for &(name, value) in &self.plan.constants {

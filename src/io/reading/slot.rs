@@ -27,6 +27,7 @@ pub(in crate::io) enum Part {
     Mark(&'static str),
     Levels,
     Keys,
+    Models,
     Ids,
     Subgroups,
     Feature,

@@ -15,7 +15,7 @@ mod survey;
 mod texts;
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use arrow_schema::FieldRef;
@@ -32,7 +32,7 @@ pub(super) use texts::{Style, counts, key};
 
 use super::fault::cannot_read;
 use super::format::{Role, Source, Store, pandas};
-use crate::base::check;
+use crate::base::{check, parallel};
 use crate::options::Config;
 use crate::{Result, limits};
 
@@ -120,10 +120,20 @@ impl Table {
         if !path.is_dir() {
             return Self::of_store(Store::new(path)?, role, options);
         }
-        let mut members = Vec::new();
-        for (path, keys) in folder::files(path)? {
-            members.extend(member_of_folder(&path, role, options)?.map(|member| (member, keys)));
-        }
+        Self::of_files(path, folder::files(path)?, role, options)
+    }
+
+    /// These files of the folder at `path`.
+    pub(super) fn of_files(
+        path: &Path,
+        files: Vec<(PathBuf, Keys)>,
+        role: Role,
+        options: &Config,
+    ) -> Result<Self> {
+        let open = |(path, keys): (PathBuf, Keys)| {
+            Ok(member_of_folder(&path, role, options)?.map(|member| (member, keys)))
+        };
+        let members: Vec<_> = parallel::consume(files, &open)?.into_iter().flatten().collect();
         if members.is_empty() {
             return Err(cannot_read(path, "it is a folder without tables"));
         }

@@ -63,7 +63,8 @@ type Lane = [f32; LANES];
 
 /// The normal scores of the first `dimension` of each lane's `count` residuals. Further lanes hold 0.
 fn in_lanes(residuals: &[Residuals], [count, dimension]: [usize; 2]) -> Vec<Lane> {
-    let of = |k: usize| std::array::from_fn(|lane| residuals.get(lane * count + k).map_or(0.0, |each| each[BIAS]));
+    let of =
+        |k: usize| std::array::from_fn(|lane| residuals.get(lane * count + k).map_or(0.0, |each| each[BIAS]));
     (0..dimension).map(of).collect()
 }
 

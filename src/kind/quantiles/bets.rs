@@ -8,7 +8,7 @@ use crate::kind::traits::Watched;
 
 impl Watched for Forecasts<'_, '_> {
     fn bets(&self, _: f64, _: &Context<'_>) -> Result<Bets<'_>> {
-        let data = self.data;
+        let data = &self.data;
         let mut table = Vec::new();
         for cell in [&[0.0], &*data.predictions()[0].levels, &[1.0]].concat().windows(2) {
             let mut ratios = [0.0; MOVED];

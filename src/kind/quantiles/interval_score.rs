@@ -7,6 +7,7 @@ use crate::base::text::one_line;
 use crate::context::Value;
 use crate::context::answer::Answer;
 use crate::estimator::{Estimate, Span};
+use crate::family::Quantiles;
 use crate::input::{Input, Targets};
 use crate::kind::row::Usual;
 use crate::numeric::simd::level;
@@ -76,10 +77,14 @@ pub(super) fn from_arrays(
     else {
         return Ok(None);
     };
-    let is_plain = input.is_bare() && config.input.ignore_label.is_empty();
+    let is_plain =
+        input.is_bare() && config.input.ignore_label.is_empty() && config.input.transform.is_none();
     if !is_plain || levels.len() < 5 || !levels.is_sorted() {
         return Ok(None);
     }
+    let Ok(levels) = levels.iter().map(|&level| Quantiles::level(level)).collect::<Result<Vec<_>>>() else {
+        return Ok(None);
+    };
     // Two rows, the usual way, check all else and give the words.
     let Ok(mut answer) = usual(&input.slice(0..2)) else {
         return Ok(None);

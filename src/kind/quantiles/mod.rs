@@ -7,6 +7,7 @@
 mod bets;
 mod faults;
 mod interval_score;
+mod judged;
 mod learned;
 mod named;
 mod probes;
@@ -33,7 +34,10 @@ use crate::view::View;
 use crate::{Dataset, Result};
 
 pub(super) const ROW: Row = Row {
-    of: |Subject { view, .. }| Some(Box::new(Forecasts { view, data: view.data.typed()? })),
+    of: |Subject { view, .. }| {
+        let given = view.data.typed()?;
+        Some(Box::new(Forecasts { view, given, data: judged::judged(given) }))
+    },
     read: None,
     test: None,
     shortcut: Some(interval_score::from_arrays),
@@ -43,27 +47,31 @@ pub(super) const ROW: Row = Row {
 
 struct Forecasts<'v, 'a> {
     view: &'v View<'a>,
-    data: &'v Dataset<Quantiles>,
+    /// As they are scored.
+    given: &'v Dataset<Quantiles>,
+    /// As their calibration is judged.
+    data: Dataset<Quantiles>,
 }
 
 impl Forecasts<'_, '_> {
-    /// The forecasts of another view of these rows.
-    fn of<'o>(&'o self, view: &'o View<'_>) -> &'o Dataset<Quantiles> {
-        view.data.rows().quantiles().unwrap_or(self.data)
+    /// As they are judged, and rounded as the outcomes are.
+    fn unrounded(&self, context: &Context<'_>) -> Result<Dataset<Quantiles>> {
+        let view = self.view.holding(self.data.clone().into()).unrounded(context)?;
+        Ok(view.data.rows().quantiles().unwrap_or(&self.data).clone())
     }
 }
 
 impl Tested for Forecasts<'_, '_> {
     fn test(&self, settings: Settings, context: &Context<'_>) -> Result<TestResult> {
-        test(self.of(&self.view.unrounded(context)?))?.run(settings)
+        test(&self.unrounded(context)?)?.run(settings)
     }
 
     fn residuals(&self, context: &Context<'_>) -> Result<Vec<Residuals>> {
-        search::residuals(self.of(&self.view.unrounded(context)?))
+        search::residuals(&self.unrounded(context)?)
     }
 
     fn learned(&self, context: &Context<'_>) -> Result<Vec<Learned>> {
-        learned::learned(self.of(&self.view.unrounded(context)?), context.seed)
+        learned::learned(&self.unrounded(context)?, context.seed)
     }
 }
 

@@ -1,5 +1,7 @@
 //! Quantile forecasts by name.
 
+use std::sync::Arc;
+
 use super::super::Named;
 use super::Forecasts;
 use super::interval_score::PARTS;
@@ -7,6 +9,7 @@ use crate::base::number::Short;
 use crate::context::Context;
 use crate::diagram::figure::Figure;
 use crate::estimator::Estimate;
+use crate::family::Quantiles;
 use crate::method::Scoring;
 use crate::method::coverage::coverage;
 use crate::{Error, Result};
@@ -14,18 +17,23 @@ use crate::{Error, Result};
 impl Forecasts<'_, '_> {
     /// The first level whose mirror image is missing.
     pub(super) fn unpaired(&self) -> Option<f64> {
-        let first = &self.data.predictions()[0];
-        first.levels.iter().copied().find(|level| first.position(1.0 - level).is_none())
+        let alike = self.given.predictions().chunk_by(|a, b| Arc::ptr_eq(&a.levels, &b.levels));
+        let unpaired =
+            |p: &Quantiles| p.levels.iter().copied().find(|level| p.position(1.0 - level).is_none());
+        alike.into_iter().find_map(|run| unpaired(&run[0]))
     }
 
     fn held(&self, level: f64, ends: [f64; 2]) -> Result<Vec<f64>> {
-        let [Some(low), Some(high)] = ends.map(|end| self.data.predictions()[0].position(end)) else {
-            let [level, low, high] = [level, ends[0], ends[1]].map(Short::precise);
-            return Err(Error::input(format!(
-                "the interval {level} needs the levels {low} and {high}, which are not both given"
-            )));
+        let held = |(p, &y): (&Quantiles, &f64)| {
+            let [low, high] = ends.map(|end| p.position(end));
+            Some(f64::from(p.values[low?] <= y && y <= p.values[high?]))
         };
-        self.data.map(10.0, |p, &y| Ok(f64::from(p.values[low] <= y && y <= p.values[high])))
+        self.given.iter().map(held).collect::<Option<_>>().ok_or_else(|| {
+            let [level, low, high] = [level, ends[0], ends[1]].map(Short::precise);
+            Error::input(format!(
+                "the interval {level} needs the levels {low} and {high}, which are not both given"
+            ))
+        })
     }
 }
 
@@ -47,7 +55,8 @@ impl Named for Forecasts<'_, '_> {
             }
             _ => return Ok(None),
         };
-        Ok(Some(Scoring::of_rows(words.into(), self.data.map(30.0, |p, &y| Ok(factor * p.pinball(y)))?)))
+        let losses = self.given.map(30.0, |p, &y| Ok(factor * p.pinball(y)))?;
+        Ok(Some(Scoring::of_rows(words.into(), losses).within(0.0, "a bound is infinite")))
     }
 
     fn estimate(&self, name: &str, context: &Context<'_>) -> Result<Option<Estimate>> {
@@ -56,7 +65,10 @@ impl Named for Forecasts<'_, '_> {
             "wis" => {
                 let Some(scoring) = self.scoring(name, context)? else { return Ok(None) };
                 let score = scoring.estimate(&self.view.data)?;
-                let rows = self.data.map(30.0, |p, &y| Ok(p.interval_score(y)))?;
+                if score.value.is_infinite() {
+                    return Ok(Some(score));
+                }
+                let rows = self.given.map(30.0, |p, &y| Ok(p.interval_score(y)))?;
                 let part = |(k, name): (usize, &str)| {
                     (name.into(), self.data.design().mean(rows.len(), |row| rows[row][k]))
                 };

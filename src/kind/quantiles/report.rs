@@ -14,7 +14,7 @@ use crate::estimator::{Estimate, Span};
 use crate::family::Quantiles;
 use crate::finding::{Finding, FindingKind};
 use crate::kernel::TotalVariation;
-use crate::{Dataset, Result};
+use crate::{Dataset, Result, limits};
 
 /// Of the central intervals that the levels give, those nearest to 50%, 80% and 95%.
 fn coverage(data: &Dataset<Quantiles>) -> Vec<Coverage> {
@@ -37,6 +37,8 @@ fn coverage(data: &Dataset<Quantiles>) -> Vec<Coverage> {
             };
             data.design().mean(data.len(), of_row)
         };
+        let is_bounded =
+            data.predictions().iter().all(|p| p.values[high].max(-p.values[low]) <= limits::MAGNITUDE);
         Coverage {
             level: Coverage::rounded(levels[high] - levels[low]),
             frequency: mean(|low, y, high| (low <= y && y <= high).into()),
@@ -44,7 +46,7 @@ fn coverage(data: &Dataset<Quantiles>) -> Vec<Coverage> {
             above: Some(mean(|_, y, high| (y > high).into())),
             expected_below: Some(levels[low]),
             expected_above: Some(levels[low]),
-            width: Some(mean(|low, _, high| high - low)),
+            width: is_bounded.then(|| mean(|low, _, high| high - low)),
         }
     };
     chosen.into_iter().map(of_pair).collect()
@@ -54,7 +56,7 @@ impl Forecasts<'_, '_> {
     /// Also whether any outcome equals a quantile.
     fn gaps(&self, context: &Context<'_>) -> Result<(Gaps, bool)> {
         let (n, design, levels) = (self.data.len(), self.data.design(), &self.data.predictions()[0].levels);
-        let cells = self.of(&self.view.unrounded(context)?).map(20.0, |p, &y| Ok(p.cells(y)))?;
+        let cells = self.unrounded(context)?.map(20.0, |p, &y| Ok(p.cells(y)))?;
         let (mut gaps, mut shifts) = (Gaps::new(1), Vec::new());
         for (k, &level) in levels.iter().enumerate() {
             let [up_to, below] = [0, 1].map(|end| design.mean(n, |row| (cells[row][end] <= k).into()));
@@ -107,7 +109,7 @@ impl Reported for Forecasts<'_, '_> {
     fn summary(&self, context: &Context<'_>) -> Result<Summary> {
         let score =
             self.own(self.view, if self.unpaired().is_some() { "pinball" } else { "wis" }, context)?;
-        Ok(Summary { scores: Vec::from_iter(score), coverage: coverage(self.data), events: None })
+        Ok(Summary { scores: Vec::from_iter(score), coverage: coverage(&self.data), events: None })
     }
 }
 

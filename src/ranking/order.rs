@@ -1,0 +1,131 @@
+//! The models in order on some tasks, and the set that could hold the best.
+
+use super::Model;
+use super::entrant::{Entrant, if_enough};
+use super::skill::{Answers, Skills};
+use super::tasks::{Tasks, UNANSWERED};
+use crate::base::monitor::checkpoint;
+use crate::base::names::listed;
+use crate::context::Context;
+use crate::hypothesis::LEVEL;
+use crate::repair::{Difference, rare_losses};
+use crate::{Design, Error, Result};
+
+pub(super) struct Contest<'c, 'a> {
+    pub(super) entrants: &'c [Entrant<'a>],
+    pub(super) tasks: &'c Tasks<'a>,
+    pub(super) score: &'c str,
+    pub(super) baseline: Option<usize>,
+    /// Whether no loss is negative.
+    pub(super) has_ratios: bool,
+}
+
+impl Contest<'_, '_> {
+    fn answers(&self, model: usize, chosen: &[usize], design: &Design) -> Answers {
+        let losses = &self.entrants[model].losses;
+        let loss = |k: usize| losses.get(self.tasks.rows[model][chosen[k]] as usize);
+        let each = |value: &dyn Fn(f64, f64) -> f64| {
+            (0..chosen.len()).map(|k| loss(k).map_or(0.0, |&loss| value(loss, design.weight(k)))).collect()
+        };
+        Answers {
+            weights: each(&|_, weight| weight),
+            losses: each(&|loss, weight| loss * weight),
+            answered: each(&|_, _| 1.0),
+        }
+    }
+
+    /// Two-sided, by the test that compares two models, on their common tasks. Nothing if those are too few.
+    fn p_value(
+        &self,
+        pair: [usize; 2],
+        chosen: &[usize],
+        design: &Design,
+        context: &Context<'_>,
+    ) -> Result<Option<f64>> {
+        checkpoint()?;
+        let is_common =
+            |&k: &usize| pair.iter().all(|&model| self.tasks.rows[model][chosen[k]] != UNANSWERED);
+        let common: Vec<usize> = (0..chosen.len()).filter(is_common).collect();
+        let design = if common.len() == chosen.len() { design.clone() } else { design.select(&common) };
+        let rows: [Vec<usize>; 2] =
+            pair.map(|model| common.iter().map(|&k| self.tasks.rows[model][chosen[k]] as usize).collect());
+        let entrants = pair.map(|model| &self.entrants[model]);
+        let losses: [Vec<f64>; 2] =
+            [0, 1].map(|k| rows[k].iter().map(|&row| entrants[k].losses[row]).collect());
+        let mut expected = 0.0;
+        if entrants.iter().any(|each| rare_losses::applies(&each.view.data))
+            && entrants[0].view.names == entrants[1].view.names
+        {
+            let [first, second] = [entrants[0].view.select(&rows[0])?, entrants[1].view.select(&rows[1])?];
+            let scoring = first.needed_scoring(self.score, &context.silent())?;
+            expected = rare_losses::variance(&first.data, &second.data, &scoring)?;
+        }
+        Ok(if_enough(Difference::expecting(&losses[0], &losses[1], &design, expected))?
+            .map(|paired| paired.p_value))
+    }
+
+    /// Each model that answers one of the `chosen` tasks, with its number, from the best.
+    pub(super) fn ranked(&self, chosen: &[usize], context: &Context<'_>) -> Result<Vec<(usize, Model)>> {
+        let design = self.tasks.design.select(chosen);
+        let answers: Vec<Answers> =
+            (0..self.entrants.len()).map(|model| self.answers(model, chosen, &design)).collect();
+        let unranked = |(model, own): (usize, &Answers)| {
+            let [n, total, weight] =
+                [&own.answered, &own.losses, &own.weights].map(|all| all.iter().sum::<f64>());
+            (n > 0.0).then(|| (model, Model::new(&self.entrants[model].name, n as usize, total / weight)))
+        };
+        let all = answers.iter().enumerate().filter_map(unranked);
+        let (mut finite, infinite): (Vec<_>, Vec<_>) = all.partition(|(_, model)| model.score.is_finite());
+        let bounded = "use a bounded score, such as brier or crps";
+        if finite.is_empty() {
+            return Err(Error::degenerate("every model has an infinite loss").with_hint(bounded));
+        }
+        if !infinite.is_empty() {
+            let names: Vec<&str> = infinite.iter().map(|(_, model)| model.name.as_str()).collect();
+            context.warn(format!(
+                "an infinite loss puts {} last, and out of the others' relative skill",
+                listed(&names)
+            ));
+        }
+        let baseline = self.baseline.map(|baseline| {
+            let lack = || Error::degenerate("the baseline has no finite score on these tasks");
+            finite.iter().position(|(model, _)| *model == baseline).ok_or_else(lack)
+        });
+        let skills =
+            Skills::new(finite.iter().map(|(model, _)| &answers[*model]).collect(), self.has_ratios)?;
+        for ((_, model), skill) in finite.iter_mut().zip(skills.all(baseline.transpose()?, &design)?) {
+            (model.relative_skill, model.interval) = skill;
+        }
+        // One of the best is beaten in any ordered pair only by chance, so those tests share the level.
+        let count = finite.len();
+        let level = LEVEL / (count * (count - 1)).max(1) as f64;
+        for a in 0..count {
+            let mut better: Vec<usize> = skills.rivals(a).filter(|&b| skills.gap(a, b) > 0.0).collect();
+            better.sort_by(|&b, &c| skills.gap(a, c).total_cmp(&skills.gap(a, b)));
+            for b in better {
+                let p_value = self.p_value([finite[a].0, finite[b].0], chosen, &design, context)?;
+                if p_value.is_some_and(|p_value| p_value / 2.0 <= level) {
+                    finite[a].1.beaten_by = Some(finite[b].1.name.clone());
+                    break;
+                }
+            }
+            finite[a].1.in_best_set = finite[a].1.beaten_by.is_none();
+        }
+        let lone: Vec<&str> = (0..count)
+            .filter(|&a| skills.rivals(a).count() == 1)
+            .map(|a| finite[a].1.name.as_str())
+            .collect();
+        if count > 1 && lone.len() == count {
+            return Err(Error::degenerate("no two models have a task in common"));
+        }
+        if count > 1 && !lone.is_empty() {
+            context.warn(format!(
+                "no other model answers a task of {}, so that place means nothing",
+                listed(&lone)
+            ));
+        }
+        finite
+            .sort_by(|a, b| a.1.relative_skill.total_cmp(&b.1.relative_skill).then(a.1.name.cmp(&b.1.name)));
+        Ok(finite.into_iter().chain(infinite).collect())
+    }
+}
