@@ -28,6 +28,8 @@ DATA = [
     ("entry", "ArrayLike", "For censored times: when each row came under observation"),
     ("id", "Any", "What to call the rows where a report names them"),
     ("by", "Any", "Each row's subgroup, or a data frame of them"),
+    ("model", "Any", "For a ranking of models one below the other: each row's"),
+    ("key", "Any", "For a ranking: what tells the tasks apart, or a data frame of that"),
     ("features", "Any", "A data frame to search for subgroups in which the model fails"),
     ("quantities", "Mapping[str, Callable[..., Any]]", "For samples: more to rank outcomes by, each f(y) or f(y, row)"),
     ("classes", "Any", "The names of the columns of class probabilities"),
@@ -66,6 +68,10 @@ def source() -> str:
     commands = {name.replace("-", "_"): tuple(takers) for name, *_, takers in table}
     commands["sample_weight"] = commands["sample_weights"]
     commands["quantities"] = ("report", "test", "monitor")
+    commands["key"] = commands["model"]
+    # A map reads those that it was fitted with.
+    commands["by"] += ("apply",)
+    commands["features"] += ("apply",)
     everyone = commands["family"]
     keywords = list(DATA)
     for name, kind, choices, help_text, _ in table:

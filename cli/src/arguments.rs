@@ -178,11 +178,13 @@ pub fn command() -> Command {
 For two models side by side, put --versus- before --family or any parameter that differs.",
     );
     let monitor = on_a_file(
-Job::Monitor,
+        Job::Monitor,
         "An alarm that stays valid however often you look",
         &[],
-        "Example:
-  calibrant monitor today.csv --family bernoulli --probs risk --target y --state state.json --out evidence.svg",
+        "Examples:
+  calibrant monitor today.csv --family bernoulli --probs risk --target y --state state.json --out evidence.svg
+  calibrant monitor log.csv --family bernoulli --probs risk --time day --by app --id case \\
+      --targets-file outcomes.csv --join case --target y --state state.json --html monitor.html",
     );
     let file = |name: &'static str, placeholder: &'static str, help: &'static str| {
         output(name, help).value_name(placeholder).value_parser(value_parser!(PathBuf))
@@ -219,7 +221,7 @@ Job::Monitor,
         .subcommand(recalibrate.arg(file("save", "MAP", "Write the map, as JSON")))
         .subcommand(apply.mut_arg("file", |file| file.index(2)).arg(map.help("What recalibrate saved")).arg(file("out", "NEW", "Write NEW.csv, .tsv, .jsonl, .json, .npz, .parquet or .arrow, with every other cell as it was").required(true)))
         .subcommand(compare.mut_arg("file", |file| file.num_args(1..).help("A table, a hub's folder, or one table for each model")).args(twinned().map(twin)).args(picture("Draw the calibration curves, as OUT.svg or OUT.png")).arg(file("html", "OUT", "Also write the ranking as one HTML page")))
-        .subcommand(monitor.arg(file("state", "STATE", "Go on from this file, if it is there, and write it anew")).args(picture("Draw the evidence, as OUT.svg or OUT.png")))
+        .subcommand(monitor.arg(file("state", "STATE", "Go on from this file, if it is there, and write it anew")).args(picture("Draw the evidence, as OUT.svg or OUT.png")).arg(file("html", "OUT", "Also write a page with the evidence and the error over time")))
         .subcommand(completions)
 }
 
@@ -267,5 +269,9 @@ pub fn options(command: &str, matches: &ArgMatches) -> calibrant::Result<Options
         }
     })?;
     job(command).map_or(Ok(()), |job| options.check(job))?;
+    // A prediction that has no outcome yet comes again, and its identifier then lets it in.
+    if job(command) == Some(Job::Monitor) && options.get("join").and(options.get("id")).is_some() {
+        return options.with("drop-missing", true);
+    }
     Ok(options)
 }

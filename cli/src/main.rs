@@ -164,6 +164,7 @@ fn execute(command: &str, matches: &ArgMatches, options: &Options) -> Result<Out
             let mut watch: Watch = earlier.transpose()?.unwrap_or_default();
             let answer = watch.update(&analysis, options)?;
             destination.iter().try_for_each(|to| draw(&answer.result.figure, to, matches))?;
+            page.iter().try_for_each(|to| to.write(answer.html().as_bytes()))?;
             Ok(Outcome {
                 state: (store.map(|to| stored::draft(&watch, &to)).transpose()?.flatten(), lock),
                 has_failed: answer.result.alarm.is_some(),

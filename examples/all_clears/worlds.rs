@@ -99,7 +99,7 @@ fn world(input: Input<'static>, options: &[(&str, &str)], gaps: &[f64]) -> Resul
 /// Neighbouring columns are off in opposite directions.
 fn events(rng: &mut Generator, n: usize, columns: usize, fault: &Fault) -> Result<World> {
     let logits = normals(rng, n * columns);
-    let sign = |k: usize| if k % columns % 2 == 0 { 1.0 } else { -1.0 };
+    let sign = |k: usize| if (k % columns).is_multiple_of(2) { 1.0 } else { -1.0 };
     let truth: Vec<f64> =
         logits.iter().enumerate().map(|(k, &x)| sigmoid(x + sign(k) * fault.at(x))).collect();
     let gaps: Vec<f64> = logits.iter().zip(&truth).map(|(&x, truth)| (sigmoid(x) - truth).abs()).collect();
@@ -201,7 +201,7 @@ fn counts(rng: &mut Generator, n: usize, fault: &Fault) -> Result<World> {
         let truth = Poisson::new(predicted * (fault.at(x) / predicted.sqrt().max(1.0)).exp())?;
         let count = truth.sample(rng);
         let gap = excess(Poisson::new(predicted)?.log_density(&count).exp(), truth.log_density(&count).exp());
-        columns.iter_mut().zip([predicted, count as f64, gap]).for_each(|(column, value)| column.push(value));
+        columns.iter_mut().zip([predicted, count, gap]).for_each(|(column, value)| column.push(value));
     }
     let [means, outcomes, gaps] = columns;
     world(
@@ -221,7 +221,7 @@ fn vectors(rng: &mut Generator, n: usize, fault: &Fault) -> Result<World> {
     let correlation = fault.size.tanh();
     for (row, errors) in errors.chunks_mut(dimension).enumerate() {
         means[row * dimension + wrong] = own[row];
-        if fault.aspect % 4 == 0 {
+        if fault.aspect.is_multiple_of(4) {
             let truth = Normal::new(correlation * errors[0], (1.0 - correlation * correlation).sqrt())?;
             errors[wrong] = truth.sample(rng);
             let [predicted, truth] = [standard(), truth].map(|law| law.log_density(&errors[wrong]).exp());

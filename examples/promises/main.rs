@@ -5,8 +5,11 @@
 
 mod worlds;
 
+use calibrant::analysis::{Analysis, Options};
 use calibrant::estimator::Estimate;
-use calibrant::{Generator, Result};
+use calibrant::family::{Bernoulli, Univariate};
+use calibrant::watch::Watch;
+use calibrant::{Dataset, Design, Generator, PredictiveDistribution, Result};
 use clap::Parser;
 use worlds::Kind::*;
 use worlds::Rows::*;
@@ -17,7 +20,7 @@ struct Arguments {
     /// Simulated data sets for each level; power and coverage take fewer
     #[arg(long, default_value_t = 1000)]
     runs: u64,
-    /// Any of designs, partial, classical, bounds, compare, search and watch [default: all]
+    /// Any of designs, partial, classical, bounds, compare, search, watch and traffic [default: all]
     tables: Vec<String>,
 }
 
@@ -111,6 +114,43 @@ fn bounds(runs: u64) -> Result<()> {
     Ok(())
 }
 
+/// The day of the alarm, from 1, if there is one. The log odds shift by 0.3 after `calm` days.
+fn alarm_day(rng: &mut Generator, each: usize, [calm, days]: [usize; 2], correlation: f64) -> Result<Option<usize>> {
+    let normal = calibrant::family::Normal::new(0.0, 1.0)?;
+    let expit = |odds: f64| 1.0 / (1.0 + (-odds).exp());
+    let mut watch = Watch::new();
+    for day in 0..days {
+        let shock = correlation.sqrt() * normal.sample(rng);
+        let shift = if day < calm { 0.0 } else { 0.3 };
+        let odds: Vec<f64> = (0..each).map(|_| 1.5 * normal.sample(rng)).collect();
+        let event = |odds: &f64| normal.cdf(shock + (1.0 - correlation).sqrt() * normal.sample(rng)) < expit(odds + shift);
+        let data = Dataset::from_results(odds.iter().map(|&odds| Bernoulli::new(expit(odds))), odds.iter().map(event))?;
+        let data = data.with_design(Design::new().times(vec![day as f64; each]))?;
+        if watch.update(&Analysis::from(&data), &Options::new())?.result.alarm.is_some() {
+            return Ok(Some(day + 1));
+        }
+    }
+    Ok(None)
+}
+
+fn traffic(runs: u64) -> Result<()> {
+    const CALM: usize = 30;
+    const DAYS: usize = 90;
+    println!("\n| Rows a day | False alarms | With daily shocks | Days to an alarm | With daily shocks |\n|--:|--:|--:|--:|--:|");
+    for each in [20, 100, 500, 2000, 10_000] {
+        let [calm, shaken, days, shaken_days] = means(runs.div_ceil(5), |rng| {
+            let mut all = [0.0; 4];
+            for (k, correlation) in [0.0, 0.01].into_iter().enumerate() {
+                all[k] = alarm_day(rng, each, [DAYS; 2], correlation)?.is_some().into();
+                all[2 + k] = alarm_day(rng, each, [CALM, usize::MAX], correlation)?.map_or(0.0, |day| day.saturating_sub(CALM) as f64);
+            }
+            Ok(all)
+        })?;
+        println!("| {each} | {calm:.3} | {shaken:.3} | {days:.1} | {shaken_days:.1} |");
+    }
+    Ok(())
+}
+
 fn main() -> Result<()> {
     let Arguments { runs, tables } = Arguments::parse();
     let is_wanted = |name: &str| tables.is_empty() || tables.iter().any(|table| table == name);
@@ -192,6 +232,9 @@ fn main() -> Result<()> {
                 .concat(),
             );
         }
+    }
+    if is_wanted("traffic") {
+        traffic(runs)?;
     }
     if is_wanted("watch") {
         head("False alarms | Alarms: shift 0.4 | Mean row | Alarms: spread 1.4 | Mean row");

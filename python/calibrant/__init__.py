@@ -12,6 +12,7 @@ True
 
 from . import _tabled
 from ._accumulator import Accumulator
+from ._compare import Comparison, Ranking, compare
 from ._core import VERSION, DegenerateError
 from ._families import (
     Bernoulli,
@@ -59,7 +60,7 @@ from ._messages import CalibrantWarning, SmallSampleWarning
 from ._options import Options
 from ._partial import IncidenceCurve, Quantiles, SurvivalCurve
 from ._records import Record, Table
-from ._repair import Comparison, Map, compare, recalibrate
+from ._repair import Map, recalibrate
 from ._results import Decomposition, Diagram, Estimate, Report, TestResult
 from ._scorer import scorer
 from ._tabled import *  # noqa: F403
@@ -95,6 +96,7 @@ __all__ = [
     "Poisson",
     "Quantiles",
     "Record",
+    "Ranking",
     "Report",
     "Sampler",
     "Sequences",

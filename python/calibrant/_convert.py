@@ -69,7 +69,13 @@ class Design:
     events: Matrix | None = None
     event_labels: list[str] | None = None
     entries: Matrix | None = None
-    long: tuple[Matrix, list[str]] | None = None
+    #: In the long layout: each row's level, sample or class, as numbers or else as labels.
+    long: Matrix | None = None
+    long_labels: list[str] | None = None
+    keys: list[str] | None = None
+    models: list[str] | None = None
+    #: The outcomes' classes from the lowest, if they are ordered.
+    order: list[str] | None = None
 
 
 @dataclass
@@ -260,6 +266,12 @@ def _design(columns: Mapping[str, Values], steps: object) -> Design:
             design.event_labels = _labels(name, values)
         elif name == "entry":
             design.entries = Matrix(values.numbers(name), None)
+        elif name == "model":
+            design.models = _labels(name, values, are_shown=True)
+        elif name == "long" and values.array.dtype.kind in "iuf":
+            design.long = Matrix(values.numbers("level"), None)
+        elif name == "long":
+            design.long_labels = _labels(name, values)
         elif name == "id":
             design.ids = _ids(values)
         elif name == "time":
@@ -271,9 +283,10 @@ def batch(
     predictions: Predictions, y: Outcomes, classes: Any, seed: int, given: Mapping[str, Any], steps: object
 ) -> Batch:
     """Convert predictions, outcomes and the ``given`` columns beside them, of which some may be None."""
-    given = {
-        name: value for name, value in {**given, **getattr(predictions, "_columns", {})}.items() if value is not None
-    }
+    own = getattr(predictions, "_columns", {})
+    if own and given.get("key") is not None:
+        raise TypeError("the predictions already have their key")
+    given = {name: value for name, value in {**given, **own}.items() if value is not None}
     tables = {name: columns_of(given.pop(name), unnamed) for name, unnamed in _TABLES.items() if name in given}
     columns = {name: read(value) for name, value in given.items()}
     everything = [*columns.items(), *((name, values) for name, table in tables.items() for _, values in table)]
@@ -289,10 +302,25 @@ def batch(
             converted.features.append((name, Matrix(values.numbers(name), None), []))
         else:
             converted.features.append((name, None, _labels("a feature", values, are_shown=True)))
-    if "long" in columns:
-        keys = zip(*(_labels("key", values) for _, values in tables["key"]), strict=True)
-        converted.design.long = (Matrix(columns["long"].numbers("level"), None), list(map(", ".join, keys)))
+    if "key" in tables:
+        converted.design.keys = _keys(tables["key"], converted.design.models)
+    converted.design.order = _order(y)
     return converted
+
+
+def _keys(table: list[tuple[str, Values]], models: list[str] | None) -> list[str]:
+    """Join the columns. That of the models is left out, since no two models would then share a task."""
+    parts = [_labels("key", values) for _, values in table]
+    parts = [labels for labels in parts if labels != models] or parts
+    quoted = [[repr(label) if "," in label else label for label in labels] for labels in parts]
+    return list(map(", ".join, zip(*quoted, strict=True)))
+
+
+def _order(y: Outcomes) -> list[str] | None:
+    """Return the classes of pandas' ordered categories, or of Polars' enumeration."""
+    kind = getattr(y, "dtype", None)
+    is_ordered = getattr(kind, "ordered", False) or type(kind).__name__ == "Enum"
+    return list(map(text, getattr(kind, "categories", ()))) if is_ordered else None
 
 
 def _spell(name: str, value: object) -> str:
@@ -314,7 +342,7 @@ def options(given: Mapping[str, object]) -> dict[str, str]:
 def split(given: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """Part the keywords that take a value for each row from the rest."""
     rest = dict(given)
-    names = ("by", "features", "id", "event", "entry", *DESIGN_COLUMNS)
+    names = ("by", "features", "id", "event", "entry", "model", "key", *DESIGN_COLUMNS)
     return {name: rest.pop(name, None) for name in names}, rest
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from types import MappingProxyType
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -63,6 +63,13 @@ class Categorical(Family):
         super().__init__(probs=probs, logits=logits, log_probs=log_probs, top_labels=top_labels)
         self._classes = classes
         self._dim = dim
+
+    @classmethod
+    def long(cls, probs: ArrayLike, label: Any, key: Any) -> Self:
+        """Take one class in each row, with its ``label``. ``key`` has the columns that a forecast's rows share."""
+        family = cls(probs)
+        family._columns = {"long": label, "key": key}
+        return family
 
 
 class Bernoulli(Family):
@@ -237,6 +244,13 @@ class Ensemble(Family):
         super().__init__(members=members, member_weights=member_weights)
         self._dim = member_dim
         self._distance = distance
+
+    @staticmethod
+    def long(members: ArrayLike, sample: Any, key: Any) -> "Ensemble":
+        """Take one member in each row, with its number. ``key`` has the columns that a forecast's rows share."""
+        family = Ensemble(members)
+        family._columns = {"long": sample, "key": key}
+        return family
 
 
 class Sequences(Family):

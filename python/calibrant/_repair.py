@@ -1,4 +1,4 @@
-"""Repairs, and comparisons of two models."""
+"""Repairs."""
 
 import json
 import math
@@ -14,11 +14,11 @@ from . import _axes, _convert, _core, _inputs, _scipy
 from ._convert import Outcomes, Predictions
 from ._families import Family
 from ._functions import _run
-from ._messages import warn, warn_of
-from ._options import ApplyOptions, CompareOptions, RecalibrateOptions
+from ._messages import warn
+from ._options import ApplyOptions, RecalibrateOptions
 from ._partial import SurvivalCurve
-from ._results import Diagram, _Result, _write_whole
-from ._values import Values, check_alignment, columns_of, read, text
+from ._results import _Result, _write_whole
+from ._values import columns_of, read, text
 
 
 class Map:
@@ -125,50 +125,3 @@ def recalibrate(
     """
     result = _Result(*_run("recalibrate", "", predictions, y, {**options, "method": method})[:2])
     return Map(json.dumps(result.to_dict()["map"]), result)
-
-
-class Comparison(_Result):
-    """Two models on the same rows. Each difference is the first model's number less the second's."""
-
-    @property
-    def difference(self) -> float:
-        """Of the mean scores: positive if the second model is the better."""
-        return float(self._fields["difference"])
-
-    @property
-    def standard_error(self) -> float:
-        """Of the difference. It allows for the design."""
-        return float(self._fields["standard_error"])
-
-    @property
-    def interval(self) -> tuple[float, float]:
-        """The difference's 95% interval."""
-        return self._fields["interval"]["low"], self._fields["interval"]["high"]
-
-    @property
-    def p_value(self) -> float:
-        """Two-sided, for the hypothesis that both models are equally good."""
-        return float(self._fields["p_value"])
-
-    @property
-    def figure(self) -> Diagram | None:
-        """Both calibration curves, if the family has any."""
-        figure = self._fields["figure"]
-        return None if figure is None else Diagram._from_json(json.dumps(figure))
-
-
-def compare(
-    first: Predictions, second: Predictions, y: Outcomes, score: str, **options: Unpack[CompareOptions]
-) -> Comparison:
-    """Say which of two models has the lower ``score`` on the same rows, and whether by calibration or resolution.
-
-    >>> compare([0.5] * 40, [0.25, 0.75] * 20, [0, 1] * 20, "brier").difference
-    0.1875
-    """
-    columns, rest = _convert.split(options)
-    first, second, y, columns = _inputs.computed(first, second, y, columns)
-    ours, theirs = (_convert.call(predictions, y, rest | columns) for predictions in (first, second))
-    check_alignment(Values(np.empty(0), None, call[0].rows.indexes[:1]) for call in (ours, theirs))
-    stored, words, _ = _core.compare(score.replace("_", "-"), [ours[0], theirs[0]], [ours[1], theirs[1]], ours[2])
-    warn_of(stored)
-    return Comparison(stored, words)

@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
 from html import escape
@@ -15,7 +16,7 @@ from ._records import Record, Table, wrapped
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_EXTENDED = {"value", "statistic", "calibration", "remainder", "low", "high"}
+_EXTENDED = {"value", "statistic", "calibration", "remainder", "low", "high", "score", "relative_skill"}
 
 
 def _with_infinities(fields: dict[str, Any]) -> dict[str, Any]:
@@ -64,6 +65,27 @@ class _Result:
 
     def __repr__(self) -> str:
         return self._text
+
+
+class _Page(_Result, ABC):
+    """A result that is a page too."""
+
+    @abstractmethod
+    def html(self) -> str:
+        """Return one self-contained page."""
+
+    def _forms(self) -> dict[str, Callable[[], str]]:
+        return {".html": self.html, ".json": lambda: self._stored, ".txt": lambda: self._text + "\n"}
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a ``.html``, ``.json`` or ``.txt`` file, or for a report ``.md``, whole or not at all."""
+        forms = self._forms()
+        _write_whole(path, forms[_suffix(path, *forms)]().encode())
+
+    def _repr_html_(self) -> str:
+        # A frame keeps the page's style apart from the notebook's.
+        style = "width: 100%; height: 44rem; border: 0; background: white"
+        return f'<iframe title="Calibrant" sandbox style="{style}" srcdoc="{escape(self.html())}"></iframe>'
 
 
 class Estimate(_Result):
@@ -289,17 +311,5 @@ class Report(_Verdict):
         """Return what the page says, for a pull request or a model card."""
         return _core.render_report(self._stored)[3]
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a ``.html``, ``.md``, ``.json`` or ``.txt`` file, whole or not at all."""
-        forms: dict[str, Callable[[], str]] = {
-            ".html": self.html,
-            ".md": lambda: self.markdown() + "\n",
-            ".json": lambda: self._stored,
-            ".txt": lambda: self._text + "\n",
-        }
-        _write_whole(path, forms[_suffix(path, *forms)]().encode())
-
-    def _repr_html_(self) -> str:
-        # A frame keeps the page's style apart from the notebook's.
-        style = "width: 100%; height: 44rem; border: 0; background: white"
-        return f'<iframe title="Calibration report" sandbox style="{style}" srcdoc="{escape(self.html())}"></iframe>'
+    def _forms(self) -> dict[str, Callable[[], str]]:
+        return super()._forms() | {".md": lambda: self.markdown() + "\n"}

@@ -11,10 +11,10 @@ from ._convert import Outcomes, Predictions
 from ._messages import warn_of
 from ._options import MonitorOptions
 from ._records import Record
-from ._results import Diagram, _Result, _write_whole
+from ._results import Diagram, _Page, _write_whole
 
 
-class Status(_Result):
+class Status(_Page):
     """What a ``Watch`` has seen so far."""
 
     @property
@@ -29,7 +29,7 @@ class Status(_Result):
 
     @property
     def alarm(self) -> Record | None:
-        """The fault's ``kind`` and ``text``, and about the row that it began at, ``since_row``."""
+        """The fault's ``kind``, ``text``, ``size`` and ``group``, and about the row that it began at, ``since_row``."""
         return self._fields.get("alarm")
 
     @property
@@ -41,6 +41,10 @@ class Status(_Result):
     def figure(self) -> Diagram:
         """The evidence over the rows."""
         return Diagram._from_json(json.dumps(self._fields["figure"]))
+
+    def html(self) -> str:
+        """Return one self-contained page, with the evidence and the error over time for each group."""
+        return _core.status_page(self._stored)
 
 
 class Watch:

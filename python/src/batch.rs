@@ -97,7 +97,11 @@ struct Design<'py> {
     events: Option<Matrix<'py>>,
     event_labels: Option<Vec<String>>,
     entries: Option<Matrix<'py>>,
-    long: Option<(Matrix<'py>, Vec<String>)>,
+    long: Option<Matrix<'py>>,
+    long_labels: Option<Vec<String>>,
+    keys: Option<Vec<String>>,
+    models: Option<Vec<String>>,
+    order: Option<Vec<String>>,
 }
 
 impl Design<'_> {
@@ -114,9 +118,13 @@ impl Design<'_> {
         if let Some(entries) = &self.entries {
             input = input.entry_times(entries.array()?);
         }
-        if let Some((levels, keys)) = &self.long {
-            input = input.long(levels.array()?, keys);
-        }
+        input = match (&self.long, &self.long_labels, &self.keys) {
+            (Some(levels), _, Some(keys)) => input.long(levels.array()?, keys),
+            (_, Some(labels), Some(keys)) => input.long_labels(labels, keys),
+            (.., keys) => keys.iter().fold(input, Input::keys),
+        };
+        input = self.models.iter().fold(input, Input::models);
+        input = self.order.iter().fold(input, Input::ordered);
         input = self.clusters.iter().fold(input, Input::clusters);
         input = self.event_labels.iter().fold(input, Input::event_labels);
         input = self.dates.iter().fold(input, Input::dates);

@@ -177,7 +177,7 @@ impl Accumulator {
 #[pymodule]
 mod _core {
     #[pymodule_export]
-    use super::repair::{apply, check_map, compare, watch};
+    use super::repair::{apply, check_map, compare, rank, ranking_page, status_page, watch};
     #[pymodule_export]
     use super::running::DegenerateError;
     #[pymodule_export]

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use calibrant::analysis::Analysis;
+use calibrant::analysis::{Analysis, Answer};
+use calibrant::ranking::Ranking;
 use calibrant::repair::{Map, Repaired};
-use calibrant::watch::Watch;
+use calibrant::watch::{Status, Watch};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
@@ -63,6 +64,33 @@ pub fn compare(
         let [first, second] = [0, 1].map(|k| Analysis::new(&inputs[k], &options[k]).map_err(refusal));
         outcome(&first?.compare(&second?, score, &options[0]).map_err(refusal)?)
     })
+}
+
+/// Each batch is one model of this name, unless it names its own.
+#[pyfunction]
+pub fn rank(
+    py: Python<'_>,
+    score: &str,
+    entries: Vec<(String, Batch<'_>, BTreeMap<String, String>)>,
+    threads: usize,
+) -> PyResult<Outcome> {
+    let read =
+        entries.iter().map(|(name, batch, options)| Ok((name.as_str(), batch.input()?, parse(options)?)));
+    let read: Vec<_> = read.collect::<PyResult<_>>()?;
+    let entries: Vec<_> = read.iter().map(|(name, input, options)| (*name, input, options)).collect();
+    watched(py, threads, || outcome(&Ranking::of(&entries, score).map_err(refusal)?))
+}
+
+/// The page of a stored ranking.
+#[pyfunction]
+pub fn ranking_page(json: &str) -> PyResult<String> {
+    Ok(serde_json::from_str::<Answer<Ranking>>(json).map_err(bad_json)?.html())
+}
+
+/// The page of a stored status.
+#[pyfunction]
+pub fn status_page(json: &str) -> PyResult<String> {
+    Ok(serde_json::from_str::<Answer<Status>>(json).map_err(bad_json)?.html())
 }
 
 /// The state after a batch, if there is one, and the status then.

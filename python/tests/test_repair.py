@@ -76,8 +76,6 @@ def test_a_keyword_that_a_function_cannot_honour_is_refused(rng):
     p, y, site = rng.random(100), rng.integers(2, size=100), np.arange(100) % 2
     repair = calibrant.recalibrate(p, y, "platt")
     for keyword, call in [
-        ("by", lambda: calibrant.recalibrate(p, y, "platt", by=site)),
-        ("features", lambda: calibrant.recalibrate(p, y, "platt", features={"site": site})),
         ("by", lambda: repair(p, by=site)),
         ("bins", lambda: repair(p, bins=5)),
         ("seed", lambda: repair(p, seed=1)),

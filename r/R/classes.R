@@ -75,7 +75,7 @@ with_classes <- function(model, y, given) {
   if (model$family == "bernoulli" && nlevels(y) == 2 && is.null(given[["positive"]])) {
     given$positive <- event_level(colnames(first), levels(y))
   }
-  if (model$family == "categorical" && !is.null(y)) {
+  if (model$family == "categorical" && !is.null(y) && is.null(given[["long"]])) {
     if (is.null(colnames(first)) && NCOL(first) == nlevels(y)) colnames(first) <- levels(y)
     if (counts_from_one(y, first, given)) given$first_label <- 1
   }

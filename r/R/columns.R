@@ -135,7 +135,9 @@ beside <- function(role, x) {
       list(column(role, role, labels = do.call(paste, c(parts, sep = ", "))))
     },
     time = list(time_column(x)),
+    long = ,
     event = list(if (is.factor(x) || is.character(x)) labelled(role, role, x) else numbers(role, role, x)),
+    model = ,
     cluster = ,
     id = list(labelled(role, role, x)),
     list(numbers(role, role, x))

@@ -65,8 +65,20 @@ predict.calibrant_map <- function(object, newdata, ...) {
   do.call(predictions, c(reply$fields$family, parameters, layout, kept))
 }
 
+# With three arguments, the first has all models: as a named list, or one below the other.
 compare <- function(first, second, y, score, ...) {
-  result(native("compare", score, lapply(list(first, second), as_model, y, list(...))), "comparison")
+  if (!missing(second) && !missing(y) && !missing(score)) {
+    return(result(native("compare", score, lapply(list(first, second), as_model, y, list(...))), "comparison"))
+  }
+  if (missing(score)) score <- y
+  if (!missing(second)) y <- second
+  is_listed <- is.list(first) && !is.object(first)
+  if (is_listed == !is.null(list(...)[["model"]]) || is_listed && is.null(names(first))) {
+    refuse("give two models, a named list of models, or one long table with `model` and `key`")
+  }
+  if (!is_listed) first <- list(models = first)
+  named <- function(name, x) c(as_model(x, y, list(...)), name = enc2utf8(name))
+  result(native("rank", score, unname(Map(named, names(first), first))), "ranking")
 }
 
 monitor <- function(predictions, y, state = NULL, ...) {

@@ -76,6 +76,7 @@ as_model <- function(x, y, given) {
   if (length(given) > 0 && (is.null(names(given)) || !all(nzchar(names(given))))) refuse("name each further argument")
   model <- as_predictions(x)
   given <- Filter(Negate(is.null), utils::modifyList(model$extras, plain(given)))
+  order <- if (is.ordered(y)) list(labelled("order", "order", levels(y)))
   y <- plain(y)
   if (inherits(y, "Surv")) {
     given <- with_follow_up(y, given)
@@ -101,7 +102,10 @@ as_model <- function(x, y, given) {
     cells <- labelled(role, role, as.vector(t(as.matrix(texts[[role]]))))
     columns <- c(columns, list(utils::modifyList(cells, list(axes = I(NCOL(texts[[role]]))))))
   }
-  roles <- c("sample_weights", "cluster", "time", "id", "by", "features", "event", "entry", "long", "key")
+  roles <- c("sample_weights", "cluster", "time", "id", "by", "features", "event", "entry", "long", "key", "model")
+  # No two models would share a task whose key names the model.
+  if (is.list(given[["key"]])) given$key <- Filter(function(part) !identical(part, given[["model"]]), given$key)
   for (role in intersect(roles, names(given))) columns <- c(columns, beside(role, given[[role]]))
-  list(family = model$family, columns = columns, options = spelled(settled$given[!names(settled$given) %in% roles]))
+  options <- spelled(settled$given[!names(settled$given) %in% roles])
+  list(family = model$family, columns = c(columns, order), options = options)
 }

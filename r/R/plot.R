@@ -90,9 +90,10 @@ draw_simplex <- function(figure) {
 
 plot.calibrant_result <- function(x, which = 1, ...) {
   figures <- switch(class(x)[1],
+    calibrant_ranking = ,
     calibrant_report = x$figures,
     calibrant_diagram = list(as_r(parse_json(attr(x, "more")))),
-    Filter(Negate(is.null), list(x[["figure"]]))
+    Filter(Negate(is.null), list(x[["figure"]], x[["error_figure"]]))
   )
   if (!all(which %in% seq_along(figures))) refuse(paste("this result has", length(figures), "diagrams"))
   for (figure in figures[which]) {

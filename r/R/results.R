@@ -2,7 +2,7 @@
 
 as_r <- function(x, name = "") {
   if (!is.list(x)) {
-    is_extended <- name %in% c("value", "statistic", "calibration", "remainder", "low", "high")
+    is_extended <- name %in% c("value", "statistic", "calibration", "remainder", "low", "high", "score", "relative_skill")
     if (is_extended && is.character(x)) return(as.numeric(x))
     return(if (name %in% c("index", "element")) x + 1L else x)
   }
@@ -41,6 +41,7 @@ records <- function(x, what) {
   switch(class(x)[1],
     calibrant_report = c(x$errors, x$scores, x$measures),
     calibrant_map = x$parameters,
+    calibrant_ranking = x$models,
     calibrant_diagram = x$bins,
     if (is.null(x[["groups"]])) list(own) else x$groups
   )
@@ -68,9 +69,13 @@ to_json <- function(x) attr(x, "json")
 # The file is written beside its place and then moved there, so it is whole or absent.
 save_result <- function(x, path) {
   is_page <- grepl("\\.(html?|md)$", path, ignore.case = TRUE)
-  if (is_page && !inherits(x, "calibrant_report")) refuse("only a report can be saved as a page")
-  text <- attr(x, if (inherits(x, c("calibrant_map", "calibrant_monitor"))) "more" else "json")
-  if (is_page) text <- native(if (grepl("md$", tolower(path))) "markdown" else "page", stored = text)$more
+  kind <- sub("calibrant_", "", class(x)[1], fixed = TRUE)
+  form <- if (grepl("md$", tolower(path))) "markdown" else "page"
+  if (is_page && !kind %in% c("report", if (form == "page") c("ranking", "monitor"))) {
+    refuse("only a report can be saved as a page or as Markdown, and a ranking or a monitor as a page")
+  }
+  text <- attr(x, if (kind %in% c("map", "monitor") && !is_page) "more" else "json")
+  if (is_page) text <- native(form, kind, stored = text)$more
   draft <- tempfile(".calibrant", dirname(path))
   on.exit(unlink(draft))
   writeBin(charToRaw(enc2utf8(text)), draft)

@@ -1,8 +1,11 @@
 \name{compare}
 \alias{compare}
-\title{Compare Two Models}
+\title{Compare or Rank Models}
 \description{
 Says which of two models scores better on the same rows, and whether by calibration or by resolution.
+
+With three arguments, \code{compare(models, y, score)} ranks any number of models. They are a named list, or the predictions
+of a long data frame, with each row's \code{model} and the \code{key} that tells the tasks apart.
 }
 \usage{
 compare(first, second, y, score, ...)
@@ -17,6 +20,7 @@ compare(first, second, y, score, ...)
 }
 \value{
 A \link[=results]{result}, with \code{difference} (the first less the second), \code{interval} and \code{p_value}.
+A ranking has \code{models}, which \code{as.data.frame} gives as a table.
 }
 \examples{
 set.seed(1)
@@ -24,4 +28,6 @@ odds <- rnorm(400)
 y <- rbinom(400, 1, plogis(odds))
 risk <- plogis(2 * odds)
 plot(print(compare(risk, plogis(odds), y, "brier")))
+long <- data.frame(model = rep(c("bold", "true"), each = 400), patient = 1:400, risk = c(risk, plogis(odds)), y = y)
+as.data.frame(with(long, compare(risk, y, "brier", model = model, key = patient)))
 }

@@ -3,6 +3,7 @@
 \title{Watch a Model}
 \description{
 Takes rows in the order of time. A calibrated model ever raises the alarm at most 5\% of the time, however often one looks.
+With \code{time}, \code{cluster} or \code{sample_weights} that level is approximate. \code{by} watches each group too.
 }
 \usage{
 monitor(predictions, y, state = NULL, ...)

@@ -76,7 +76,6 @@ spread <- recalibrate(wide, amounts, "pit")
 same(predict(spread, long)$parameters$quantiles, c(predict(spread, wide)$parameters$quantiles))
 wis <- function(given, y) estimate(predict(spread, given), y, "wis")$value
 same(wis(long, rep(amounts, 2)), wis(wide, amounts))
-refused(recalibrate(wide, amounts, by = rep(1:2, 100)), "`by`")
 refused(predict(spread, wide, by = rep(1:2, 100)), "`by`")
 refused(brier(c(0.2, 0.6), 0:1, by = 1:2), "`by`")
 refused(test(c(0.2, 0.6), 0:1, tolerance = 0.1), "tolerance")

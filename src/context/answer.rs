@@ -15,6 +15,7 @@ use crate::score::Decomposition;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Answer<T> {
+    #[serde(default)]
     format_version: FormatVersion,
     /// The result.
     #[serde(flatten)]
@@ -23,8 +24,10 @@ pub struct Answer<T> {
     #[serde(default = "Vec::new", skip_serializing_if = "Vec::is_empty")]
     pub groups: Vec<Group<T>>,
     /// How the input was read, and the defaults that were taken.
+    #[serde(default)]
     pub assumptions: Vec<String>,
     /// What may not be as the user meant it. `Display` leaves these out.
+    #[serde(default)]
     pub warnings: Vec<String>,
     /// Those of the warnings that find no fault with the input, but say that its rows are too few for this method.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

@@ -190,6 +190,18 @@ impl Design {
         self.times.as_deref().filter(|_| !self.is_counted[1])
     }
 
+    /// A hash of each row's cluster, which is the same in every batch, unless the clusters are only positions within this one.
+    pub(crate) fn cluster_marks(&self) -> Option<(&[u64], bool)> {
+        self.clusters.as_deref().map(|all| (all, self.is_counted[0]))
+    }
+
+    /// On the user's scale, without the last digits, which depend on the other rows.
+    pub(crate) fn given_weight(&self, row: usize) -> f64 {
+        const LOST_BITS: u32 = 24;
+        let weight = self.all_weights().map_or(1.0, |all| all[row] * self.scale);
+        f64::from_bits((weight.to_bits() + (1 << (LOST_BITS - 1))) >> LOST_BITS << LOST_BITS)
+    }
+
     pub(crate) fn all_weights(&self) -> Option<&[f64]> {
         self.weights.as_deref()
     }

@@ -135,13 +135,16 @@ pub(crate) fn part(place: f64, parts: usize) -> usize {
     ((place * parts as f64) as usize).min(parts - 1)
 }
 
+/// Visits each event of a row, with its slots.
+type SlottedEvents<'e> = &'e (dyn Fn(usize, &mut dyn FnMut(Entry, [usize; 2])) + Sync);
+
 /// As [`learn`], where each event has a fine and a coarse slot, of so many in all, and each prediction a place on two axes,
 /// such as its location and its spread. The finer the parts of an axis, the fewer slots they can afford.
 pub(crate) fn learn_along(
     design: &Design,
     axes: [&[f64]; 2],
     slots: [usize; 2],
-    events: &(dyn Fn(usize, &mut dyn FnMut(Entry, [usize; 2])) + Sync),
+    events: SlottedEvents<'_>,
     seed: u64,
 ) -> Result<Vec<Learned>> {
     const FINE: usize = 0;

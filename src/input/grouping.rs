@@ -145,7 +145,12 @@ pub(crate) fn subgroups(
     Ok(all)
 }
 
-const MISSING: &str = "(missing)";
+pub(crate) const MISSING: &str = "(missing)";
+
+/// Whether these labels become ranges of numbers.
+pub(crate) fn is_cut(labels: &[&str]) -> bool {
+    cut(labels, None).is_some()
+}
 
 /// Each label's number and the edges of their ranges, if all are numbers and too many to be levels.
 fn cut(labels: &[&str], count: Option<usize>) -> Option<(Vec<f64>, Vec<f64>)> {

@@ -41,6 +41,7 @@ pub(crate) use subject::Subject;
 pub(crate) use sums::Sums;
 pub(crate) use table::{read, shortcut};
 use test::{Describe, Test};
+pub(crate) use traits::Progress;
 use traits::{Contents, Named, Reported, Surprise, Tested, Worded};
 pub use traits::{Coverage, Unseen};
 pub(crate) use traits::{Kind, Remedy, Summary};

@@ -123,6 +123,22 @@ pub(crate) trait Worded {
 pub(crate) trait Watched {
     /// What a monitor bets on. Only the probability of one event has a `tolerance` other than 0.
     fn bets(&self, tolerance: f64, context: &Context<'_>) -> Result<Bets<'_>>;
+
+    /// For outcomes that take until a horizon to be known.
+    fn progress(&self, _context: &Context<'_>) -> Result<Option<Vec<Progress>>> {
+        Ok(None)
+    }
+}
+
+/// How far a row has come toward its horizon.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Progress {
+    /// Up to it, so its horizon has passed.
+    Followed,
+    /// Its outcome came sooner.
+    Ended,
+    /// It was lost, or is still being followed.
+    Open,
 }
 
 pub(crate) enum Remedy {

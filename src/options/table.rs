@@ -133,9 +133,7 @@ pub const DIAGRAMS: &[(&str, &str)] = &[
 const ALL: &[Command] = Command::ALL;
 /// Those that have outcomes.
 const SCORING: &[Command] = &[Report, Estimate, Test, Diagram, Recalibrate, Compare, Monitor, Accumulate];
-/// A monitor's bets need rows that count alike, and that depend on each other only through time.
-const DESIGNED: &[Command] = &[Report, Estimate, Test, Diagram, Recalibrate, Compare, Accumulate];
-const CENSORED: &[Command] = &[Report, Estimate, Test, Diagram, Recalibrate, Compare];
+const CENSORED: &[Command] = &[Report, Estimate, Test, Diagram, Recalibrate, Compare, Monitor];
 const GROUPED: &[Command] = &[Report, Estimate, Diagram, Recalibrate, Compare];
 const KERNEL: &[Command] = &[Report, Estimate, Test, Accumulate];
 /// A repair and a comparison each show the report's first error.
@@ -153,10 +151,10 @@ table! {
         encoding: Option<String> = "encoding" "NAME", ALL, "Of text files, such as windows-1252 [default: UTF-8]";
         missing: Vec<String> = "missing" "CODE", ALL, "One more spelling of a missing value, such as -999";
         conditions: Vec<String> = "where" "TEST", ALL, "Keep only the rows where COL=VALUE; also !=, < and >; can be repeated";
-        by: Option<Columns> = "by" "COLS", GROUPED, "Also look at the subgroups that these columns make; for recalibrate, give each a map";
+        by: Option<Columns> = "by" "COLS", &[Report, Estimate, Diagram, Recalibrate, Compare, Monitor], "Also look at the subgroups that these columns make; for recalibrate, give each a map";
         features: Option<Columns> = "features" "COLS", &[Report, Recalibrate], "Search these columns, alone and in pairs, for subgroups in which the model fails";
-        sample_weights: Option<Columns> = "sample-weights" "COL", DESIGNED, "How many cases each row stands for, on any scale; a row of weight 0 is left out";
-        cluster: Option<Columns> = "cluster" "COL", DESIGNED, "Rows with one label in this column may depend on each other";
+        sample_weights: Option<Columns> = "sample-weights" "COL", SCORING, "How many cases each row stands for, on any scale; a row of weight 0 is left out";
+        cluster: Option<Columns> = "cluster" "COL", SCORING, "Rows with one label in this column may depend on each other";
         time: Option<Columns> = "time" "COL", SCORING, "When each forecast was made: numbers, or dates such as 2024-03-01, in any order";
         top_labels: Option<Columns> = "top-labels" "COLS", &[Report, Estimate, Test, Diagram, Monitor, Accumulate],
             "Each row's own likeliest labels, one for each probability; the rest is one more class";
@@ -202,7 +200,7 @@ table! {
         redraw_all: Tracked<bool> = "redraw-all" "", &[Report, Test, Recalibrate],
             "Keep to the exact test and hold all rows, also where large data would be summed in one pass";
         horizon: Tracked<Option<f64>> = "horizon" "H", CENSORED, "For censored times: the time at which to judge the risks";
-        censoring: Tracked<Option<CensoringName>> = "censoring" "NAME", CENSORED,
+        censoring: Tracked<Option<CensoringName>> = "censoring" "NAME", &[Report, Estimate, Test, Diagram, Recalibrate, Compare],
             "What the chance of being censored may depend on; marginal is one Kaplan–Meier curve [default: prediction]";
     }
 

@@ -18,6 +18,7 @@ mod panel;
 mod ranking;
 mod reliability;
 mod simplex;
+mod watch;
 
 use kuva::backend::{raster::RasterBackend, svg::SvgBackend};
 use kuva::render::render::Scene;

@@ -93,7 +93,7 @@ pub struct Model {
     /// the exponential of a difference stands for each ratio.
     #[serde(with = "extended")]
     pub relative_skill: f64,
-    /// Its 95% interval, under the design.
+    /// Its 95% interval under the design, unless under ten tasks or clusters make most of the score.
     pub interval: Option<Span>,
     /// The set holds all models of the lowest expected loss at least 95% of the time.
     pub in_best_set: bool,

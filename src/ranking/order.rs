@@ -4,6 +4,7 @@ use super::Model;
 use super::entrant::{Entrant, if_enough};
 use super::skill::{Answers, Skills};
 use super::tasks::{Tasks, UNANSWERED};
+use crate::base::flag::flag;
 use crate::base::monitor::checkpoint;
 use crate::base::names::listed;
 use crate::context::Context;
@@ -18,6 +19,24 @@ pub(super) struct Contest<'c, 'a> {
     pub(super) baseline: Option<usize>,
     /// Whether no loss is negative.
     pub(super) has_ratios: bool,
+}
+
+/// A ratio's standard error needs the loss to be spread over so many tasks or clusters. One that holds most of it sets the ratio
+/// itself, and leaves no residual.
+const FEWEST_CARRIERS: f64 = 10.0;
+
+/// Their effective number, and the number of all.
+fn carriers(answers: &[&Answers], design: &Design) -> [f64; 2] {
+    let n = answers[0].losses.len();
+    let clusters = design.layout().clusters.as_ref();
+    let mut totals = vec![0.0; clusters.map_or(n, |all| all.count)];
+    for own in answers {
+        let whole: f64 = own.losses.iter().map(|loss| loss.abs()).sum();
+        for (task, loss) in own.losses.iter().enumerate() {
+            totals[clusters.map_or(task, |all| all.of[task] as usize)] += loss.abs() / whole.max(f64::MIN_POSITIVE);
+        }
+    }
+    [totals.iter().sum::<f64>().powi(2) / totals.iter().map(|total| total * total).sum::<f64>(), totals.len() as f64]
 }
 
 impl Contest<'_, '_> {
@@ -91,10 +110,19 @@ impl Contest<'_, '_> {
             let lack = || Error::degenerate("the baseline has no finite score on these tasks");
             finite.iter().position(|(model, _)| *model == baseline).ok_or_else(lack)
         });
-        let skills =
-            Skills::new(finite.iter().map(|(model, _)| &answers[*model]).collect(), self.has_ratios)?;
-        for ((_, model), skill) in finite.iter_mut().zip(skills.all(baseline.transpose()?, &design)?) {
-            (model.relative_skill, model.interval) = skill;
+        let sides: Vec<&Answers> = finite.iter().map(|(model, _)| &answers[*model]).collect();
+        let [effective, units] = carriers(&sides, &design);
+        if effective < FEWEST_CARRIERS.min(units / 2.0) {
+            context.warn(format!(
+                "in effect only {effective:.0} of the {units} {} make the score, so models can hardly be told apart; for amounts, {} evens that out",
+                if design.layout().clusters.is_some() { "clusters" } else { "tasks" },
+                flag("transform").set("log1p")
+            ));
+        }
+        let skills = Skills::new(sides, self.has_ratios)?;
+        for ((_, model), (skill, interval)) in finite.iter_mut().zip(skills.all(baseline.transpose()?, &design)?) {
+            model.relative_skill = skill;
+            model.interval = interval.filter(|_| effective >= FEWEST_CARRIERS);
         }
         // One of the best is beaten in any ordered pair only by chance, so those tests share the level.
         let count = finite.len();

@@ -35,7 +35,8 @@ fn columns(models: &[Model], cells: impl Fn(&Model) -> Vec<(String, String)>) ->
         [head.clone()].into_iter().chain(rows.iter().map(|row| cell(row).unwrap_or_default())).collect()
     };
     let names = ["model".into()].into_iter().chain(models.iter().map(|model| model.name.clone())).collect();
-    [names].into_iter().chain(heads.into_iter().map(column)).collect()
+    let is_filled = |column: &Vec<String>| column[1..].iter().any(|cell| !cell.is_empty());
+    [names].into_iter().chain(heads.into_iter().map(column).filter(is_filled)).collect()
 }
 
 impl Ranking {

@@ -47,7 +47,7 @@ pub struct Map {
     /// For the method `stepwise`: the maps that follow each other, each on its own rows.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub steps: Vec<Step>,
-    /// The rows that it was fitted to. A map of version 0.1.0 does not know them.
+    /// The rows that it was fitted to. A stored map can lack them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fitted_on: Option<Scope>,
 }

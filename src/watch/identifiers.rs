@@ -38,7 +38,9 @@ fn mark(batch: &Analysis<'_>, row: usize) -> Result<u64> {
         Error::input("the identifier is missing").at_row(row).with_hint(hint)
     })?;
     let rows = batch.view.data.rows();
-    let values = digest(digest(0, &rows.prediction(row)), &rows.outcome(row));
+    // A censored time grows as the row is followed.
+    let outcome = if batch.view.has_outcomes() { &rows.outcome(row)[..] } else { &[] };
+    let values = digest(digest(0, &rows.prediction(row)), outcome);
     Ok(key(digest_of_text(&id)) | values & VALUES)
 }
 

@@ -16,6 +16,8 @@ use crate::{Error, Result};
 
 const CLASSES: &str = "list of classes";
 const COLUMNS: &str = "source of ";
+/// These decide how the level is shared, so a state that is silent on one had none.
+const DESIGN: [&str; 4] = ["by", "cluster", "sample-weights", "event"];
 const ID: &str = "id";
 
 /// Each setting in words. The first batch that has one fixes it, so older states gain those that they lack.
@@ -94,6 +96,12 @@ impl Settings {
             ("tolerance", tolerance.map(|value| value.to_string())),
             ("levels", levels.map(|levels| format!("{} levels", levels.len()))),
             ("steps-ahead", Some(design.steps().to_string())),
+            ("by", batch.groups.as_ref().map(|(name, _)| name.clone())),
+            ("cluster", design.cluster_marks().map(|_| "a column".into())),
+            ("sample-weights", design.all_weights().map(|_| "a column".into())),
+            ("event", view.marks.as_ref().map(|_| "a column".into())),
+            ("cause", context.options.input.cause.clone()),
+            ("horizon", context.options.method.horizon.peek().map(|time| time.to_string())),
             ("time", design.given_times().map(|_| "a column".into())),
         ];
         let mut all: BTreeMap<String, String> =
@@ -117,6 +125,9 @@ impl Settings {
 
     /// Takes a batch's settings, unless one differs. Columns without names may be anyone's.
     pub(super) fn join(&mut self, batch: Self) -> Result<()> {
+        if !self.is_empty() {
+            DESIGN.into_iter().for_each(|name| _ = self.0.entry(name.into()).or_insert("none".into()));
+        }
         for (name, earlier) in &self.0 {
             let now = batch.0.get(name).map_or("none", String::as_str);
             if now == earlier || name.starts_with(COLUMNS) && !batch.0.contains_key(name) {

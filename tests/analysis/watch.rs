@@ -76,7 +76,7 @@ fn repeated_or_unlike_batches_are_refused_and_change_nothing() -> Result<()> {
         (Analysis::from(&same), "this batch was already fed"),
         ((&longer).into(), "first 100 rows"),
         ((&counts).into(), "family was normal"),
-        ((&clustered).into(), "clusters"),
+        ((&clustered).into(), "cluster was none"),
     ];
     for (batch, cause) in cases {
         assert!(
@@ -115,7 +115,10 @@ fn a_stored_state_goes_on() -> Result<()> {
     let mut watch: Watch = serde_json::from_str(include_str!("../fixtures/watch-v1.json")).unwrap();
     let input = calibrant::io::read_bytes(crate::PENGUINS.as_bytes(), &options("target=species"))?;
     let same = Analysis::new(&input, &options(""))?;
-    assert_eq!(watch.status().alarm, Watch::new().update(&same, &options(""))?.result.alarm);
+    let told = |status: Status| {
+        (status.evidence, status.alarm.map(|own| (own.row, own.since_row, own.kind, own.text)))
+    };
+    assert_eq!(told(watch.status()), told(Watch::new().update(&same, &options(""))?.result));
     assert!(watch.update(&same, &options("")).unwrap_err().to_string().contains("already fed"));
     let next = "Adelie,Chinstrap,Gentoo,species\n0.2,0.3,0.5,Gentoo";
     assert_eq!(feed_text(&mut watch, next, "target=species")?.result.n, 101);

@@ -23,7 +23,7 @@ fn each_hazard(
     predictions: Predictions<'_>,
     seen: FollowUp<'_>,
     ends: &[f64],
-    visit: &mut dyn FnMut(f64, &Weighing, &[f64]) -> Result<()>,
+    visit: &mut impl FnMut(f64, &Weighing, &[f64]) -> Result<()>,
 ) -> Result<()> {
     let ranking = Ranking::new(&predictions.risks(ends[ends.len() - 1])?);
     let mut before = (0.0, vec![0.0; seen.len()]);

@@ -11,6 +11,7 @@
 //!
 //! The last two allow for censoring through `weighing`. All three fill the `Ledger` that the test reads.
 
+mod bets;
 mod cells;
 mod codes;
 mod curve;

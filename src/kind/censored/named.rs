@@ -15,11 +15,8 @@ use crate::diagram::figure::{Diagram, Figure};
 use crate::estimator::{Estimate, ObservedOverExpected};
 use crate::family::Univariate;
 use crate::hypothesis::TestResult;
-use crate::kind::bets::Bets;
-use crate::kind::traits::Watched;
 use crate::method::Scoring;
 use crate::numeric::special::chi_squared_survival;
-use crate::view::Marks;
 use crate::{Error, Result, limits};
 
 /// The rows that each bin of a χ² should expect.
@@ -207,11 +204,5 @@ impl Named for Censored<'_, '_> {
             (Some(name), _) => name == "reliability",
         };
         Ok(self.errors(context)?.into_iter().map(|(_, figure)| figure).find(is_wanted))
-    }
-}
-
-impl Watched for Censored<'_, '_> {
-    fn bets(&self, _: f64, _: &Context<'_>) -> Result<Bets<'_>> {
-        Err(self.censoring.limits().refuse("a monitor"))
     }
 }

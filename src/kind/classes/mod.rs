@@ -1,6 +1,6 @@
 //! Classes.
 
-mod bets;
+pub(super) mod bets;
 mod cells;
 mod faults;
 mod learned;

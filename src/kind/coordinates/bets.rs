@@ -5,8 +5,9 @@ use crate::ability::{Pits, Rows};
 use crate::base::error::Result;
 use crate::base::random::{Generator, Purpose};
 use crate::context::Context;
-use crate::kind::bets::{Bets, MOVED, WATCHED, by_move, moved};
+use crate::kind::bets::{Bets, GAUGED, MOVED, Reading, WATCHED, by_move, moved, of_line, read_line};
 use crate::kind::traits::Watched;
+
 /// With the outcome they make 64 ranks, which show the moves nearly as well as a distribution function.
 const DRAWS: usize = 63;
 
@@ -31,14 +32,17 @@ impl Watched for Coordinates<'_, '_> {
         }
         let lines = (0..dimension.min(WATCHED)).map(|k| view.coordinate(k)).collect::<Result<Vec<_>>>()?;
         let place = |k: usize| if dimension > 1 { format!(" of coordinate {k}") } else { String::new() };
-        let all = (0..lines.len()).flat_map(|k| by_move(&place(k))).collect();
+        let all = (0..lines.len()).flat_map(|k| by_move(&place(k), k)).collect();
+        let gauges = (0..lines.len()).flat_map(|k| of_line(&place(k))).collect();
         let seed = context.seed;
-        let ratios = move |row: usize, before: u64, out: &mut [f64]| {
-            let mut each = out.chunks_mut(MOVED).zip(&lines).enumerate();
-            each.try_for_each(|(k, (out, line))| {
-                pit(line.data.rows(), (row, k), (seed, before)).map(|ends| moved(ends, out))
-            })
+        let ratios = move |row: usize, before: u64, out: &mut [f64], readings: &mut [Reading]| {
+            for (k, (out, readings)) in out.chunks_mut(MOVED).zip(readings.chunks_mut(GAUGED)).enumerate() {
+                let ends = pit(lines[k].data.rows(), (row, k), (seed, before))?;
+                moved(ends, out);
+                read_line(ends, readings);
+            }
+            Ok(())
         };
-        Ok(Bets::new(all, Box::new(ratios)))
+        Ok(Bets::new(all, gauges, Box::new(ratios)))
     }
 }

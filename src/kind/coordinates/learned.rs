@@ -84,8 +84,10 @@ impl<'r> Pools<'r> {
     }
 }
 
+type Pair = (usize, usize);
+
 /// Some pairs, and the rows that did not choose them.
-fn chosen<'a>(view: &View<'a>, seed: u64) -> Result<(Vec<(usize, usize)>, Option<View<'a>>)> {
+fn chosen<'a>(view: &View<'a>, seed: u64) -> Result<(Vec<Pair>, Option<View<'a>>)> {
     let n = view.data.len();
     let half = view.data.design().half(n, seed, 0);
     let others: Vec<usize> = (0..n).filter(|row| half.binary_search(row).is_err()).collect();

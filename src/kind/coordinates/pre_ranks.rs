@@ -23,7 +23,7 @@ pub(super) fn figure(view: &View<'_>, finding: &Finding, context: &Context<'_>) 
         null.joint.as_ref().map_or_else(|| super::null::pairs(null.dimension), |joint| joint.pairs.clone());
     let form =
         FORMS.into_iter().zip(MEASURES).find(|&(_, measure)| is_named(measure)).zip(null.joint.as_ref());
-    let (weights, words): (Vec<((usize, usize), f64)>, String) = match form {
+    let (weights, words): (Vec<_>, String) = match form {
         Some(((form, _), joint)) => {
             (all.into_iter().zip(joint.weights(form).iter().copied()).collect(), form.in_words().into())
         }

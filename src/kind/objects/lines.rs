@@ -1,6 +1,6 @@
 //! By one pre-rank, the rows are ensembles of numbers. Errors, pictures and the search are those of such ensembles.
 
-use super::super::bets::{Bets, MOVED, by_move, moved};
+use super::super::bets::{Bets, GAUGED, MOVED, Reading, by_move, moved, of_line, read_line};
 use super::super::{Kind, Subject, coordinates};
 use super::pre_ranks::{PreRank, PreRanks};
 use crate::ability::Pits;
@@ -47,9 +47,9 @@ impl PreRanks {
             PreRank::Landmark(..) => "rank error by a landmark".into(),
             _ => format!("rank error by {name}"),
         };
-        let renamed = |text: &str| text.replacen("rank histogram error", &label, 1);
-        error.name = renamed(&error.name);
-        error.label = error.label.as_deref().map(renamed);
+        for text in error.label.iter_mut().chain([&mut error.name]) {
+            *text = text.replacen("rank histogram error", &label, 1);
+        }
         Ok(error)
     }
 
@@ -81,8 +81,10 @@ impl PreRanks {
 
     pub(super) fn bets(&self) -> Result<Bets<'static>> {
         let mut all = Vec::new();
-        for pre_rank in &self.all {
-            for mut bet in by_move(&format!(" of the {}", pre_rank.name())) {
+        let mut gauges = Vec::new();
+        for (line, pre_rank) in self.all.iter().enumerate() {
+            gauges.extend(of_line(&format!("'s {}", pre_rank.name())));
+            for mut bet in by_move(&format!(" of the {}", pre_rank.name()), line) {
                 (bet.kind, bet.words) = match (pre_rank, bet.kind) {
                     (PreRank::Energy, FindingKind::BiasedDown) => {
                         (FindingKind::TooNarrow, "the members are too alike, or miss their outcome".into())
@@ -99,10 +101,13 @@ impl PreRanks {
             }
         }
         let pits: Vec<Pits> = (0..self.all.len()).map(|k| self.pits(k)).collect::<Result<_>>()?;
-        let ratios = move |row: usize, _: u64, out: &mut [f64]| {
-            out.chunks_mut(MOVED).zip(&pits).for_each(|(out, pits)| moved(pits.observed()[row], out));
+        let ratios = move |row: usize, _: u64, out: &mut [f64], readings: &mut [Reading]| {
+            for ((out, readings), pits) in out.chunks_mut(MOVED).zip(readings.chunks_mut(GAUGED)).zip(&pits) {
+                moved(pits.observed()[row], out);
+                read_line(pits.observed()[row], readings);
+            }
             Ok(())
         };
-        Ok(Bets::new(all, Box::new(ratios)))
+        Ok(Bets::new(all, gauges, Box::new(ratios)))
     }
 }

@@ -1,6 +1,6 @@
 //! The user's own quantities, beside whatever kind the rows have. Each of the two gets half of the level.
 
-use super::super::bets::Bets;
+use super::super::bets::{Bet, Bets, Reading};
 use super::super::traits::Watched;
 use super::super::{
     Contents, Kind, Named, Remedy, Reported, Summary, Surprise, Tested, Unseen, Worded, errors,
@@ -167,10 +167,17 @@ impl Watched for Both<'_> {
         let base = self.base.bets(tolerance, context)?;
         let own = self.pre_ranks()?.bets()?;
         let count = base.all.len();
-        let ratios = move |row: usize, before: u64, out: &mut [f64]| {
-            (base.ratios)(row, before, &mut out[..count])?;
-            (own.ratios)(row, before, &mut out[count..])
+        let gauged = base.gauges.len();
+        let ratios = move |row: usize, before: u64, out: &mut [f64], readings: &mut [Reading]| {
+            (base.ratios)(row, before, &mut out[..count], &mut readings[..gauged])?;
+            (own.ratios)(row, before, &mut out[count..], &mut readings[gauged..])
         };
-        Ok(Bets::new(base.all.into_iter().chain(own.all).collect(), Box::new(ratios)))
+        let later =
+            own.all.into_iter().map(|bet| Bet { gauge: bet.gauge.map(|gauge| gauged + gauge), ..bet });
+        Ok(Bets::new(
+            base.all.into_iter().chain(later).collect(),
+            [base.gauges, own.gauges].concat(),
+            Box::new(ratios),
+        ))
     }
 }

@@ -5,9 +5,12 @@ use std::error::Error;
 use std::fmt::Display;
 
 use calibrant::Report;
-use calibrant::analysis::{Analysis, Array, Command, FAMILIES, Input, OPTIONS, OptionInfo, Options, Section};
+use calibrant::analysis::{
+    Analysis, Answer, Array, Command, FAMILIES, Input, OPTIONS, OptionInfo, Options, Section,
+};
+use calibrant::ranking::Ranking;
 use calibrant::repair::Map;
-use calibrant::watch::Watch;
+use calibrant::watch::{Status, Watch};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -26,6 +29,8 @@ struct Column {
 
 #[derive(Deserialize)]
 struct Model {
+    #[serde(default)]
+    name: String,
     family: String,
     columns: Vec<Column>,
     options: BTreeMap<String, String>,
@@ -91,7 +96,10 @@ impl Model {
                 ("cluster", None) => input.clusters(labels),
                 ("id", None) => input.ids(labels),
                 ("by", None) => input.and_by(name, labels),
-                ("key", None) => input,
+                ("long", None) => input.long_labels(labels, keys.into_iter().flat_map(|keys| &keys.labels)),
+                ("key", None) => input.keys(labels),
+                ("model", None) => input.models(labels),
+                ("order", None) => input.ordered(labels),
                 _ => return Err(format!("{name} must be numbers").into()),
             };
         }
@@ -133,7 +141,14 @@ pub fn answer(request: &str, arrays: &[Vec<f64>]) -> Result<Reply, Failure> {
     let text = stored.as_deref().unwrap_or_default();
     let Some((input, options)) = inputs.first() else {
         return Ok(match command.as_str() {
-            "page" => Reply { more: serde_json::from_str::<Report>(text)?.html(), ..Reply::default() },
+            "page" => {
+                let page = match name.as_str() {
+                    "ranking" => serde_json::from_str::<Answer<Ranking>>(text)?.html(),
+                    "monitor" => serde_json::from_str::<Answer<Status>>(text)?.html(),
+                    _ => serde_json::from_str::<Report>(text)?.html(),
+                };
+                Reply { more: page, ..Reply::default() }
+            }
             "markdown" => Reply { more: serde_json::from_str::<Report>(text)?.markdown() + "\n", ..Reply::default() },
             "map" => Reply {
                 json: serde_json::to_string(&serde_json::from_str::<Map>(text)?)?,
@@ -154,6 +169,10 @@ pub fn answer(request: &str, arrays: &[Vec<f64>]) -> Result<Reply, Failure> {
     }
     match command.as_str() {
         "report" => return reply(&input.report(options)?),
+        "rank" => {
+            let entries = models.iter().zip(&inputs).map(|(model, (input, own))| (model.name.as_str(), input, own));
+            return reply(&Ranking::of(&entries.collect::<Vec<_>>(), &name)?);
+        }
         "estimate" => return reply(&input.estimate(&name, options)?),
         _ => {}
     }
