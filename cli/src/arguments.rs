@@ -269,9 +269,5 @@ pub fn options(command: &str, matches: &ArgMatches) -> calibrant::Result<Options
         }
     })?;
     job(command).map_or(Ok(()), |job| options.check(job))?;
-    // A prediction that has no outcome yet comes again, and its identifier then lets it in.
-    if job(command) == Some(Job::Monitor) && options.get("join").and(options.get("id")).is_some() {
-        return options.with("drop-missing", true);
-    }
     Ok(options)
 }

@@ -143,6 +143,23 @@ fn execute(command: &str, matches: &ArgMatches, options: &Options) -> Result<Out
     if command == "compare" {
         return compare::run(name, &files, [destination, page], matches, options);
     }
+    if command == "monitor" {
+        let input = calibrant::io::read_arrived(file, options)?;
+        let lock = store.as_ref().map(stored::lock).transpose()?.flatten();
+        let earlier = stored.filter(|path| path.exists()).map(|path| stored::load(path, "a monitor's state"));
+        let mut watch: Watch = earlier.transpose()?.unwrap_or_default();
+        let answer = match &input {
+            Some(input) => watch.update(&Analysis::new(input, options)?, options)?,
+            None => watch.idle(),
+        };
+        destination.iter().try_for_each(|to| draw(&answer.result.figure, to, matches))?;
+        page.iter().try_for_each(|to| to.write(answer.html().as_bytes()))?;
+        return Ok(Outcome {
+            state: (store.map(|to| stored::draft(&watch, &to)).transpose()?.flatten(), lock),
+            has_failed: answer.result.alarm.is_some(),
+            ..Outcome::new(&answer, &answer.warnings, None, matches)?
+        });
+    }
     let input = calibrant::io::read_for(file, name, options)?;
     if command == "estimate" {
         let answer = input.estimate(name, options)?;
@@ -156,20 +173,6 @@ fn execute(command: &str, matches: &ArgMatches, options: &Options) -> Result<Out
                 .iter()
                 .try_for_each(|to| stored::draft(&answer.result.map, to)?.map_or(Ok(()), Draft::commit))?;
             Outcome::new(&answer, &answer.warnings, None, matches)
-        }
-        "monitor" => {
-            let lock = store.as_ref().map(stored::lock).transpose()?.flatten();
-            let earlier =
-                stored.filter(|path| path.exists()).map(|path| stored::load(path, "a monitor's state"));
-            let mut watch: Watch = earlier.transpose()?.unwrap_or_default();
-            let answer = watch.update(&analysis, options)?;
-            destination.iter().try_for_each(|to| draw(&answer.result.figure, to, matches))?;
-            page.iter().try_for_each(|to| to.write(answer.html().as_bytes()))?;
-            Ok(Outcome {
-                state: (store.map(|to| stored::draft(&watch, &to)).transpose()?.flatten(), lock),
-                has_failed: answer.result.alarm.is_some(),
-                ..Outcome::new(&answer, &answer.warnings, None, matches)?
-            })
         }
         "test" => {
             let answer = analysis.test(name, options)?;

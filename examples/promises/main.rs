@@ -115,7 +115,12 @@ fn bounds(runs: u64) -> Result<()> {
 }
 
 /// The day of the alarm, from 1, if there is one. The log odds shift by 0.3 after `calm` days.
-fn alarm_day(rng: &mut Generator, each: usize, [calm, days]: [usize; 2], correlation: f64) -> Result<Option<usize>> {
+fn alarm_day(
+    rng: &mut Generator,
+    each: usize,
+    [calm, days]: [usize; 2],
+    correlation: f64,
+) -> Result<Option<usize>> {
     let normal = calibrant::family::Normal::new(0.0, 1.0)?;
     let expit = |odds: f64| 1.0 / (1.0 + (-odds).exp());
     let mut watch = Watch::new();
@@ -123,8 +128,13 @@ fn alarm_day(rng: &mut Generator, each: usize, [calm, days]: [usize; 2], correla
         let shock = correlation.sqrt() * normal.sample(rng);
         let shift = if day < calm { 0.0 } else { 0.3 };
         let odds: Vec<f64> = (0..each).map(|_| 1.5 * normal.sample(rng)).collect();
-        let event = |odds: &f64| normal.cdf(shock + (1.0 - correlation).sqrt() * normal.sample(rng)) < expit(odds + shift);
-        let data = Dataset::from_results(odds.iter().map(|&odds| Bernoulli::new(expit(odds))), odds.iter().map(event))?;
+        let event = |odds: &f64| {
+            normal.cdf(shock + (1.0 - correlation).sqrt() * normal.sample(rng)) < expit(odds + shift)
+        };
+        let data = Dataset::from_results(
+            odds.iter().map(|&odds| Bernoulli::new(expit(odds))),
+            odds.iter().map(event),
+        )?;
         let data = data.with_design(Design::new().times(vec![day as f64; each]))?;
         if watch.update(&Analysis::from(&data), &Options::new())?.result.alarm.is_some() {
             return Ok(Some(day + 1));
@@ -136,13 +146,16 @@ fn alarm_day(rng: &mut Generator, each: usize, [calm, days]: [usize; 2], correla
 fn traffic(runs: u64) -> Result<()> {
     const CALM: usize = 30;
     const DAYS: usize = 90;
-    println!("\n| Rows a day | False alarms | With daily shocks | Days to an alarm | With daily shocks |\n|--:|--:|--:|--:|--:|");
+    println!(
+        "\n| Rows a day | False alarms | With daily shocks | Days to an alarm | With daily shocks |\n|--:|--:|--:|--:|--:|"
+    );
     for each in [20, 100, 500, 2000, 10_000] {
         let [calm, shaken, days, shaken_days] = means(runs.div_ceil(5), |rng| {
             let mut all = [0.0; 4];
             for (k, correlation) in [0.0, 0.01].into_iter().enumerate() {
                 all[k] = alarm_day(rng, each, [DAYS; 2], correlation)?.is_some().into();
-                all[2 + k] = alarm_day(rng, each, [CALM, usize::MAX], correlation)?.map_or(0.0, |day| day.saturating_sub(CALM) as f64);
+                all[2 + k] = alarm_day(rng, each, [CALM, usize::MAX], correlation)?
+                    .map_or(0.0, |day| day.saturating_sub(CALM) as f64);
             }
             Ok(all)
         })?;

@@ -44,8 +44,8 @@ class Categorical(Family):
     Labels are matched with ``classes``, or else with a data frame's columns, or else are positions.
     Images and sequences have one axis more than their outcomes: the last, or the one after the rows.
     In an array of xarray's, ``dim`` names that axis; by default it is the one that the outcomes lack.
-    Rows may be lists of different lengths. With ``top_labels``, each row has only its own likeliest labels, one for each
-    probability, and the rest is one more class. ``log_probs`` are not normalised again, as ``logits`` are.
+    Rows may be lists of different lengths. With ``top_labels``, each row has only its own likeliest labels, one for
+    each probability, and the rest is one more class. ``log_probs`` are not normalised again, as ``logits`` are.
     """
 
     _name = "categorical"

@@ -19,7 +19,8 @@ def _listed(name: str, values: Any) -> list[Any]:
     if isinstance(values, str | bytes | Mapping | set | frozenset) or not isinstance(values, Iterable):
         raise TypeError(f"{name} must be a list, not {type(values).__name__}")
     if hasattr(values, "columns"):
-        return [list(row) for row in (values.to_numpy(dtype=object) if hasattr(values, "iloc") else values.rows())]
+        table: Any = values
+        return [list(row) for row in (table.to_numpy(dtype=object) if hasattr(table, "iloc") else table.rows())]
     return list(values.to_pylist() if hasattr(values, "to_pylist") else values)
 
 
@@ -49,7 +50,7 @@ def _with_row(function: Callable[..., Any]) -> Callable[[Any, int], Any]:
         return lambda item, _: function(item)
     positional = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
     needed = sum(each.kind in positional and each.default is each.empty for each in parameters)
-    return function if needed == 2 else lambda item, _: function(item)  # noqa: PLR2004
+    return function if needed == 2 else lambda item, _: function(item)
 
 
 def quantities(

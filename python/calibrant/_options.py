@@ -1,6 +1,6 @@
 """The keywords of all functions. ``write_options.py`` writes this file from the library's table."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
 from numpy.typing import ArrayLike
@@ -15,15 +15,6 @@ class _SampleWeights(TypedDict, total=False):
     """The same, as scikit-learn spells it."""
     cluster: Any
     """Rows with one label may depend on each other."""
-    binning: Literal["uniform", "equal-mass", "equal-events", "median-variance", "isotonic"] | None
-    """How predictions are put into bins [default: uniform]."""
-    bins: int | None
-    """Bins per coordinate [default: 10]; for median-variance, the most bins in all."""
-    closed: Literal["right", "left"] | None
-    """Which edge belongs to a bin [default: right]."""
-
-
-class _Time(TypedDict, total=False):
     time: Any
     """When each forecast was made: numbers or dates."""
     steps_ahead: int | None
@@ -39,6 +30,12 @@ class _Time(TypedDict, total=False):
 class _Event(TypedDict, total=False):
     event: ArrayLike | None
     """The outcomes are times: true if the event came then, false if the row was censored."""
+    entry: ArrayLike | None
+    """For censored times: when each row came under observation."""
+    cause: int | str | None
+    """For competing risks: the event code whose cumulative incidence is predicted."""
+    censored: int | str | None
+    """The event code that means censoring [default: 0]."""
     horizon: float | None
     """For censored times: the time at which to judge the risks."""
 
@@ -58,25 +55,39 @@ class _Id(TypedDict, total=False):
     """For images and sequences: where the classes are after the rows' axis, if the shapes leave it open."""
     drop_missing: bool | None
     """Leave out rows with a missing value, and say how many."""
+    skip_missing_classes: bool | None
+    """For categorical: each row's classes are those that it has a number for."""
     skip_missing_members: bool | None
-    """For ensemble: each row's members are those that it has."""
+    """For ensemble and sequences: each row's members are those that it has."""
     levels: ArrayLike | None
-    """For quantiles: the level of each column. For the pinball loss of other families: its levels [default: 0.05
-    to 0.95]."""
+    """For quantiles: the level of each column, or those to take of the long layout. For the pinball loss of other
+    families: its levels [default: 0.05 to 0.95]."""
     times: ArrayLike | None
-    """For survival-curve: the time of each column."""
+    """For survival-curve and incidence-curve: the time of each column."""
 
 
 class _By(TypedDict, total=False):
     by: Any
     """Each row's subgroup, or a data frame of them."""
-    by_bins: int | None
-    """Cut each numeric column of the subgroups into N ranges [default: 4, if it has many values]."""
+
+
+class _Model(TypedDict, total=False):
+    model: Any
+    """For a ranking of models one below the other: each row's."""
+    key: Any
+    """For a ranking: what tells the tasks apart, or a data frame of that."""
+    baseline: Any
+    """In a ranking: the model whose relative skill is 1."""
 
 
 class _Features(TypedDict, total=False):
     features: Any
     """A data frame to search for subgroups in which the model fails."""
+
+
+class _Quantities(TypedDict, total=False):
+    quantities: Mapping[str, Callable[..., Any]] | None
+    """For samples: more to rank outcomes by, each f(y) or f(y, row)."""
 
 
 class _Locations(TypedDict, total=False):
@@ -88,8 +99,18 @@ class _Locations(TypedDict, total=False):
     """How many test locations to sample, if none are given [default: up to 10]."""
 
 
+class _ByBins(TypedDict, total=False):
+    by_bins: int | None
+    """Cut each numeric column of the subgroups into N ranges [default: 4, if it has many values]."""
+
+
+class _Transform(TypedDict, total=False):
+    transform: Literal["log1p", "log", "sqrt"] | None
+    """For quantiles and ensembles: score predictions and outcomes on this scale."""
+
+
 class _Lens(TypedDict, total=False):
-    lens: str | Sequence[str] | None
+    lens: str | Sequence[str] | Callable[[Any, Any], Any] | None
     """confidence, top-K, class:NAME, classwise, groups:A+B,C, threshold:X, interval:A,B, quantile:TAU, pit,
     cells:N, partition:X,Y, coordinate:K or projection:V,W; join several with |."""
 
@@ -110,9 +131,18 @@ class _RedrawAll(TypedDict, total=False):
     """Keep to the exact test and hold all rows, also where large data would be summed in one pass."""
 
 
+class _Censoring(TypedDict, total=False):
+    censoring: Literal["prediction", "marginal"] | None
+    """What the chance of being censored may depend on; marginal is one Kaplan–Meier curve [default:
+    prediction]."""
+    min_size: int | None
+    """For median-variance: the fewest rows in a bin [default: 10]."""
+
+
 class _Interval(TypedDict, total=False):
     interval: float | None
-    """For coverage: the level of the central interval, such as 0.8."""
+    """For coverage: the level of the central interval, such as 0.8. For set-coverage: that of the set [default:
+    0.9]."""
     score: Literal["brier", "log", "spherical"] | None
     """For decomposition [default: brier]."""
 
@@ -120,7 +150,7 @@ class _Interval(TypedDict, total=False):
 class _Estimator(TypedDict, total=False):
     estimator: Literal["skce", "ucme", "ece", "mce", "total-variation", "wasserstein", "rms-ece",
         "debiased-ece", "smooth-ece", "ks", "kuiper", "ici", "brier", "log-loss", "spherical", "crps",
-        "energy", "pinball", "wis", "rps", "fair-crps", "fair-brier"] | None
+        "energy", "pinball", "wis", "integrated-brier", "rps", "fair-crps", "fair-brier"] | None
     """For the consistency test [default: ece for classes, else skce]."""
     resample_predictions: bool | None
     """For the consistency test: the published variant, whose level fails with sparse bins."""
@@ -137,6 +167,11 @@ class _Kind(TypedDict, total=False):
 class _FitOnly(TypedDict, total=False):
     fit_only: bool | None
     """With a method: skip the check on held-out rows."""
+
+
+class _Prior(TypedDict, total=False):
+    prior: ArrayLike | None
+    """Each class's share where the model is used, if not as where the map was fitted; for one event, its rate."""
 
 
 class _Kernel(TypedDict, total=False):
@@ -166,9 +201,13 @@ class _AllowSlow(TypedDict, total=False):
     """Run even a job that is expected to take more than an hour."""
 
 
-class _MinSize(TypedDict, total=False):
-    min_size: int | None
-    """For median-variance: the fewest rows in a bin [default: 10]."""
+class _Binning(TypedDict, total=False):
+    binning: Literal["uniform", "equal-mass", "equal-events", "median-variance", "isotonic"] | None
+    """How predictions are put into bins [default: uniform]."""
+    bins: int | None
+    """Bins per coordinate [default: 10]; for median-variance, the most bins in all."""
+    closed: Literal["right", "left"] | None
+    """Which edge belongs to a bin [default: right]."""
 
 
 class _Distance(TypedDict, total=False):
@@ -177,47 +216,49 @@ class _Distance(TypedDict, total=False):
     """Between a bin's frequencies and its mean prediction [default: total-variation]."""
 
 
-class ReportOptions(_SampleWeights, _Time, _Event, _Id, _By, _Features, _Lens, _Tolerance, _Draws, _RedrawAll,
-    _Kernel, _AllowSlow, _MinSize, _Distance, total=False):
+class ReportOptions(_SampleWeights, _Event, _Id, _By, _Features, _Quantities, _ByBins, _Transform, _Lens,
+    _Tolerance, _Draws, _RedrawAll, _Censoring, _Kernel, _AllowSlow, _Binning, _Distance, total=False):
     """The keywords of ``report``."""
 
 
-class EstimateOptions(_SampleWeights, _Time, _Event, _Id, _By, _Locations, _Lens, _Draws, _Interval, _Kernel,
-    _AllowSlow, _MinSize, _Distance, total=False):
+class EstimateOptions(_SampleWeights, _Event, _Id, _By, _Locations, _ByBins, _Transform, _Lens, _Draws,
+    _Censoring, _Interval, _Kernel, _AllowSlow, _Binning, _Distance, total=False):
     """The keywords of ``estimate``."""
 
 
-class TestOptions(_SampleWeights, _Time, _Event, _Id, _Locations, _Lens, _Draws, _RedrawAll, _Estimator,
-    _Kernel, _AllowSlow, _MinSize, _Distance, total=False):
+class TestOptions(_SampleWeights, _Event, _Id, _Quantities, _Locations, _Lens, _Draws, _RedrawAll, _Censoring,
+    _Estimator, _Kernel, _AllowSlow, _Binning, _Distance, total=False):
     """The keywords of ``test``."""
 
 
-class DiagramOptions(_SampleWeights, _Time, _Event, _Id, _By, _Lens, _Kind, _MinSize, total=False):
+class DiagramOptions(_SampleWeights, _Event, _Id, _By, _ByBins, _Transform, _Lens, _Censoring, _Kind,
+    _Binning, total=False):
     """The keywords of ``diagram``."""
 
 
-class RecalibrateOptions(_SampleWeights, _Time, _Id, _Draws, _RedrawAll, _FitOnly, _MinSize, _Distance,
-    total=False):
+class RecalibrateOptions(_SampleWeights, _Event, _Id, _By, _Features, _ByBins, _Draws, _RedrawAll, _Censoring,
+    _FitOnly, _Binning, _Distance, total=False):
     """The keywords of ``recalibrate``."""
 
 
-class ApplyOptions(_Id, total=False):
+class ApplyOptions(_Id, _By, _Features, _Prior, total=False):
     """The keywords of ``apply``."""
 
 
-class CompareOptions(_SampleWeights, _Time, _Event, _Id, _Lens, _MinSize, _Distance, total=False):
+class CompareOptions(_SampleWeights, _Event, _Id, _By, _Model, _ByBins, _Transform, _Lens, _Draws, _Censoring,
+    _Binning, _Distance, total=False):
     """The keywords of ``compare``."""
 
 
-class MonitorOptions(_Time, _Id, _Lens, _Tolerance, total=False):
+class MonitorOptions(_SampleWeights, _Event, _Id, _By, _Quantities, _Lens, _Tolerance, total=False):
     """The keywords of ``monitor``."""
 
 
-class AccumulateOptions(_SampleWeights, _Time, _Id, _Lens, _Kernel, _Distance, total=False):
+class AccumulateOptions(_SampleWeights, _Id, _Lens, _Kernel, _Binning, _Distance, total=False):
     """The keywords of ``accumulate``."""
 
 
-class Options(_SampleWeights, _Time, _Event, _Id, _By, _Features, _Locations, _Lens, _Tolerance, _Draws,
-    _RedrawAll, _Interval, _Estimator, _Kind, _FitOnly, _Kernel, _AllowSlow, _MinSize, _Distance,
-    total=False):
+class Options(_SampleWeights, _Event, _Id, _By, _Model, _Features, _Quantities, _Locations, _ByBins,
+    _Transform, _Lens, _Tolerance, _Draws, _RedrawAll, _Censoring, _Interval, _Estimator, _Kind, _FitOnly,
+    _Prior, _Kernel, _AllowSlow, _Binning, _Distance, total=False):
     """All keywords. None means the default."""

@@ -72,7 +72,7 @@ class IncidenceCurve(Family):
 
 def _holds_events(y: Any) -> bool:
     """Whether it has scikit-survival's fields: the event, or the code of its cause, and then the time."""
-    fields = getattr(getattr(y, "dtype", None), "names", None) or ()
+    fields = list(getattr(getattr(y, "dtype", None), "names", None) or ())
     if len(fields) != 2:
         return False
     first, second = (y[name].dtype.kind for name in fields)

@@ -236,7 +236,7 @@ class TestResult(_Verdict):
         return None if self._null is None else Diagram._from_json(self._null)
 
 
-class Report(_Verdict):
+class Report(_Verdict, _Page):
     """The verdict, the size of the errors, and where they lie. Notebooks show it as a page."""
 
     @classmethod

@@ -1,6 +1,7 @@
 """A scikit-learn classifier that repairs another's probabilities."""
 
 import warnings
+from collections.abc import Sequence
 from numbers import Integral
 from typing import Any, Self
 
@@ -54,12 +55,35 @@ class RecalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
     ``method`` is as for ``calibrant.recalibrate``, and None lets cross-validation choose. ``cv`` is as in
     scikit-learn, and its splits may overlap or leave rows out. A ``FrozenEstimator`` needs none. The map, with its
     proof, is in ``map_``. Where it cannot be fitted, a warning says why, and the probabilities stay as they are.
+
+    ``by`` and ``features`` list columns of ``X``, by name or position, along which the map may differ. ``prior`` has
+    each class's share where the model is used.
     """
 
-    def __init__(self, estimator: Any = None, *, method: str | None = "temperature", cv: Any = 5) -> None:
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        method: str | None = "temperature",
+        cv: Any = 5,
+        by: Sequence[str | int] | None = None,
+        features: Sequence[str | int] | None = None,
+        prior: Sequence[float] | None = None,
+    ) -> None:
         self.estimator = estimator
         self.method = method
         self.cv = cv
+        self.by = by
+        self.features = features
+        self.prior = prior
+
+    def _columns(self, X: Any) -> dict[str, Any]:
+        listed = {"by": self.by, "features": self.features}
+        return {
+            option: {str(key): np.asarray(_safe_indexing(X, key, axis=1)) for key in keys}
+            for option, keys in listed.items()
+            if keys
+        }
 
     def _base(self) -> Any:
         return LogisticRegression() if self.estimator is None else self.estimator
@@ -97,10 +121,10 @@ class RecalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         order = np.argsort(np.concatenate(rows), kind="stable")
         return np.concatenate(rows)[order], np.concatenate(outputs)[order]
 
-    def _map(self, predictions: Categorical, y: Any, weights: Any, clusters: Any) -> Map:
+    def _map(self, predictions: Categorical, y: Any, weights: Any, clusters: Any, columns: Any) -> Map:
         options: dict[str, Any] = {"first_label": 0, "sample_weight": weights}
         try:
-            return recalibrate(predictions, y, self.method, cluster=clusters, **options)
+            return recalibrate(predictions, y, self.method, cluster=clusters, **options, **columns)
         except DegenerateError as error:
             _warn(f"the probabilities stay as they are: {error}")
             return recalibrate(predictions, y, "none", **options)
@@ -121,13 +145,16 @@ class RecalibratedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator)
         # A row that was held out several times is still one observation.
         clusters = groups[rows] if groups is not None else rows if np.any(np.diff(rows) == 0) else None
         weights = None if weights is None else weights[rows]
-        self.map_ = self._map(self._predictions(outputs), labels[rows], weights, clusters)
+        columns = self._columns(_safe_indexing(X, rows)) if self.by or self.features else {}
+        self.map_ = self._map(self._predictions(outputs), labels[rows], weights, clusters, columns)
         return self
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Return the repaired probabilities."""
         check_is_fitted(self)
-        repaired = self.map_(self._predictions(_outputs(self.estimator_, X, self.classes_)))
+        columns = self._columns(X) if self.map_.method == "stepwise" else {}
+        predictions = self._predictions(_outputs(self.estimator_, X, self.classes_))
+        repaired = self.map_(predictions, prior=self.prior, **columns)
         return np.asarray(repaired.parameters["probs"])
 
     def predict(self, X: Any) -> NDArray[Any]:

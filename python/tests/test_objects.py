@@ -1,9 +1,10 @@
 """Any objects, sequences, quantities, and functions as lenses."""
 
-import calibrant
 import numpy as np
 import pandas as pd
 import pytest
+
+import calibrant
 
 
 def differing(a, b):

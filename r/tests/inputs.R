@@ -91,3 +91,32 @@ same(crps(weighted, c(0.5, 4)), crps(predictions("ensemble", members = rbind(c(0
 # Sequences: from kitten it is 3 to sitting and 1 to mitten, and those are 3 apart.
 words <- predictions("sequences", members = rbind(c("sitting", "mitten"), c("a", "a")))
 same(estimate(words, c("kitten", "b"), "energy")$value, (2 - 3 / 4 + 1) / 2)
+
+# Models as a list, and one below the other.
+set.seed(2)
+odds <- rnorm(300)
+happened <- rbinom(300, 1, plogis(odds))
+listed <- as.data.frame(compare(list(bold = plogis(3 * odds), true = plogis(odds)), happened, "brier"))
+long <- data.frame(model = rep(c("bold", "true"), each = 300), case = 1:300, p = plogis(c(3 * odds, odds)), y = happened)
+ranking <- with(long, compare(p, y, "brier", model = model, key = long[c("model", "case")]))
+same(as.data.frame(ranking), listed)
+same(listed$name, c("true", "bold"))
+same(listed$score[1], mean((plogis(odds) - happened)^2))
+page <- tempfile(fileext = ".html")
+save_result(ranking, page)
+stopifnot(any(grepl("true is the best", readLines(page, warn = FALSE))))
+save_result(monitor(plogis(odds), happened, by = rep(1:2, 150)), page)
+stopifnot(any(grepl("Calibration monitor", readLines(page, warn = FALSE))))
+
+# Classes one to a row, and ordered outcomes.
+classes <- predictions("categorical", probs = as.vector(t(probs)), long = rep(c("a", "b", "c"), 3), key = rep(1:3, each = 3))
+same(log_loss(classes, rep(c("b", "b", "c"), each = 3)), expected)
+named <- structure(probs, dimnames = list(NULL, c("a", "b", "c")))
+refused(estimate(named, ordered(c("b", "b", "c"), c("b", "a", "c")), "rps"), "ordered as b, a, c")
+
+# A map for each group, and a prior.
+site <- data.frame(site = rep(c("north", "south"), 1000))
+happened <- rbinom(2000, 1, c(0.2, 0.7))
+grouped <- recalibrate(runif(2000, 0.4, 0.5), happened, by = site)
+stopifnot(abs(predict(grouped, c(0.45, 0.45), by = site[1:2, , drop = FALSE]) - c(0.2, 0.7)) < 0.06)
+same(predict(recalibrate(runif(2000), happened, "none"), mean(happened), prior = 0.1), 0.1)

@@ -138,11 +138,13 @@ impl<'a> Bare<'a> {
         let context = Context::new(&self.options).after(&[], &self.given.warnings);
         let context = if self.is_batch { context.for_batch() } else { context };
         Analysis::check_options(&self.input, &self.options)?;
+        let mut spent: Vec<&str> = self.options.idle().collect();
         let (view, origin) = build(&self.input, Part::Bare, &self.options, &context)?;
+        spent.retain(|&name| self.options.idle().all(|idle| idle != name));
         let [_, mut warnings] = context.told();
         warnings.extend(context.of_all.iter().flat_map(|of_all| of_all.take()));
         let assumptions = self.given.assumptions.clone();
-        Ok(Analysis { origin, assumptions, warnings, ..Analysis::showing(view) })
+        Ok(Analysis { origin, spent, assumptions, warnings, ..Analysis::showing(view) })
     }
 
     /// The input's rows that [`laid_out`](Self::laid_out) gives.

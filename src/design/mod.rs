@@ -65,6 +65,8 @@ pub struct Design {
     layout: Arc<OnceLock<Layout>>,
 }
 
+/// Weights that differ by less were only stored in another precision.
+const SAME_WEIGHT: f64 = 1e-6;
 /// With fewer independent units the test loses most of its power.
 const NEEDED: f64 = 20.0;
 /// A series has about 17 stretches unless it is very long, and their level holds a little sooner.
@@ -299,6 +301,22 @@ impl Design {
             ..*self
         }
         .normalised()
+    }
+
+    /// The first part in which a row differs from one of another design.
+    pub(crate) fn difference(&self, row: usize, other: &Self, its_row: usize) -> Option<&'static str> {
+        let cluster =
+            |design: &Self, row: usize| design.cluster_marks().filter(|own| !own.1).map(|own| own.0[row]);
+        let time = |design: &Self, row: usize| design.given_times().map(|all| all[row]);
+        let parts = [
+            (
+                (self.given_weight(row) / other.given_weight(its_row) - 1.0).abs() > SAME_WEIGHT,
+                "sample weight",
+            ),
+            (cluster(self, row) != cluster(other, its_row), "cluster"),
+            (time(self, row) != time(other, its_row), "time"),
+        ];
+        parts.into_iter().find(|part| part.0).map(|part| part.1)
     }
 
     /// The rows of several, one below the other. They must have the same parts.

@@ -67,6 +67,23 @@ impl Input<'_> {
         Ok((left_out, note))
     }
 
+    /// Leaves out the rows without an outcome. Nothing, if no other is left.
+    #[cfg(feature = "io")]
+    pub(crate) fn arrived(mut self) -> Option<Self> {
+        let targets = self.targets.as_ref()?;
+        self.left_out.resize(targets.rows(), false);
+        let mut waiting = 0;
+        for (row, out) in self.left_out.iter_mut().enumerate().filter(|(_, out)| !**out) {
+            *out = match targets {
+                Targets::Numbers(array) => array.numbers(row).iter().all(|value| value.is_nan()),
+                Targets::Labels(labels, _) => labels[row].trim().is_empty(),
+            };
+            waiting += usize::from(*out);
+        }
+        self.assumptions.push(format!("predictions that still wait for their outcome: {waiting}"));
+        self.left_out.contains(&false).then_some(self)
+    }
+
     /// The number of whole members in a row, and the number that it has room for.
     fn members(&self, members: &Array<'_>, row: usize) -> (usize, usize) {
         let width = match &self.targets {

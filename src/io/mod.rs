@@ -53,6 +53,18 @@ pub fn read_for(path: impl AsRef<Path>, score: &str, options: &Options) -> Resul
     Reading::new(Table::open(path.as_ref(), Role::Predictions, options)?, Purpose::Sample, options)?.whole()
 }
 
+/// As [`read`], for a [monitor](crate::watch). With the options `join` and `id`, predictions that have no outcome yet are left
+/// for a later batch. Nothing, if all are.
+pub fn read_arrived(path: impl AsRef<Path>, options: &Options) -> Result<Option<Input<'static>>> {
+    if options.get("join").and(options.get("id")).is_none() {
+        return read(path, options).map(Some);
+    }
+    match read(path, &options.clone().with("drop-missing", true)?) {
+        Err(error) if matches!(error.kind(), crate::ErrorKind::TooFewRows { .. }) => Ok(None),
+        input => Ok(input?.arrived()),
+    }
+}
+
 /// As [`read`], from a file's content.
 pub fn read_bytes(bytes: &[u8], options: &Options) -> Result<Input<'static>> {
     let options = &options.parsed()?;

@@ -103,6 +103,11 @@ pub(crate) trait Worded {
         None
     }
 
+    /// What a verdict on these rows leaves out, as a sentence, with the largest error that could hide there.
+    fn unjudged(&self, _context: &Context<'_>) -> Result<Option<(String, f64)>> {
+        Ok(None)
+    }
+
     /// What its learned error bounds.
     fn gap(&self) -> &'static str {
         "the mean total variation between a prediction and the law of its outcome"

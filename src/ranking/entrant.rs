@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Model;
+use super::model::Model;
 use crate::analysis::{Analysis, Figure, Input, methods};
 use crate::context::Context;
 use crate::options::Config;

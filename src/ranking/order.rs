@@ -1,7 +1,7 @@
 //! The models in order on some tasks, and the set that could hold the best.
 
-use super::Model;
 use super::entrant::{Entrant, if_enough};
+use super::model::Model;
 use super::skill::{Answers, Skills};
 use super::tasks::{Tasks, UNANSWERED};
 use crate::base::flag::flag;
@@ -33,10 +33,14 @@ fn carriers(answers: &[&Answers], design: &Design) -> [f64; 2] {
     for own in answers {
         let whole: f64 = own.losses.iter().map(|loss| loss.abs()).sum();
         for (task, loss) in own.losses.iter().enumerate() {
-            totals[clusters.map_or(task, |all| all.of[task] as usize)] += loss.abs() / whole.max(f64::MIN_POSITIVE);
+            totals[clusters.map_or(task, |all| all.of[task] as usize)] +=
+                loss.abs() / whole.max(f64::MIN_POSITIVE);
         }
     }
-    [totals.iter().sum::<f64>().powi(2) / totals.iter().map(|total| total * total).sum::<f64>(), totals.len() as f64]
+    [
+        totals.iter().sum::<f64>().powi(2) / totals.iter().map(|total| total * total).sum::<f64>(),
+        totals.len() as f64,
+    ]
 }
 
 impl Contest<'_, '_> {
@@ -120,9 +124,32 @@ impl Contest<'_, '_> {
             ));
         }
         let skills = Skills::new(sides, self.has_ratios)?;
-        for ((_, model), (skill, interval)) in finite.iter_mut().zip(skills.all(baseline.transpose()?, &design)?) {
-            model.relative_skill = skill;
-            model.interval = interval.filter(|_| effective >= FEWEST_CARRIERS);
+        let name = |a: &usize| finite[*a].1.name.as_str();
+        if let apart @ [_, ..] = &skills.unlinked().iter().map(name).collect::<Vec<_>>()[..] {
+            let message = format!(
+                "no task links {} with {}, so they cannot be ranked together",
+                listed(apart),
+                name(&0)
+            );
+            return Err(Error::degenerate(message));
+        }
+        let is_slight = |model: &&Model| (model.n as f64) < FEWEST_CARRIERS.min(chosen.len() as f64 / 2.0);
+        let slight: Vec<&str> = finite
+            .iter()
+            .map(|(_, model)| model)
+            .filter(is_slight)
+            .map(|model| model.name.as_str())
+            .collect();
+        if !slight.is_empty() {
+            context.warn(format!(
+                "the few tasks of {} count as much in the others' skill as all tasks of any other model do",
+                listed(&slight)
+            ));
+        }
+        for (a, (skill, interval)) in skills.all(baseline.transpose()?, &design)?.into_iter().enumerate() {
+            finite[a].1.relative_skill = skill;
+            finite[a].1.interval =
+                interval.filter(|_| effective.min(skills.least_shared(a)) >= FEWEST_CARRIERS);
         }
         // One of the best is beaten in any ordered pair only by chance, so those tests share the level.
         let count = finite.len();
@@ -138,19 +165,6 @@ impl Contest<'_, '_> {
                 }
             }
             finite[a].1.in_best_set = finite[a].1.beaten_by.is_none();
-        }
-        let lone: Vec<&str> = (0..count)
-            .filter(|&a| skills.rivals(a).count() == 1)
-            .map(|a| finite[a].1.name.as_str())
-            .collect();
-        if count > 1 && lone.len() == count {
-            return Err(Error::degenerate("no two models have a task in common"));
-        }
-        if count > 1 && !lone.is_empty() {
-            context.warn(format!(
-                "no other model answers a task of {}, so that place means nothing",
-                listed(&lone)
-            ));
         }
         finite
             .sort_by(|a, b| a.1.relative_skill.total_cmp(&b.1.relative_skill).then(a.1.name.cmp(&b.1.name)));

@@ -22,8 +22,8 @@ pub(super) struct Answers {
 
 pub(super) struct Skills<'s> {
     models: Vec<&'s Answers>,
-    /// For each pair: the first's total loss on their common tasks, and the weight of those.
-    totals: Vec<Vec<[f64; 2]>>,
+    /// For each pair: the first's total loss on their common tasks, and the weight and the number of those.
+    totals: Vec<Vec<[f64; 3]>>,
     /// Ratios of losses need one sign. Otherwise their differences stand for the logarithms of the ratios.
     has_ratios: bool,
 }
@@ -36,7 +36,7 @@ impl<'s> Skills<'s> {
             let own = models[a];
             Ok(models
                 .iter()
-                .map(|other| [&own.losses, &own.weights].map(|all| dot(all, &other.answered)))
+                .map(|other| [&own.losses, &own.weights, &own.answered].map(|all| dot(all, &other.answered)))
                 .collect())
         })?;
         Ok(Self { models, totals, has_ratios })
@@ -45,6 +45,21 @@ impl<'s> Skills<'s> {
     /// Those that share a task with it, itself included.
     pub(super) fn rivals(&self, a: usize) -> impl Iterator<Item = usize> {
         (0..self.models.len()).filter(move |&b| self.totals[a][b][1] > 0.0)
+    }
+
+    /// The fewest tasks that it shares with any of those.
+    pub(super) fn least_shared(&self, a: usize) -> f64 {
+        self.rivals(a).map(|b| self.totals[a][b][2]).fold(f64::INFINITY, f64::min)
+    }
+
+    /// Those that no chain of common tasks links with the first.
+    pub(super) fn unlinked(&self) -> Vec<usize> {
+        let mut rest: Vec<usize> = (1..self.models.len()).collect();
+        let mut open = vec![0];
+        while let Some(a) = open.pop() {
+            open.extend(rest.extract_if(.., |b| self.totals[a][*b][2] > 0.0));
+        }
+        rest
     }
 
     /// By how much the first's mean loss is higher on their common tasks.

@@ -133,7 +133,16 @@ impl<'a> Tasks<'a> {
                         format!("{} has another {} for {name:?} than for other models", key(row), all.0),
                     );
                 }
-                shared[owners[task].0].push([owners[task].1, row]);
+                let (owner, its_row) = owners[task];
+                if let Some(part) =
+                    entrant.view.data.design().difference(row, entrants[owner].view.data.design(), its_row)
+                {
+                    return refuse(
+                        row,
+                        format!("{} has another {part} for {name:?} than for other models", key(row)),
+                    );
+                }
+                shared[owner].push([its_row, row]);
             }
             for (owner, pairs) in entrants.iter().zip(shared).filter(|(_, pairs)| !pairs.is_empty()) {
                 check_pair([owner, entrant], &pairs, &key, score)?;

@@ -283,7 +283,14 @@ pub(super) fn repair<'v>(
             flag("levels")
         ));
     }
-    let scope = Scope::new(view, plan.known.columns.iter().map(|column| column.name.to_string()).collect())?;
+    let mut scope =
+        Scope::new(view, plan.known.columns.iter().map(|column| column.name.to_string()).collect())?;
+    if scope.dimension.is_some() || is_stepwise && steps.iter().any(|step| step.element.is_some()) {
+        let parameters = analysis.input.iter().flat_map(|input| &input.parameters);
+        let named =
+            parameters.filter(|(name, _)| name != "members").find(|(_, array)| !array.names.is_empty());
+        scope.order = named.map(|(_, array)| array.names.clone()).unwrap_or_default();
+    }
     let (fit, steps) = if is_stepwise { (Fit::default(), steps) } else { (fit, Vec::new()) };
     Ok(Repair {
         method: method.into(),

@@ -236,6 +236,15 @@ impl Map {
             return refuse(format!("{} classes", self.classes.len()), format!("have {}", view.names.len()));
         }
         let names = &input.parameters[0].1.names;
+        let order = self.fitted_on.as_ref().map_or(&[][..], |scope| &scope.order);
+        let is_moved =
+            |(place, name): (usize, &String)| order.contains(name) && order.get(place) != Some(name);
+        if input.parameters.iter().any(|(_, array)| array.names.iter().enumerate().any(is_moved)) {
+            return refuse(
+                format!("the columns {}, in that order", listed(order)),
+                "have them in another".into(),
+            );
+        }
         let are_counted = |names: &[String]| {
             (0..2).any(|first| (first..).zip(names).all(|(k, name)| *name == k.to_string()))
         };

@@ -219,6 +219,8 @@ pub(super) fn is_worth_trying(name: &str, view: &View<'_>, tried: &[&str]) -> bo
         "power" => !tried.contains(&"temperature"),
         // The first can give 0 and 1, and the second overfits. Their shrunken forms stand for them.
         "isotonic" | "dirichlet" => false,
+        // Its steps would merge the labels' ranges, before each label gets a map.
+        "shrunken-isotonic" => view.labels.is_none(),
         "class-biases" => count > 2,
         "vector" => count > 2 && n >= 40 * count && n * count <= TERMS,
         "spline" => count > 2 && n >= 200 && n * count <= TERMS,

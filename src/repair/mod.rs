@@ -35,11 +35,11 @@ pub(crate) use comparison::recalibrated;
 pub use map::{Map, Repaired};
 pub use own::recalibrate_with;
 pub use paired::Difference;
+pub use proof::{Proof, Standing};
 pub use scope::{Range, Scope};
 use serde::{Deserialize, Serialize};
 pub use steps::Step;
 
-use crate::estimator::Estimate;
 use crate::recalibration::Parameter;
 
 /// The result of [`Analysis::recalibrate`](crate::analysis::Analysis::recalibrate).
@@ -61,31 +61,6 @@ pub struct Repair {
     pub proof: Option<Proof>,
     /// If the method was chosen: all that were tried, from the simplest.
     pub candidates: Vec<Candidate>,
-}
-
-/// The same rows before and after a repair, as new rows would show it. Scores are of maps that were fitted and
-/// chosen without the row's fold. The error and the p-value are of a map that was fitted to a random half.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Proof {
-    /// As they were.
-    pub before: Standing,
-    /// Repaired.
-    pub after: Standing,
-    /// The score before, less the score after, unless one is infinite.
-    pub gain: Option<Difference>,
-}
-
-/// How well some predictions do.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Standing {
-    /// A proper score.
-    pub score: Estimate,
-    /// The calibration error that a report would usually lead with.
-    pub error: Estimate,
-    /// Of the report's test. After a repair it is approximate.
-    pub p_value: f64,
 }
 
 /// One method that was tried.

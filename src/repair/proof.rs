@@ -1,8 +1,11 @@
 //! What a repair will do for new rows.
 
+use serde::{Deserialize, Serialize};
+
 use super::methods;
-use super::{Difference, Proof, Standing};
+use super::paired::Difference;
 use crate::context::Context;
+use crate::estimator::Estimate;
 use crate::view::View;
 use crate::view::data::Data;
 use crate::{Error, ErrorKind, Result, report};
@@ -11,6 +14,31 @@ use crate::{Error, ErrorKind, Result, report};
 const HALVES: u64 = 10;
 /// The test names no faults at this level, which saves its time.
 const SILENT_LEVEL: f64 = 1e-9;
+
+/// The same rows before and after a repair, as new rows would show it. Scores are of maps that were fitted and
+/// chosen without the row's fold. The error and the p-value are of a map that was fitted to a random half.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Proof {
+    /// As they were.
+    pub before: Standing,
+    /// Repaired.
+    pub after: Standing,
+    /// The score before, less the score after, unless one is infinite.
+    pub gain: Option<Difference>,
+}
+
+/// How well some predictions do.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Standing {
+    /// A proper score.
+    pub score: Estimate,
+    /// The calibration error that a report would usually lead with.
+    pub error: Estimate,
+    /// Of the report's test. After a repair it is approximate.
+    pub p_value: f64,
+}
 
 /// The score by which a family's repairs are judged.
 fn usual_score(view: &View<'_>, context: &Context<'_>) -> &'static str {

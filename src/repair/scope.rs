@@ -40,6 +40,9 @@ pub struct Scope {
     /// The number of an outcome's coordinates, if it is a vector.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub dimension: Option<usize>,
+    /// The names of the first parameter's columns, if each is a label or a coordinate.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub order: Vec<String>,
 }
 
 /// The least and the greatest value of one number of the predictions.
@@ -112,7 +115,7 @@ impl Scope {
             shares.iter_mut().for_each(|count| *count /= total);
         }
         let dimension = view.data.vector_dimension().filter(|&dimension| dimension > 1);
-        Ok(Self { n, ranges: ranges(view, n.div_ceil(ROWS))?, shares, columns, dimension })
+        Ok(Self { n, ranges: ranges(view, n.div_ceil(ROWS))?, shares, columns, dimension, order: Vec::new() })
     }
 
     pub(super) fn warn_if_left(&self, view: &View<'_>, context: &Context<'_>) -> Result<()> {

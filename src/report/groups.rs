@@ -2,12 +2,12 @@
 
 use super::verdict::Blindness;
 use super::{Conclusion, LEVEL, Subgroup};
-use crate::Result;
 use crate::analysis::methods;
 use crate::context::Context;
 use crate::input::grouping::members;
 use crate::kind::{Subject, Summary};
 use crate::view::View;
+use crate::{ErrorKind, Result};
 
 impl Subgroup {
     /// The verdict on some rows, which have this `share` of the level.
@@ -56,7 +56,13 @@ pub(super) fn judge(
     // Enough draws for an adjusted p-value to reach half the level.
     let draws = draws.max((2.0 / (share * LEVEL)).round() as usize - 1);
     let judge = |(name, rows): (&str, Vec<usize>)| {
-        let mut group = Subgroup::new(name, &view.select(&rows)?, draws, share, context)?;
+        let mut group =
+            Subgroup::new(name, &view.select(&rows)?, draws, share, context).map_err(|error| match error
+                .kind()
+            {
+                ErrorKind::Degenerate(_) => error.without_row().about(&format!("in the subgroup {name}")),
+                _ => error,
+            })?;
         group.findings.iter_mut().flat_map(|finding| &mut finding.rows).for_each(|row| *row = rows[*row]);
         Ok(group)
     };

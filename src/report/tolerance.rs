@@ -207,7 +207,17 @@ fn ground(
         }
         return Ok(ground);
     }
-    let within = Ground::binned(Decision::Within, highest, &lessons.in_words());
+    let mut within = Ground::binned(Decision::Within, highest, &lessons.in_words());
+    if let Some((text, hidden)) = kind.unjudged(&context.silent())? {
+        if hidden > value {
+            return Ok(Ground {
+                decision: Decision::Undecided,
+                text: format!("an error could hide. {text}"),
+                ..within
+            });
+        }
+        within.text += &format!(" {text}");
+    }
     Ok(match blind(report).or(kind.blind().map(|cause| format!("{cause}."))) {
         Some(text) => Ground { decision: Decision::Undecided, text, ..within },
         None => within,

@@ -36,9 +36,15 @@ impl Watch {
         if context.options.files.id.is_some() && !batch.has_ids() {
             return Err(Error::input(format!("{} is set, but the input has no identifiers", flag("id"))));
         }
+        let progress = view.kind().progress(context)?;
+        if batch.has_ids() && !view.has_outcomes() && progress.is_none() {
+            let message =
+                format!("with {}, a row counts once, so its later follow-up would be lost", flag("id"));
+            return Err(Error::input(message)
+                .with_hint(format!("give {}, and each row waits for that", flag("horizon"))));
+        }
         // Without times or identifiers, a row that waited could not be fed again.
-        if let Some(progress) = view.kind().progress(context)?.filter(|_| times.is_some() || batch.has_ids())
-        {
+        if let Some(progress) = progress.filter(|_| times.is_some() || batch.has_ids()) {
             let waiting = order.split_off(ripe(&order, &progress, times)).len();
             if waiting > 0 {
                 context.assume(format!(

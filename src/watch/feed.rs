@@ -43,7 +43,9 @@ impl Watch {
         let names = self.evidence.groups.iter().map(|group| group.name.clone());
         let mut known: HashMap<String, usize> = names.zip(0..).collect();
         let number = |&row: &usize| {
-            let name = if labels[row].is_empty() { MISSING } else { &labels[row] };
+            // A gap in one batch can make floats of whole numbers.
+            let whole = labels[row].strip_suffix(".0").filter(|whole| whole.parse::<i64>().is_ok());
+            let name = if labels[row].is_empty() { MISSING } else { whole.unwrap_or(&labels[row]) };
             if !known.contains_key(name) {
                 check::at_most("the number of subgroups", known.len() + 1, limits::SUBGROUPS)?;
                 self.evidence.add_group(name, plan);

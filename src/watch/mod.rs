@@ -57,6 +57,11 @@ impl Watch {
         Ok(answer)
     }
 
+    /// The status after a batch in which no outcome has arrived.
+    pub fn idle(&self) -> Answer<Status> {
+        Answer::new(self.status(), vec!["no prediction has its outcome yet".into()], Vec::new())
+    }
+
     /// What the rows so far say.
     pub fn status(&self) -> Status {
         let ledger = self.latest.as_ref().unwrap_or(&self.evidence);

@@ -39,9 +39,10 @@ pub(super) struct Tally<'t> {
 impl<'v> Plan<'v> {
     pub(super) fn new(bets: Bets<'v>, design: &Design, has_groups: bool, has_dates: bool) -> Self {
         let shares = match () {
-            // A bet on a weighted row stays fair only if no later weight can be larger.
-            () if design.all_weights().is_some() => [0.0, 1.0],
-            () if design.given_times().is_some() || design.cluster_marks().is_some() => [0.5; 2],
+            // A bet on a weighted row stays fair only if no later weight can be larger. One on a cluster's mean does only if its
+            // size does not follow its outcomes, as when it ends with the first event.
+            () if design.all_weights().is_some() || design.cluster_marks().is_some() => [0.0, 1.0],
+            () if design.given_times().is_some() => [0.5; 2],
             () => [1.0, 0.0],
         };
         let mild =

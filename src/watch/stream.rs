@@ -109,6 +109,8 @@ impl Stream {
                 *lead = Lead { since: start, ..Lead::default() };
             }
             let [occurred, chance] = bet.gauge.map_or([0.0; 2], |gauge| period.readings[gauge]);
+            // Very late rows can be older than the start.
+            lead.since.time = lead.since.time.zip(start.time).map(|(since, now)| since.min(now));
             lead.log += log;
             lead.sums = [lead.sums[0] + period.weight, lead.sums[1] + occurred, lead.sums[2] + chance];
         }

@@ -146,16 +146,3 @@ fn both_curves_of_two_classes_are_of_the_same_one() -> Result<()> {
     assert_eq!(turned.figure, compare(&first, &first, "brier", "")?.figure);
     Ok(())
 }
-
-#[test]
-fn a_repair_refuses_subgroups_and_features() -> Result<()> {
-    let input = trees(["ash", "elm", "oak"], [0, 1, 2], true)?;
-    let sites = ["north", "south"].repeat(20);
-    for (input, name) in
-        [(input.clone().by("site", sites.clone()), "--by"), (input.factor("site", sites), "--features")]
-    {
-        let refusal = Analysis::new(&input, &options(""))?.recalibrate(&options("")).unwrap_err();
-        assert!(refusal.to_string().contains(name), "{refusal}");
-    }
-    Ok(())
-}

@@ -59,13 +59,15 @@ fn every_command_refuses_each_option_that_it_does_not_take() -> Result<()> {
         let given = Options::new().with(info.name, value)?;
         for &command in Command::ALL {
             if info.commands.contains(&command) {
-                given.check(command)?;
+                let needed =
+                    if info.name == "key" { given.clone().with("long", "level")? } else { given.clone() };
+                needed.check(command)?;
                 continue;
             }
             let error = run(command, usual_name(command), &input, &given).unwrap_err().to_string();
             assert!(error.starts_with(&format!("{command} takes no --{}", info.name)), "{error}");
         }
-        assert_eq!(given.check(Command::Report).is_err(), {
+        assert_eq!(!info.commands.contains(&Command::Report), {
             ReportTotals::new(&given).is_err_and(|error| error.to_string().starts_with("report takes no"))
         });
     }
@@ -91,7 +93,13 @@ fn an_input_holds_nothing_that_its_command_would_ignore() -> Result<()> {
         let info = OPTIONS.iter().find(|info| info.name == name).unwrap();
         for &command in Command::ALL.iter().filter(|command| !info.commands.contains(command)) {
             let error = run(command, usual_name(command), &input, &Options::new()).unwrap_err().to_string();
-            assert!(error.starts_with(&format!("{command} takes no --{name}")), "{error}");
+            // A map knows whether it was fitted with groups or features.
+            let subject = if command == Command::Apply && ["by", "features"].contains(&name) {
+                "it"
+            } else {
+                &command.to_string()
+            };
+            assert!(error.contains(&format!("{subject} takes no --{name}")), "{error}");
         }
     }
     Ok(())

@@ -11,6 +11,7 @@ mod defaults;
 mod designs;
 mod fair;
 mod fairness;
+mod follow_up;
 mod gate;
 mod large;
 mod layouts;

@@ -215,7 +215,7 @@ fn rare_events_lead_with_totals_and_counts_get_their_measures() -> Result<()> {
     close(value(&right, "observed-zeros"), value(&right, "predicted-zeros"), 0.02);
     assert!(
         value(&wide, "dispersion") > 1.7
-            && wide.next.contains("more scatter")
+            && wide.next.contains("a negative binomial may repair")
             && wide.html().contains("Rootogram")
     );
     Ok(())

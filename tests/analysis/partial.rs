@@ -103,8 +103,39 @@ fn bad_input_names_its_cause() {
 fn methods_for_whole_predictions_refuse() -> Result<()> {
     for (kind, known) in [
         (Kind::Deciles, &["pinball", "wis", "variational-ece", "coverage", "exact"][..]),
-        (Kind::Censored, &["brier", "log-loss", "variational-ece", "oe-ratio", "exact", "d-calibration"]),
-        (Kind::Risks, &["brier", "variational-ece", "oe-ratio", "exact"]),
+        (
+            Kind::Censored,
+            &[
+                "ici",
+                "brier",
+                "log-loss",
+                "integrated-brier",
+                "variational-ece",
+                "slope",
+                "intercept",
+                "oe-ratio",
+                "auc",
+                "concordance",
+                "skill",
+                "exact",
+                "d-calibration",
+            ],
+        ),
+        (
+            Kind::Risks,
+            &[
+                "ici",
+                "brier",
+                "variational-ece",
+                "slope",
+                "intercept",
+                "oe-ratio",
+                "auc",
+                "concordance",
+                "skill",
+                "exact",
+            ],
+        ),
     ] {
         let sample = World::new(kind, Rows::Independent, 100).sample(&mut Generator::new(0))?;
         let (analysis, options) = (sample.analysis()?, sample.options.clone().with("horizon", 0.5)?);

@@ -128,7 +128,10 @@ fn tasks_that_do_not_match_are_refused() {
     other[9].2[2] += 1.0;
     assert!(refusal(&other).contains(r#"outcomes differ in the task "4""#));
     let apart: Vec<Row> = rows.iter().filter(|row| row.0 == row.1 % 2).copied().collect();
-    assert!(refusal(&apart).contains("no two models have a task in common"));
+    assert!(refusal(&apart).contains("no task links <1> with <0>"));
+    let weights = Array::column(rows.iter().map(|row| 1.0 + row.0 as f64).collect::<Vec<_>>());
+    let unequal = Ranking::new(&long(&rows).sample_weights(weights), "crps", &options(""));
+    assert!(unequal.unwrap_err().to_string().contains("another sample weight"));
 }
 
 /// Two models, which differ in their columns' order and their levels' spelling. The third week has no outcome yet.
@@ -219,5 +222,37 @@ fn a_hub_takes_the_latest_outcome_and_refuses_two() -> Result<()> {
         |name: &str, text: &str| score_of_near(&hub(name, text), "wis", "").unwrap_err().to_string();
     assert!(refusal("rivals", &series.replace("as_of", "source")).contains("two different outcomes"));
     assert!(refusal("numbered", &series.replace(",01,", ",1,")).contains("has no location 01"));
+    Ok(())
+}
+
+#[test]
+fn a_model_with_one_task_leaves_no_interval() -> Result<()> {
+    let mut rows = contest(&mut Generator::new(4), 100, &[0.2, 0.4, 1.0], 1.0);
+    rows.retain(|row| row.0 < 2 || row.1 == 7);
+    let answer = Ranking::new(&long(&rows), "crps", &options(""))?;
+    assert!(answer.result.models.iter().all(|model| model.interval.is_none()));
+    assert!(answer.warnings.concat().contains("the few tasks of <2>"));
+    Ok(())
+}
+
+#[test]
+fn a_hub_s_dates_give_its_steps_ahead() -> Result<()> {
+    let root = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("far-ahead");
+    std::fs::create_dir_all(root.join("model-output/m")).unwrap();
+    let mut forecasts =
+        String::from("reference_date,target_end_date,horizon,output_type,output_type_id,value\n");
+    let mut outcomes = String::from("target_end_date,oracle_value\n");
+    for day in 1..=20 {
+        writeln!(forecasts, "2024-01-{day:02},2024-01-{:02},5,quantile,0.5,1", day + 5).unwrap();
+        writeln!(outcomes, "2024-01-{:02},{}", day + 5, day % 3).unwrap();
+    }
+    std::fs::write(root.join("model-output/m/all.csv"), forecasts).unwrap();
+    std::fs::write(root.join("oracle.csv"), outcomes).unwrap();
+    for (words, steps) in [("hub", 6), ("hub steps-ahead=3", 3)] {
+        let options = options(words).with("targets-file", root.join("oracle.csv").display())?;
+        let told =
+            calibrant::io::read_for(&root, "wis", &options)?.estimate("wis", &options)?.assumptions.concat();
+        assert!(told.contains(&format!("reference_date is the time, with {steps} steps ahead")), "{told}");
+    }
     Ok(())
 }

@@ -31,7 +31,8 @@ fn risks(values: &[f64]) -> Input<'static> {
 fn events(seed: u64, n: usize, shift: impl Fn(usize) -> f64) -> Input<'static> {
     let mut rng = Generator::new(seed);
     let odds: Vec<f64> = (0..n).map(|_| rng.sample(StandardNormal)).collect();
-    let outcomes: Vec<f64> = (0..n).map(|row| rng.random_bool(expit(odds[row] + shift(row))).into()).collect();
+    let outcomes: Vec<f64> =
+        (0..n).map(|row| rng.random_bool(expit(odds[row] + shift(row))).into()).collect();
     risks(&odds.into_iter().map(expit).collect::<Vec<_>>()).targets(Array::column(outcomes))
 }
 
@@ -42,7 +43,10 @@ fn only_the_faulty_group_is_changed() -> Result<()> {
     let map = repair(&input, "")?.map;
     let after = applied(&map, &risks(&[0.5; 4]).by("site", (0..4).map(site)), "")?;
     let truth = [0.5, 0.5, expit(1.0), 0.5];
-    assert!(map.method == "stepwise" && after.iter().zip(truth).all(|(a, b)| (a - b).abs() < 0.05), "{after:?}");
+    assert!(
+        map.method == "stepwise" && after.iter().zip(truth).all(|(a, b)| (a - b).abs() < 0.05),
+        "{after:?}"
+    );
     assert!(map.apply(&risks(&[0.5]), &options("")).unwrap_err().to_string().contains("site"));
     Ok(())
 }
@@ -51,7 +55,8 @@ fn only_the_faulty_group_is_changed() -> Result<()> {
 fn features_get_a_step_only_where_something_is_found() -> Result<()> {
     let age = |row: usize| (row % 80) as f64;
     let ages = Array::column((0..8000).map(age).collect::<Vec<_>>());
-    let faulty = events(2, 8000, |row| if age(row) >= 60.0 { -1.2 } else { 0.0 }).feature("age", ages.clone());
+    let faulty =
+        events(2, 8000, |row| if age(row) >= 60.0 { -1.2 } else { 0.0 }).feature("age", ages.clone());
     let new = risks(&[0.5; 2]).feature("age", Array::column(vec![20.0, 75.0]));
     let after = applied(&repair(&faulty, "")?.map, &new, "")?;
     assert!((after[0] - 0.5).abs() < 0.05 && (after[1] - expit(-1.2)).abs() < 0.06, "{after:?}");
@@ -77,13 +82,22 @@ fn a_spline_mends_what_no_temperature_can() -> Result<()> {
     let row = |_| {
         let logits: Vec<f64> = (0..5).map(|_| 3.0 * rng.sample::<f64, _>(StandardNormal)).collect();
         let stated = Categorical::from_weights(&logits.iter().map(|z| z.exp()).collect::<Vec<_>>())?;
-        let bent: Vec<f64> = stated.probabilities().iter().map(|&p| if p < 0.05 { p * p * 20.0 } else { (0.05 * p).sqrt() }).collect();
+        let bent: Vec<f64> = stated
+            .probabilities()
+            .iter()
+            .map(|&p| if p < 0.05 { p * p * 20.0 } else { (0.05 * p).sqrt() })
+            .collect();
         Ok((stated, Categorical::from_weights(&bent)?.sample(&mut rng)))
     };
-    let (predictions, outcomes): (Vec<_>, Vec<_>) = (0..4000).map(row).collect::<Result<Vec<_>>>()?.into_iter().unzip();
+    let (predictions, outcomes): (Vec<_>, Vec<_>) =
+        (0..4000).map(row).collect::<Result<Vec<_>>>()?.into_iter().unzip();
     let chosen = Analysis::from(&Dataset::new(predictions, outcomes)?).recalibrate(&options(""))?.result;
     let proof = chosen.proof.unwrap();
-    assert!(chosen.method == "spline" && proof.before.p_value < 0.01 && proof.after.p_value > 0.01, "{} {proof:?}", chosen.method);
+    assert!(
+        chosen.method == "spline" && proof.before.p_value < 0.01 && proof.after.p_value > 0.01,
+        "{} {proof:?}",
+        chosen.method
+    );
     Ok(())
 }
 
@@ -91,7 +105,10 @@ fn a_spline_mends_what_no_temperature_can() -> Result<()> {
 fn overdispersed_counts_become_a_negative_binomial() -> Result<()> {
     let mut rng = Generator::new(6);
     let means: Vec<f64> = (0..3000).map(|_| rng.random_range(2.0..12.0)).collect();
-    let counts = means.iter().map(|&mean| Ok(NegativeBinomial::new(mean, 3.0)?.sample(&mut rng))).collect::<Result<Vec<_>>>()?;
+    let counts = means
+        .iter()
+        .map(|&mean| Ok(NegativeBinomial::new(mean, 3.0)?.sample(&mut rng)))
+        .collect::<Result<Vec<_>>>()?;
     let input = Input::new("poisson")?.parameter("mean", Array::column(means));
     let map = repair(&input.clone().targets(Array::column(counts)), "")?.map;
     let after = map.apply(&input, &options(""))?.result;
@@ -146,12 +163,38 @@ fn a_recalibrator_of_your_own_can_win() -> Result<()> {
 #[test]
 fn a_stored_stepwise_map_gives_the_same_numbers() -> Result<()> {
     let map: Map = serde_json::from_str(include_str!("../fixtures/map-stepwise-v1.json")).unwrap();
-    let input = io::read_bytes(b"p,y,species\n0.3,0,Adelie\n0.3,0,Gentoo", &options("family=bernoulli probs=p target=y by=species"))?;
-    let platt = |odds: f64, step: &calibrant::repair::Step| step.fit.parameters[0].value * odds + step.fit.parameters[1].value;
+    let input = io::read_bytes(
+        b"p,y,species\n0.3,0,Adelie\n0.3,0,Gentoo",
+        &options("family=bernoulli probs=p target=y by=species"),
+    )?;
+    let platt = |odds: f64, step: &calibrant::repair::Step| {
+        step.fit.parameters[0].value * odds + step.fit.parameters[1].value
+    };
     for (found, species) in applied(&map, &input, "")?.into_iter().zip(["Adelie", "Gentoo"]) {
-        let is_own = |step: &&calibrant::repair::Step| step.conditions.iter().all(|each| each.equals.as_deref() == Some(species));
+        let is_own = |step: &&calibrant::repair::Step| {
+            step.conditions.iter().all(|each| each.equals.as_deref() == Some(species))
+        };
         let expected = expit(map.steps.iter().filter(is_own).fold((3.0f64 / 7.0).ln(), platt));
         assert!((found - expected).abs() < 1e-9 && (found - 0.3).abs() > 0.1, "{found} {expected}");
     }
+    Ok(())
+}
+
+#[test]
+fn labels_in_another_order_are_refused() -> Result<()> {
+    let mut rng = Generator::new(9);
+    let outcomes: Vec<f64> = (0..4000).map(|k| rng.random_bool([0.2, 0.8][k % 2]).into()).collect();
+    let stated = Array::new((0..4000).map(|_| rng.random_range(0.4..0.6)).collect::<Vec<_>>(), 2)?;
+    let named = |names: [&str; 2]| {
+        Ok::<_, calibrant::Error>(Input::new("bernoulli")?.parameter("probs", stated.clone().named(names)?))
+    };
+    let map = repair(&named(["cat", "dog"])?.targets(Array::new(outcomes, 2)?), "")?.map;
+    assert!((applied(&map, &named(["cat", "dog"])?, "")?[1] - 0.8).abs() < 0.06);
+    assert!(
+        map.apply(&named(["dog", "cat"])?, &options(""))
+            .unwrap_err()
+            .to_string()
+            .contains("cat, dog, in that order")
+    );
     Ok(())
 }

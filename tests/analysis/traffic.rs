@@ -149,7 +149,8 @@ fn weights_undo_sampling_by_the_outcome() -> Result<()> {
             .collect()
     };
     let [quiet, found] = means(60, |rng| {
-        let mut alarmed = |shift: f64| once(&input(&sampled(rng, shift)), "").map(|own| own.alarm.is_some().into());
+        let mut alarmed =
+            |shift: f64| once(&input(&sampled(rng, shift)), "").map(|own| own.alarm.is_some().into());
         Ok([alarmed(0.0)?, alarmed(0.7)?])
     })?;
     assert!(quiet <= 0.07 && found >= 0.9, "{quiet} {found}");
@@ -203,5 +204,42 @@ fn a_row_waits_for_its_horizon() -> Result<()> {
     };
     let mut watch = Watch::new();
     assert_eq!([fed(&mut watch, "21")?, fed(&mut watch, "29")?, fed(&mut watch, "31")?], [2, 2, 4]);
+    Ok(())
+}
+
+#[test]
+fn clusters_that_end_with_their_event_raise_no_alarm() -> Result<()> {
+    let [quiet] = means(60, |rng| {
+        let mut rows = Vec::new();
+        for day in 0..400 {
+            let months =
+                (0..12).map(|id| Row { id, day, p: 0.15, y: rng.random_bool(0.15) }).collect::<Vec<_>>();
+            rows.extend(months.split_inclusive(|row| row.y).next().unwrap());
+        }
+        Ok([once(&plain(&rows).clusters(rows.iter().map(|row| row.day.to_string())), "")?
+            .alarm
+            .is_some()
+            .into()])
+    })?;
+    assert!(quiet <= 0.07, "{quiet}");
+    Ok(())
+}
+
+#[test]
+fn predictions_wait_for_their_outcomes() -> Result<()> {
+    let folder = std::path::Path::new(env!("CARGO_TARGET_TMPDIR"));
+    let [predictions, outcomes] = ["waiting.csv", "arrived.csv"].map(|name| folder.join(name));
+    std::fs::write(&predictions, "id,p\na,0.2\nb,0.7\nc,0.4").unwrap();
+    let given = options("family=bernoulli probs=p target=y join=id id=id")
+        .with("targets-file", outcomes.display())?;
+    let mut watch = Watch::new();
+    for (arrived, count) in [("", 0), ("b,1\nc,", 1), ("b,1\nc,0\na,0", 3)] {
+        std::fs::write(&outcomes, format!("id,y\n{arrived}")).unwrap();
+        let answer = match calibrant::io::read_arrived(&predictions, &given)? {
+            Some(input) => watch.update(&Analysis::new(&input, &given)?, &given)?,
+            None => watch.idle(),
+        };
+        assert_eq!((answer.result.n, answer.warnings), (count, Vec::new()));
+    }
     Ok(())
 }

@@ -7,7 +7,7 @@ use arrow_array::cast::AsArray;
 use crate::base::check;
 use crate::input::Targets;
 use crate::input::array::Array;
-use crate::io::cells::Codes;
+use crate::io::cells::{Codes, boolean};
 use crate::io::fault::out_of_memory;
 use crate::io::format::{Role, Spelling};
 use crate::io::table::Style;
@@ -348,8 +348,10 @@ impl Slot {
         let mut labels = values.labels();
         let mut firsts = HashMap::<String, usize>::new();
         let mut known = HashMap::<&str, usize>::new();
-        let mut first_of =
-            |label: &str, row: usize| *firsts.entry(key(label, self.fields[0].is_text)).or_insert(row);
+        // Beside words, numbers are codes, as they are to a condition.
+        let is_word = |label: &String| label.starts_with(char::is_alphabetic) && boolean(label).is_none();
+        let is_text = self.fields[0].is_text || labels.iter().any(is_word);
+        let mut first_of = |label: &str, row: usize| *firsts.entry(key(label, is_text)).or_insert(row);
         let firsts = labels
             .iter()
             .enumerate()

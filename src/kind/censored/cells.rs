@@ -63,7 +63,7 @@ pub(super) fn ratio(predictions: Predictions<'_>, seen: FollowUp<'_>, ends: &[f6
     let mut rows = vec![[0.0; 3]; seen.len()];
     each_hazard(predictions, seen, ends, &mut |_, weighing, hazards| {
         let cells =
-            weighing.tallies(&|row| hazards[row])?.into_iter().zip(weighing.terms(&|row, _| hazards[row])?);
+            weighing.tallies(&|row| hazards[row])?.into_iter().zip(weighing.weighed(&|row| hazards[row])?);
         for (row, (tally, expected)) in rows.iter_mut().zip(cells) {
             *row = [row[0] + tally.observed, row[1] + expected, row[2] + tally.variance];
         }

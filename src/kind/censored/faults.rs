@@ -207,7 +207,12 @@ pub(super) fn describe(ledger: &Ledger<'_>, alarms: &[Alarm]) -> Result<Vec<Find
         faults.extend(books.fault(alarm, rank == 0)?.filter(is_new).map(|fault| (fault, alarm.p_value)));
     }
     // Gross faults share the smallest p-value, beyond which the alarms' scores are only extrapolated.
-    faults.sort_by(|a, b| a.1.total_cmp(&b.1).then(b.0.strength().total_cmp(&a.0.strength())));
+    // Steps of a risk count all rows, so more early events leave fewer late ones. That is a bias, until the late ones fall short.
+    let strength = |fault: &Fault| match fault.events.map(Events::z) {
+        [a, b] if fault.kind == Shape && !ledger.is_of_times && (a.min(b) > -HINT || a.max(b) < HINT) => 0.0,
+        _ => fault.strength(),
+    };
+    faults.sort_by(|a, b| a.1.total_cmp(&b.1).then(strength(&b.0).total_cmp(&strength(&a.0))));
     let mut findings: Vec<Finding> =
         faults.into_iter().map(|(fault, p_value)| Finding { p_value, ..books.finding(fault) }).collect();
     if findings.is_empty() {

@@ -47,7 +47,7 @@ pub(super) fn tallies(seen: FollowUp<'_>, weighing: &Weighing, risks: &[f64]) ->
     let mut tallies = weighing.tallies(&|row| risks[row])?;
     if seen.rows.entries.is_some() {
         // Even within a group, the rows that lasted until entry have the lower risks. So those are weighed too.
-        let weighed = weighing.terms(&|row, _| risks[row])?;
+        let weighed = weighing.weighed(&|row| risks[row])?;
         tallies.iter_mut().zip(weighed).for_each(|(tally, risk)| tally.observed += tally.expected - risk);
     }
     Ok(tallies)

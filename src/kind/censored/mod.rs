@@ -61,8 +61,8 @@ use predictions::Predictions;
 const GIVEN_PREDICTION: &str =
     "censoring is taken to be independent of the event's time, given the prediction";
 const MARGINAL: &str = "censoring is taken to be independent of both the event's time and the prediction";
-/// A few groups are always short by chance. Beyond this share of the rows, the horizon is too late for them.
-const MOST_SHORT: f64 = 0.25;
+/// If more than this share of the rows cannot be judged, the horizon is too late.
+const MOST_UNJUDGED: f64 = 0.25;
 
 pub(super) const ROW: Row = Row {
     of: |Subject { view, .. }| Some(Box::new(Censored::of(view)?)),
@@ -163,10 +163,19 @@ impl<'v, 'a> Censored<'v, 'a> {
         let seen = self.seen(context);
         let at =
             kept(&self.at_horizon, || AtHorizon::new(seen, horizon, self.predictions().risks(horizon)?))?;
-        if at.weighing.short as f64 > MOST_SHORT * seen.len() as f64 {
+        let count = at.weighing.unjudged.len();
+        let cause = format!(
+            "for {} of {}, too few of like risk were followed from time 0 to the horizon {}",
+            count,
+            counted(seen.len(), "row"),
+            Short::precise(horizon)
+        );
+        if count as f64 > MOST_UNJUDGED * seen.len() as f64 {
+            return Err(Error::degenerate(cause).with_hint(format!("choose an earlier {}", flag("horizon"))));
+        }
+        if count > 0 {
             context.warn(format!(
-                "for {}, too few of like risk were followed from time 0 to the horizon, so others stand in for them",
-                counted(at.weighing.short, "row")
+                "{cause}; their risks are not judged and count as right, and in scores and the AUC their neighbours stand in for them"
             ));
         }
         Ok(Some(at))

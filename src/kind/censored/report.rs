@@ -6,9 +6,10 @@ use super::follow_up::{Fate, Form};
 use super::horizon::AtHorizon;
 use super::repair::CensoredMap;
 use super::smooth::Smooth;
+use super::weighing::FROM_THE_START;
 use super::{Censored, discrimination};
 use crate::Result;
-use crate::base::number::{Short, upward};
+use crate::base::number::{Short, counted, upward};
 use crate::binning::Gaps;
 use crate::context::Context;
 use crate::diagram::figure::{Diagram, Figure};
@@ -153,6 +154,23 @@ impl Worded for Censored<'_, '_> {
         Ok(Unseen { spread: None, text })
     }
 
+    fn unjudged(&self, context: &Context<'_>) -> Result<Option<(String, f64)>> {
+        let at = self.at_horizon(context)?;
+        if let Some(count @ 1..) = at.map(|at| at.weighing.unjudged.len()) {
+            let text = format!("The risks of {} at the horizon could not be judged.", counted(count, "row"));
+            return Ok(Some((text, count as f64 / self.view.data.len() as f64)));
+        }
+        let end = match () {
+            () if self.are_risks() => return Ok(None),
+            () if self.has_hazards() => self.predictions().well_followed(),
+            () => self.cells(context)?.ends.last().copied().unwrap_or_default(),
+        };
+        let end = at.map_or(end, |at| end.max(at.horizon));
+        let text =
+            format!("It holds only up to time {}: too few rows were followed longer.", Short::precise(end));
+        Ok((end < self.predictions().end()).then_some((text, 0.0)))
+    }
+
     fn gap(&self) -> &'static str {
         "the mean gap between a row's predicted and true risk"
     }
@@ -172,7 +190,9 @@ impl Worded for Censored<'_, '_> {
         use FindingKind::{
             BiasedDown, BiasedUp, Overconfident, Shape, TooNarrow, TooWide, Trend, Underconfident,
         };
-        let is_on_grid = self.takes(CensoredMap::Cloglog);
+        let starters = (0..self.view.data.len()).filter(|&row| self.censoring.entry(row) == 0.0).count();
+        // Each fold's fit needs the risks from time 0.
+        let is_on_grid = self.takes(CensoredMap::Cloglog) && starters >= 2 * FROM_THE_START;
         let has_map = is_on_grid || self.takes(CensoredMap::LogTime);
         match fault {
             Overconfident if self.are_reversed() => {

@@ -14,6 +14,13 @@ const GROUP_ROWS: usize = 50;
 /// With delayed entry, so many rows of a group must be seen from time 0. Fewer could not tell the early risk.
 pub(super) const FROM_THE_START: usize = 10;
 
+/// Censoring must leave a group so many rows' worth at the window's end, or this share of its rows. A few rows of huge weight
+/// would make its risk far from normal, and hide their own noise.
+const FEWEST_UNCENSORED: f64 = 5.0;
+const LEAST_UNCENSORED: f64 = 0.2;
+/// There are no more groups than leave each so many on average.
+const USUAL_UNCENSORED: f64 = 15.0;
+
 /// A number of a row, given whether it had the event.
 pub(super) type Outcome<'o> = &'o (dyn Fn(usize, bool) -> f64 + Sync);
 
@@ -110,6 +117,15 @@ impl Group {
         Self { seats, steps, mass }
     }
 
+    /// The chance of being under observation when the last outcomes are seen.
+    fn uncensored(&self) -> f64 {
+        self.steps.iter().rfind(|step| step.weight > 0.0).map_or(0.0, |step| step.weight.recip())
+    }
+
+    fn is_thin(&self) -> bool {
+        self.uncensored() < LEAST_UNCENSORED.min(FEWEST_UNCENSORED / self.seats.len() as f64)
+    }
+
     fn weight(&self, seat: &Seat) -> f64 {
         seat.outcome.map_or(0.0, |_| self.steps[seat.steps[1] as usize - 1].weight)
     }
@@ -156,6 +172,15 @@ impl Group {
     }
 }
 
+/// Kaplan and Meier's chance of not being censored before the end. The last of the rows is spared, or it could be 0.
+fn uncensored(exits: &[Exit], end: f64) -> f64 {
+    let early = exits.iter().enumerate().take_while(|(k, exit)| exit.time < end && k + 1 < exits.len());
+    early
+        .filter(|(_, exit)| exit.fate == Fate::Censored)
+        .map(|(k, _)| 1.0 - 1.0 / (exits.len() - k) as f64)
+        .product()
+}
+
 /// Whether these rows leave no time unobserved up to the end, or up to when all have had an event.
 fn tell_the_risk(exits: &[Exit], entries: Option<&[f64]>, end: f64) -> bool {
     let Some(last) = exits.last().filter(|last| last.time >= end || last.fate != Fate::Censored) else {
@@ -174,8 +199,10 @@ pub(super) struct Weighing {
     groups: Vec<Group>,
     /// The group of each level of risk.
     pub(super) of_level: Vec<usize>,
-    /// The rows of the groups that were not followed long enough, and so joined a neighbour.
-    pub(super) short: usize,
+    /// Only those that tell their own risk, unless all do. In `groups` the others have joined a neighbour.
+    judged: Option<Vec<Group>>,
+    /// The rows of the others.
+    pub(super) unjudged: Vec<usize>,
 }
 
 impl Weighing {
@@ -195,7 +222,14 @@ impl Weighing {
         if !tell_the_risk(exits, entries, end) {
             return Ok(None);
         }
-        let count = ((exits.len() as f64).cbrt().round() as usize).min(exits.len() / GROUP_ROWS);
+        let mut count = ((exits.len() as f64).cbrt().round() as usize).min(exits.len() / GROUP_ROWS);
+        if count > 1 {
+            let mut worth = uncensored(exits, end) * exits.len() as f64;
+            if let Some(entries) = entries {
+                worth = worth.min(exits.iter().filter(|exit| entries[exit.row] == 0.0).count() as f64);
+            }
+            count = count.min((worth / USUAL_UNCENSORED) as usize);
+        }
         let count = if seen.is_marginal { 1 } else { count.max(1) };
         let mut of_level = ranking.cut(exits.iter().map(|exit| (exit.row, 1.0)), count);
         let parted = |of_level: &[usize]| {
@@ -205,26 +239,44 @@ impl Weighing {
             exits.iter().for_each(|&exit| parts[of_level[ranking.level(exit.row)]].push(exit));
             parts
         };
-        let mut parts = parted(&of_level);
+        let grouped = |parts: &[Vec<Exit>]| {
+            parallel::map(parts.len(), 30.0 * exits.len() as f64, &|part| {
+                Ok(Group::new(&parts[part], seen, entries, end))
+            })
+        };
+        let parts = parted(&of_level);
+        let mut groups = grouped(&parts)?;
         let tell: Vec<bool> = parts.iter().map(|part| tell_the_risk(part, entries, end)).collect();
-        let short = parts.iter().zip(&tell).filter(|(_, tells)| !**tells).map(|(part, _)| part.len()).sum();
-        if short > 0 {
+        let is_judged: Vec<bool> =
+            groups.iter().zip(&tell).map(|(group, &tells)| tells && !group.is_thin()).collect();
+        let others = parts.iter().zip(&is_judged).filter(|(_, is_judged)| !**is_judged);
+        let unjudged: Vec<usize> = others.flat_map(|(part, _)| part).map(|exit| exit.row).collect();
+        let mut judged = None;
+        if !unjudged.is_empty() {
+            judged = Some(
+                groups
+                    .into_iter()
+                    .zip(is_judged)
+                    .filter_map(|(group, is_judged)| is_judged.then_some(group))
+                    .collect(),
+            );
             let place = |part: usize| tell[..=part].iter().filter(|&&tells| tells).count().saturating_sub(1);
             let places: Vec<usize> = (0..parts.len()).map(place).collect();
             of_level.iter_mut().for_each(|part| *part = places[*part]);
-            parts = parted(&of_level);
+            groups = grouped(&parted(&of_level))?;
         }
-        let groups = parallel::map(parts.len(), 30.0 * exits.len() as f64, &|part| {
-            Ok(Group::new(&parts[part], seen, entries, end))
-        })?;
-        Ok(Some(Self { n: seen.len(), groups, of_level, short }))
+        Ok(Some(Self { n: seen.len(), groups, of_level, judged, unjudged }))
     }
 
-    /// A value for each row, from one for each seat. Rows outside the window have the default.
-    fn by_row<T: Copy + Default + Send>(&self, of: &(dyn Fn(&Group) -> Vec<T> + Sync)) -> Result<Vec<T>> {
-        let parts = parallel::map(self.groups.len(), 20.0 * self.n as f64, &|k| Ok(of(&self.groups[k])))?;
+    /// A value for each row, from one for each seat. Rows outside the groups have the default.
+    fn by_row<T: Copy + Default + Send>(
+        &self,
+        groups: &[Group],
+        of: &(dyn Fn(&Group) -> Vec<T> + Sync),
+    ) -> Result<Vec<T>> {
+        let parts = parallel::map(groups.len(), 20.0 * self.n as f64, &|k| Ok(of(&groups[k])))?;
         let mut all = vec![T::default(); self.n];
-        for (group, values) in self.groups.iter().zip(parts) {
+        for (group, values) in groups.iter().zip(parts) {
             group.seats.iter().zip(values).for_each(|(seat, value)| all[seat.row] = value);
         }
         Ok(all)
@@ -233,12 +285,21 @@ impl Weighing {
     /// Numbers that have the mean of w·f, and whose scatter gives its standard error, with G estimated (Blanche et
     /// al. 2015). Without censoring they are f itself.
     pub(super) fn terms(&self, f: Outcome<'_>) -> Result<Vec<f64>> {
-        self.by_row(&|group| group.terms(f))
+        self.by_row(&self.groups, &|group| group.terms(f))
     }
 
-    /// The terms of y, against each row's predicted chance of the event in the window.
+    /// The terms of the chances that [`tallies`](Self::tallies) takes, by the same weights.
+    pub(super) fn weighed(&self, chance: &(dyn Fn(usize) -> f64 + Sync)) -> Result<Vec<f64>> {
+        let judged = self.judged.as_ref().unwrap_or(&self.groups);
+        let mut all = self.by_row(judged, &|group| group.terms(&|row, _| chance(row)))?;
+        self.unjudged.iter().for_each(|&row| all[row] = chance(row));
+        Ok(all)
+    }
+
+    /// The terms of y, against each row's predicted chance of the event in the window. An unjudged row is as predicted, since
+    /// rows of another risk would speak against it whatever it is.
     pub(super) fn tallies(&self, chance: &(dyn Fn(usize) -> f64 + Sync)) -> Result<Vec<Tally>> {
-        self.by_row(&|group| {
+        let mut all = self.by_row(self.judged.as_ref().unwrap_or(&self.groups), &|group| {
             let terms = group.terms(&|_, y| y.into());
             let inflation = group.inflation(&terms);
             let tally = |(seat, observed): (&Seat, f64)| {
@@ -246,7 +307,11 @@ impl Weighing {
                 Tally { observed, expected, variance: inflation * expected * (1.0 - expected) }
             };
             group.seats.iter().zip(terms).map(tally).collect()
-        })
+        })?;
+        for &row in &self.unjudged {
+            all[row] = Tally { observed: chance(row), expected: chance(row), variance: 0.0 };
+        }
+        Ok(all)
     }
 
     /// Each row whose outcome is known, with that outcome, and with w times its sample weight.

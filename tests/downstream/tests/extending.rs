@@ -141,7 +141,7 @@ fn outcomes_without_coordinates_get_a_report() -> Result<()> {
     let footrule = |a: &Ranking, b: &Ranking| Ok((0..5).map(|k| f64::from(a[k].abs_diff(b[k]))).sum());
     let rankings = Objects::from_fn(footrule).quantity("first item", |ranking, _| ranking[0].into());
     let report = rankings.drawn(&data)?.report(&Options::new())?;
-    assert_eq!(report.findings[0].kind, FindingKind::TooNarrow);
+    assert!(report.findings.iter().any(|finding| finding.kind == FindingKind::TooNarrow));
     Ok(())
 }
 

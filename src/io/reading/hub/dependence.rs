@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use super::layout::Layout;
-use super::oracle::Oracle;
+use super::oracle::{Oracle, TASKS_DATE};
 use crate::analysis::Input;
-use crate::base::flag::flag;
 use crate::base::moment::Moment;
 use crate::base::number::counted;
+use crate::options::Config;
 
 const ROUND: [&str; 3] = ["reference_date", "origin_date", "forecast_date"];
 /// With fewer locations or rounds, nothing could be told from how they differ.
@@ -15,55 +15,83 @@ const FEWEST: usize = 10;
 /// The rounds must span the horizons so many times over.
 const SPANS: usize = 3;
 
-/// `tasks` has the labels of each row's task, in these `columns`.
+fn moment(label: &str) -> Option<f64> {
+    Moment::parse(label).map(|moment| moment.since_1970().as_secs_f64())
+}
+
+/// The tasks that are scored, each once.
+struct Tasks<'t> {
+    all: Vec<&'t [String]>,
+    columns: &'t [&'t str],
+}
+
+impl Tasks<'_> {
+    fn column(&self, name: &str) -> Option<usize> {
+        self.columns.iter().position(|own| own.eq_ignore_ascii_case(name))
+    }
+
+    fn labels(&self, column: usize) -> HashSet<&str> {
+        self.all.iter().map(|task| task[column].as_str()).collect()
+    }
+
+    /// The most rounds from a task's own up to its date. Without dates, horizons are taken to count rounds.
+    fn steps(&self, round: usize, rounds: &[f64]) -> usize {
+        let Some(date) = TASKS_DATE.iter().find_map(|name| self.column(name)) else {
+            let horizons = self.column("horizon").map(|k| self.labels(k)).unwrap_or_default();
+            return 1 + horizons
+                .iter()
+                .filter_map(|label| label.parse::<u16>().ok())
+                .max()
+                .map_or(0, usize::from);
+        };
+        let spans: HashSet<[&str; 2]> =
+            self.all.iter().map(|task| [round, date].map(|k| task[k].as_str())).collect();
+        let count = |[from, to]: [&str; 2]| {
+            let span = moment(from)?..=moment(to)?;
+            Some(rounds.iter().filter(|round| span.contains(round)).count())
+        };
+        spans.into_iter().filter_map(count).fold(1, usize::max)
+    }
+}
+
+/// `rows` has the labels of each row's task, and `all` those of each task, in these `columns`.
 pub(super) fn designed(
     mut input: Input<'static>,
-    tasks: &[&[String]],
+    [rows, all]: [Vec<&[String]>; 2],
     columns: &[&str],
     layout: &Layout,
     oracle: &Oracle,
+    options: &Config,
 ) -> Input<'static> {
-    let column = |name: &str| columns.iter().position(|own| own.eq_ignore_ascii_case(name));
-    let labels = |k: usize| tasks.iter().map(move |task| task[k].as_str());
-    let distinct = |k: usize| labels(k).collect::<HashSet<_>>();
-    let locations = column("location").filter(|&k| {
-        let all = distinct(k);
-        all.len() >= FEWEST && !all.contains("")
-    });
-    let steps = column("horizon").map_or(1, |k| {
-        let all = distinct(k);
-        let longest = all.iter().filter_map(|label| label.parse::<usize>().ok()).max().unwrap_or(0);
-        // Horizons may count days where rounds are weeks.
-        all.len().min(longest + 1)
-    });
-    let rounds = layout.round_column().into_iter().chain(ROUND).find_map(column).filter(|&k| {
-        let all = distinct(k);
-        all.len() >= FEWEST.max(SPANS * steps) && all.iter().all(|label| Moment::parse(label).is_some())
-    });
+    let tasks = Tasks { all, columns };
+    let labels = |k: usize| rows.iter().map(move |task| task[k].as_str());
     let mut parts = Vec::new();
-    if let Some(k) = locations {
+    let is_many = |&k: &usize| tasks.labels(k).len() >= FEWEST && !tasks.labels(k).contains("");
+    if let Some(k) = tasks.column("location").filter(is_many).filter(|_| options.files.cluster.is_none()) {
         input = input.clusters(labels(k));
         parts.push("each location is a cluster".into());
     }
-    if let Some(k) = rounds {
+    let has_clusters = !parts.is_empty() || options.files.cluster.is_some();
+    let round = layout.round_column().into_iter().chain(ROUND).find_map(|name| tasks.column(name));
+    let series = round.filter(|_| options.files.time.is_none()).and_then(|k| {
+        let rounds: Vec<f64> = tasks.labels(k).into_iter().map(moment).collect::<Option<_>>()?;
+        let steps = options.input.steps_ahead.unwrap_or_else(|| tasks.steps(k, &rounds));
+        let needed =
+            if has_clusters { FEWEST.max(SPANS.saturating_mul(steps)) } else { steps.saturating_add(1) };
+        (rounds.len() >= needed || options.input.steps_ahead.is_some()).then_some((k, steps))
+    });
+    if let Some((k, steps)) = series {
         input = input.dates(labels(k)).steps_ahead(steps);
         parts.push(format!("{} is the time, with {} ahead", columns[k], counted(steps, "step")));
+    } else if options.files.time.is_none() {
+        if !has_clusters {
+            input = input.clusters(rows.iter().map(|task| format!("of {}", oracle.unit(task))));
+            parts.push("the forecasts of one outcome are a cluster".into());
+        }
+        let warning = "the rounds are too few to allow for surprises that they share, so p-values and intervals speak of these \
+                       rounds only";
+        input.warnings.push(warning.into());
     }
-    if parts.is_empty() {
-        input = input.clusters(tasks.iter().map(|task| format!("of {}", oracle.unit(task))));
-        parts.push("the forecasts of one outcome are a cluster".into());
-    }
-    input.assumptions.push(format!(
-        "{}; {} or {} overrides that",
-        parts.join(", and "),
-        flag("cluster"),
-        flag("time")
-    ));
-    if rounds.is_none() {
-        input.warnings.push(
-            "the rounds are too few to allow for surprises that all locations share, so p-values and intervals speak of these rounds only"
-                .into(),
-        );
-    }
+    input.assumptions.extend((!parts.is_empty()).then(|| parts.join(", and ")));
     input
 }

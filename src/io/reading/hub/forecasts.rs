@@ -27,6 +27,8 @@ pub(super) struct Piece {
     /// Each row's forecast, identifier and value.
     cells: Vec<(u32, u32, f64)>,
     types: BTreeSet<String>,
+    /// Its model, unless the options leave out all its rows.
+    entered: Option<String>,
     tallies: Vec<Tally>,
 }
 
@@ -48,6 +50,7 @@ impl Piece {
             types.names.iter().map(|name| name.eq_ignore_ascii_case(output.name())).collect();
         let mut is_seen = vec![false; is_wanted.len()];
         left_out.resize(batch.rows, false);
+        let first = left_out.iter().position(|out| !out);
         for (out, &own) in left_out.iter_mut().zip(&types.of) {
             is_seen[own as usize] |= !*out;
             *out |= !is_wanted[own as usize];
@@ -59,6 +62,7 @@ impl Piece {
         let ids = coded(batch, Some(columns.id))?;
         let parts = columns.tasks.iter().chain([&columns.model]).map(|&column| coded(batch, Some(column)));
         let parts: Vec<Coded> = parts.collect::<Result<_>>()?;
+        let entered = first.zip(parts.last()).map(|(row, models)| models.name(row).into());
         let codes: Vec<u32> =
             rows.iter().flat_map(|&row| parts.iter().map(move |part| part.of[row])).collect();
         let (forecasts, firsts) = distinct(rows.len(), |k| &codes[k * parts.len()..][..parts.len()]);
@@ -84,6 +88,7 @@ impl Piece {
                 .zip(is_seen)
                 .filter_map(|(name, seen)| seen.then_some(name))
                 .collect(),
+            entered,
             tallies,
         })
     }
@@ -114,6 +119,8 @@ pub(super) struct Forecasts<'h> {
     /// The number of forecasts whose outcome is not known.
     pub(super) waiting: usize,
     pub(super) types: BTreeSet<String>,
+    /// The models that have rows of any type.
+    pub(super) entered: BTreeSet<String>,
 }
 
 impl<'h> Forecasts<'h> {
@@ -123,7 +130,7 @@ impl<'h> Forecasts<'h> {
             Output::Sample => Place::Sample,
             Output::Pmf | Output::Cdf => Place::Class,
         });
-        let (known, tasks, keys, models, rows, classes, open, waiting, types) = Default::default();
+        let (known, tasks, keys, models, rows, classes, open, waiting, types, entered) = Default::default();
         Self {
             output,
             oracle,
@@ -138,6 +145,7 @@ impl<'h> Forecasts<'h> {
             open,
             waiting,
             types,
+            entered,
         }
     }
 
@@ -208,6 +216,7 @@ impl<'h> Forecasts<'h> {
     pub(super) fn add(&mut self, piece: Piece, pass: &mut Pass<'_>) -> Result<()> {
         pass.count(&piece.tallies, None);
         self.types.extend(piece.types.iter().cloned());
+        self.entered.extend(piece.entered.clone());
         let in_file = |error: Error| error.in_file(piece.firsts.file.as_deref());
         let Some(model) = piece.models.of.first().map(|_| piece.models.name(0)) else { return Ok(()) };
         if self.models.names.last().is_none_or(|last| last != model) {

@@ -85,6 +85,15 @@ fn tell(input: &mut Input<'_>, all: &Forecasts<'_>, names: &[&str], oracle: &Ora
             .push(format!("left out, since they have no outcome yet: {tasks}, with {forecasts}"));
         input.warnings.extend(strangers(&all.tasks, names, oracle));
     }
+    let scored: BTreeSet<&str> =
+        all.models.of.chunk_by(|a, b| a == b).map(|run| all.models.names[run[0] as usize].as_str()).collect();
+    let absent: Vec<&String> = all.entered.iter().filter(|name| !scored.contains(name.as_str())).collect();
+    if !absent.is_empty() {
+        input.warnings.push(format!(
+            "left out, since none of their forecasts is of this type and has an outcome: {}",
+            listed(&absent)
+        ));
+    }
     let Some(k) = names.iter().position(|name| *name == "target") else { return };
     let scored = all.tasks.iter().filter(|task| task.outcome.is_some());
     let targets = Vec::from_iter(scored.map(|task| task.labels[k].as_str()).collect::<BTreeSet<_>>());
@@ -140,10 +149,10 @@ fn of_output(
     input.warnings.extend(told.warnings);
     tell(&mut input, &all, &names, &oracle);
     let tasks = || all.keys.of.iter().map(|&task| &all.tasks[task as usize]);
-    if given.files.cluster.is_none() && given.files.time.is_none() && given.input.steps_ahead.is_none() {
-        let labels: Vec<&[String]> = tasks().map(|task| &task.labels[..]).collect();
-        input = dependence::designed(input, &labels, &names, layout, &oracle);
-    }
+    let scored = all.tasks.iter().filter(|task| task.outcome.is_some());
+    let labels =
+        [tasks().map(|task| &task.labels[..]).collect(), scored.map(|task| &task.labels[..]).collect()];
+    input = dependence::designed(input, labels, &names, layout, &oracle, given);
     let number =
         |task: &Task| if let Some(Outcome::Number(number)) = task.outcome { number } else { f64::NAN };
     input = match output.has_classes() {

@@ -15,7 +15,7 @@ use crate::{Error, Result};
 
 /// The output types whose oracle value is the outcome itself.
 const OF_NUMBERS: [&str; 5] = ["", "quantile", "sample", "mean", "median"];
-const TASKS_DATE: [&str; 2] = ["target_end_date", "target_date"];
+pub(super) const TASKS_DATE: [&str; 2] = ["target_end_date", "target_date"];
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) enum Outcome {
