@@ -82,6 +82,7 @@ fn run(
         match command {
             "report" => return outcome(&input.report(&options).map_err(refusal)?),
             "estimate" => return outcome(&input.estimate(name, &options).map_err(refusal)?),
+            "value" => return outcome(&input.value(name, &options).map_err(refusal)?),
             _ => {}
         }
         let analysis = Analysis::new(&input, &options).map_err(refusal)?;

@@ -75,8 +75,9 @@ def test_only_counts_take_extra_zeros():
 def test_rows_have_their_own_classes():
     wanted = pytest.approx(-np.log([0.25, 0.5]).mean())
     lists = [[0.75, 0.25], [0.2, 0.3, 0.5]]
-    assert calibrant.log_loss(lists, [1, 2]) == wanted
-    assert calibrant.log_loss(calibrant.Categorical(logits=[np.log(row) for row in lists]), [1, 2]) == wanted
+    assert calibrant.log_loss(lists, [1, 2], first_label=0) == wanted
+    logits = calibrant.Categorical(logits=[np.log(row) for row in lists])
+    assert calibrant.log_loss(logits, [1, 2], first_label=0) == wanted
     top = calibrant.Categorical(log_probs=np.log([[0.5, 0.25], [0.5, 0.1]]), top_labels=[["the", "The"], ["b", "a"]])
     assert calibrant.log_loss(top, ["a", "b"]) == wanted
 

@@ -31,7 +31,7 @@ def test_a_long_frame_and_a_mapping_give_the_programs_ranking(root, program, tmp
 
 def test_an_infinite_loss_comes_last():
     with pytest.warns(calibrant.CalibrantWarning, match="infinite"):
-        models = calibrant.compare({"sure": [1.0] * 12, "coin": [0.5] * 12}, [0, 1] * 6, "log_loss").models
+        models = calibrant.compare({"sure": [1.0] * 30, "coin": [0.5] * 30}, [0, 1] * 15, "log_loss").models
     assert [(model.name, model.relative_skill) for model in models] == [("coin", 1), ("sure", np.inf)]
 
 
@@ -62,7 +62,7 @@ def test_a_map_differs_by_group_also_in_scikit_learn(rng):
 
 def test_a_watch_names_the_group(rng):
     watch = calibrant.Watch()
-    for day in range(16):
+    for day in range(24):
         odds, app = rng.normal(size=1500), rng.choice(["phone", "tablet"], 1500, p=[0.9, 0.1])
         y = rng.random(1500) < expit(odds + 1.5 * (app == "tablet") * (day >= 10))
         status = watch.update(expit(odds), y, time=np.full(1500, day), by={"app": app})

@@ -52,7 +52,10 @@ def test_a_lens_forgets_all_but_the_law_of_its_value():
         return (y - p.mean) / p.sd
 
     assert calibrant.test(calibrant.Normal(mean, 2**0.5), y).p_value <= 0.01
-    assert calibrant.test(calibrant.Normal(mean, 2**0.5), y, lens=standardised).p_value > 0.05
+    tests = [
+        calibrant.test(calibrant.Normal(m, 2**0.5), y, lens=standardised) for m, y in rng.normal(size=(12, 2, 400))
+    ]
+    assert sum(test.p_value <= 0.05 for test in tests) <= 2
     assert calibrant.test(calibrant.Normal(mean, 1.0), y, lens=standardised).p_value <= 0.01
     probs, labels = rng.dirichlet([1, 1, 1], 200), rng.integers(0, 3, 200)
     own = calibrant.ece(probs, labels, lens=lambda y, p: y == p.argmax())

@@ -31,7 +31,8 @@ def test_a_map_is_the_programs_and_survives_storage(penguins, root, tmp_path):
 
 def test_families_come_back_as_families(rng):
     y = rng.normal(0, 2, 500)
-    scaled = calibrant.recalibrate(calibrant.Normal(0.0, 1.0), y, "scale")(stats.norm([1.0, 2.0], 3.0))
+    with pytest.warns(calibrant.CalibrantWarning, match="far outside"):
+        scaled = calibrant.recalibrate(calibrant.Normal(0.0, 1.0), y, "scale")(stats.norm([1.0, 2.0], 3.0))
     assert isinstance(scaled, calibrant.Normal)
     assert scaled.parameters["sd"] == pytest.approx(3 * np.sqrt(np.mean(y**2)))
     members = rng.normal(size=(500, 8))
@@ -55,7 +56,8 @@ def test_tokens_and_pixels_keep_their_shape_and_precision(rng, dtype):
     found = repair(calibrant.Categorical(logits=named, dim="kind"))
     assert found.parameters["probs"].transpose(..., "kind").to_numpy() == pytest.approx(expected, rel=1e-5)
     assert calibrant.log_loss(found, y) == pytest.approx(calibrant.log_loss(expected, y))
-    sure = repair(calibrant.Categorical(logits=np.float32([[0, -99, -99]])))
+    with pytest.warns(calibrant.CalibrantWarning, match="far outside"):
+        sure = repair(calibrant.Categorical(logits=np.float32([[0, -99, -99]])))
     assert sure.parameters["probs"].min() > 0
 
 
@@ -145,8 +147,8 @@ def test_quantiles_in_both_layouts(root):
 def test_survival_curves_as_other_libraries_give_them(rng):
     times, rate = np.array([0.5, 1.0, 2.0, 4.0]), rng.uniform(0.2, 1, 60)
     curves, time, event = np.exp(-np.outer(rate, times)), rng.exponential(1 / rate), rng.random(60) < 0.7
-    expected = calibrant.brier(calibrant.SurvivalCurve(curves, times), time, event=event, horizon=1.5)
+    expected = calibrant.brier(calibrant.SurvivalCurve(curves, times), time, event=event, horizon=2)
     steps = np.array([SimpleNamespace(x=times, y=curve) for curve in curves])
     outcomes = np.rec.fromarrays([event, time], names="status,days")
-    assert calibrant.brier(steps, outcomes, horizon=1.5) == expected
-    assert calibrant.brier(pd.DataFrame(curves.T, index=times), time, event=event, horizon=1.5) == expected
+    assert calibrant.brier(steps, outcomes, horizon=2) == expected
+    assert calibrant.brier(pd.DataFrame(curves.T, index=times), time, event=event, horizon=2) == expected

@@ -21,7 +21,7 @@ single <- function(name) {
     needed <- c(as_predictions(predictions)$parameters, plain(c(list(y), given[c("sample_weights", "event", "entry")])))
     has_gaps <- any(vapply(needed, anyNA, TRUE))
     if (has_gaps && !na.rm && !isTRUE(given[["skip_missing_members"]])) return(NA_real_)
-    estimate(predictions, y, name, ..., na.rm = na.rm)$value
+    result(run("value", name, predictions, y, list(..., na.rm = na.rm)), "estimate")$value
   }
 }
 

@@ -72,11 +72,16 @@ with_follow_up <- function(y, given) {
   utils::modifyList(given, list(cause = cause, censored = 0))
 }
 
+# No two models would share a task whose key names the model.
+without_model <- function(key, model) if (is.list(key)) Filter(function(part) !identical(part, model), key) else key
+
+class_order <- function(y) if (is.ordered(y)) list(labelled("order", "order", levels(y)))
+
 as_model <- function(x, y, given) {
   if (length(given) > 0 && (is.null(names(given)) || !all(nzchar(names(given))))) refuse("name each further argument")
   model <- as_predictions(x)
   given <- Filter(Negate(is.null), utils::modifyList(model$extras, plain(given)))
-  order <- if (is.ordered(y)) list(labelled("order", "order", levels(y)))
+  order <- class_order(y)
   y <- plain(y)
   if (inherits(y, "Surv")) {
     given <- with_follow_up(y, given)
@@ -90,7 +95,8 @@ as_model <- function(x, y, given) {
   texts <- list(top_labels = top, sequences = if (model$family == "sequences") model$parameters$members)
   texts <- Filter(Negate(is.null), texts)
   if (!is.null(texts$sequences)) model$parameters$members <- NULL
-  settled <- if (length(texts) == 0) with_classes(model, y, given) else list(model = model, y = as_text(y), given = given)
+  settled <- list(model = model, y = if (length(texts) > 0) as_text(y), given = given)
+  if (length(texts) == 0) settled <- with_classes(model, y, given)
   y <- settled$y
   rows <- if (is.null(y)) max(vapply(model$parameters, NROW, 1L)) else NROW(y)
   parameter <- function(name, x) numbers("parameter", gsub("_", "-", name), x, rows)
@@ -103,8 +109,7 @@ as_model <- function(x, y, given) {
     columns <- c(columns, list(utils::modifyList(cells, list(axes = I(NCOL(texts[[role]]))))))
   }
   roles <- c("sample_weights", "cluster", "time", "id", "by", "features", "event", "entry", "long", "key", "model")
-  # No two models would share a task whose key names the model.
-  if (is.list(given[["key"]])) given$key <- Filter(function(part) !identical(part, given[["model"]]), given$key)
+  given$key <- without_model(given[["key"]], given[["model"]])
   for (role in intersect(roles, names(given))) columns <- c(columns, beside(role, given[[role]]))
   options <- spelled(settled$given[!names(settled$given) %in% roles])
   list(family = model$family, columns = c(columns, order), options = options)

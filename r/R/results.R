@@ -1,9 +1,10 @@
 # Results: lists with the fields of the JSON, whose positions count from 1.
 
+may_be_infinite <- c("value", "statistic", "calibration", "remainder", "low", "high", "score", "relative_skill")
+
 as_r <- function(x, name = "") {
   if (!is.list(x)) {
-    is_extended <- name %in% c("value", "statistic", "calibration", "remainder", "low", "high", "score", "relative_skill")
-    if (is_extended && is.character(x)) return(as.numeric(x))
+    if (name %in% may_be_infinite && is.character(x)) return(as.numeric(x))
     return(if (name %in% c("index", "element")) x + 1L else x)
   }
   if (!is.null(names(x))) return(Map(as_r, x, names(x)))

@@ -53,13 +53,18 @@ impl<'a> Analysis<'a> {
 
     /// One of the [`ESTIMATES`].
     pub fn estimate(&self, name: &str, options: &Options) -> Result<Answer<Value>> {
+        self.estimated(name, options, true)
+    }
+
+    /// Unless its interval `is_read`, it does not matter whether the rows depend on each other.
+    fn estimated(&self, name: &str, options: &Options, is_read: bool) -> Result<Answer<Value>> {
         choose("the estimate", name, ESTIMATES)?;
         self.answer_by(Command::Estimate, options, |view, context| {
             self.check_order(name, view, context)?;
             let value = view.estimate(name, context)?;
             // Only a mean over the rows has an error that their dependence would hide.
             let is_mean = matches!(recipe(name)?, Recipe::Score(_)) || name == "coverage";
-            if is_mean && view.data.len() == self.view.data.len() {
+            if is_read && is_mean && view.data.len() == self.view.data.len() {
                 warn_of_dependence(view, context)?;
             }
             Ok(value)
@@ -101,10 +106,20 @@ impl<'a> Analysis<'a> {
 }
 
 impl Input<'_> {
-    /// The estimate of [`Analysis::new`] on this input, without a copy of the rows where that can be done.
-    pub fn estimate(&self, name: &str, options: &Options) -> Result<Answer<Value>> {
-        let usual = |input: &Input<'_>| Analysis::new(input, options)?.estimate(name, options);
+    fn estimated(&self, name: &str, options: &Options, is_read: bool) -> Result<Answer<Value>> {
+        let usual = |input: &Input<'_>| Analysis::new(input, options)?.estimated(name, options, is_read);
         let direct = crate::kind::shortcut(self, name, &options.parsed_for(Command::Estimate)?, &usual)?;
         direct.map_or_else(|| usual(self), Ok)
+    }
+
+    /// The estimate of [`Analysis::new`] on this input, without a copy of the rows where that can be done.
+    pub fn estimate(&self, name: &str, options: &Options) -> Result<Answer<Value>> {
+        self.estimated(name, options, true)
+    }
+
+    /// As [`estimate`](Self::estimate), for a caller that reads only the value. It spares the search for rows that depend on each
+    /// other, and so the warning that the interval may be too narrow.
+    pub fn value(&self, name: &str, options: &Options) -> Result<Answer<Value>> {
+        self.estimated(name, options, false)
     }
 }

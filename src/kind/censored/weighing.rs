@@ -167,8 +167,10 @@ impl Group {
         let weights = || self.steps.iter().map(|step| step.weight).filter(|&weight| weight > 0.0);
         let midway = (weights().next_back().unwrap_or(1.0) * self.mass / self.steps[0].present).sqrt();
         let one = self.mass / self.seats.len() as f64;
-        ((total(&|term| (term - risk).powi(2)) + one * midway) / (self.mass * risk * (1.0 - risk) + one))
-            .max(1.0)
+        // And half of one at the end, where few rows are left and each event is a large step.
+        let late = (weights().next_back().unwrap_or(1.0) - 1.0).max(0.0).powi(2) / 2.0;
+        let squares = total(&|term| (term - risk).powi(2)) + one * (midway + late);
+        (squares / (self.mass * risk * (1.0 - risk) + one)).max(1.0)
     }
 }
 

@@ -74,13 +74,15 @@ impl Model {
                 ("parameter", Some(array)) => input.parameter(name, array),
                 ("y", Some(array)) => input.targets(array),
                 ("sequences", None) => {
-                    let rows = labels.chunks(axes.iter().product::<usize>().max(1)).map(<[_]>::to_vec).collect();
+                    let rows =
+                        labels.chunks(axes.iter().product::<usize>().max(1)).map(<[_]>::to_vec).collect();
                     let outcomes = self.columns.iter().find(|column| column.role == "y");
                     input.sequences(rows, outcomes.ok_or("sequences need outcomes")?.labels.clone())?
                 }
                 ("y", None) => input.labels(labels),
                 ("top_labels", None) => {
-                    let rows: Vec<_> = labels.chunks(axes.iter().product::<usize>().max(1)).map(<[_]>::to_vec).collect();
+                    let rows: Vec<_> =
+                        labels.chunks(axes.iter().product::<usize>().max(1)).map(<[_]>::to_vec).collect();
                     let outcomes = self.columns.iter().find(|column| column.role == "y");
                     input.top_labels(&rows, &outcomes.ok_or("top_labels need outcomes")?.labels)
                 }
@@ -149,7 +151,9 @@ pub fn answer(request: &str, arrays: &[Vec<f64>]) -> Result<Reply, Failure> {
                 };
                 Reply { more: page, ..Reply::default() }
             }
-            "markdown" => Reply { more: serde_json::from_str::<Report>(text)?.markdown() + "\n", ..Reply::default() },
+            "markdown" => {
+                Reply { more: serde_json::from_str::<Report>(text)?.markdown() + "\n", ..Reply::default() }
+            }
             "map" => Reply {
                 json: serde_json::to_string(&serde_json::from_str::<Map>(text)?)?,
                 ..Reply::default()
@@ -170,9 +174,11 @@ pub fn answer(request: &str, arrays: &[Vec<f64>]) -> Result<Reply, Failure> {
     match command.as_str() {
         "report" => return reply(&input.report(options)?),
         "rank" => {
-            let entries = models.iter().zip(&inputs).map(|(model, (input, own))| (model.name.as_str(), input, own));
+            let entries =
+                models.iter().zip(&inputs).map(|(model, (input, own))| (model.name.as_str(), input, own));
             return reply(&Ranking::of(&entries.collect::<Vec<_>>(), &name)?);
         }
+        "value" => return reply(&input.value(&name, options)?),
         "estimate" => return reply(&input.estimate(&name, options)?),
         _ => {}
     }
