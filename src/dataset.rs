@@ -72,7 +72,8 @@ impl<D: PredictiveDistribution> Dataset<D> {
     }
 
     /// Gives the rows weights, clusters or times, in place of any that they had, and drops those of
-    /// weight 0.
+    /// weight 0. Fails if they all share one cluster or time; a monitor takes such a batch as an
+    /// [`Input`](crate::analysis::Input).
     pub fn with_design(self, design: Design) -> Result<Self> {
         let data = self.designed(design)?;
         data.design.check_units().map(|()| data)

@@ -124,7 +124,12 @@ fn softmax(logits: &[f64]) -> Vec<f64> {
 /// The fault is in the temperature, in one class along its own logit, or among all but the likeliest class.
 fn classes(rng: &mut Generator, n: usize, fault: &Fault) -> Result<World> {
     let count = rng.random_range(3..=10);
-    let logits = normals(rng, n * count);
+    // Probabilities do not show the logits' mean. A fault along it would be no fault of calibration.
+    let mut logits = normals(rng, n * count);
+    for row in logits.chunks_mut(count) {
+        let centre = mean(row);
+        row.iter_mut().for_each(|logit| *logit -= centre);
+    }
     let mut outcomes = Vec::new();
     let mut gaps = Vec::new();
     for row in logits.chunks(count) {

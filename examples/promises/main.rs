@@ -5,11 +5,11 @@
 
 mod worlds;
 
-use calibrant::analysis::{Analysis, Options};
+use calibrant::analysis::{Analysis, Array, Input, Options};
 use calibrant::estimator::Estimate;
-use calibrant::family::{Bernoulli, Univariate};
+use calibrant::family::Univariate;
 use calibrant::watch::Watch;
-use calibrant::{Dataset, Design, Generator, PredictiveDistribution, Result};
+use calibrant::{Generator, PredictiveDistribution, Result};
 use clap::Parser;
 use worlds::Kind::*;
 use worlds::Rows::*;
@@ -123,20 +123,19 @@ fn alarm_day(
 ) -> Result<Option<usize>> {
     let normal = calibrant::family::Normal::new(0.0, 1.0)?;
     let expit = |odds: f64| 1.0 / (1.0 + (-odds).exp());
+    let options = Options::new();
     let mut watch = Watch::new();
     for day in 0..days {
         let shock = correlation.sqrt() * normal.sample(rng);
         let shift = if day < calm { 0.0 } else { 0.3 };
         let odds: Vec<f64> = (0..each).map(|_| 1.5 * normal.sample(rng)).collect();
-        let event = |odds: &f64| {
+        let mut event = |odds: &f64| {
             normal.cdf(shock + (1.0 - correlation).sqrt() * normal.sample(rng)) < expit(odds + shift)
         };
-        let data = Dataset::from_results(
-            odds.iter().map(|&odds| Bernoulli::new(expit(odds))),
-            odds.iter().map(event),
-        )?;
-        let data = data.with_design(Design::new().times(vec![day as f64; each]))?;
-        if watch.update(&Analysis::from(&data), &Options::new())?.result.alarm.is_some() {
+        let events: Vec<f64> = odds.iter().map(|odds| event(odds).into()).collect();
+        let batch = Input::new("bernoulli")?.parameter("logits", Array::column(odds));
+        let batch = batch.targets(Array::column(events)).times(Array::column(vec![day as f64; each]));
+        if watch.update(&Analysis::new(&batch, &options)?, &options)?.result.alarm.is_some() {
             return Ok(Some(day + 1));
         }
     }

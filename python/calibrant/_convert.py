@@ -175,7 +175,7 @@ def _of_objects(predictions: Family, y: Outcomes, others: Iterable[Values]) -> R
 def _quantities(functions: Any, given: Rows) -> list[tuple[str, Matrix, Matrix]]:
     members = dict(given.parameters).get("members")
     if given.objects is not None:
-        found = _objects.quantities(functions, given.objects[:2], lambda _: False)
+        found = _objects.quantities(functions, given.objects[:2], lambda item: item is None)
     elif given.sequences is not None:
         found = _objects.quantities(functions, (given.sequences, given.labels or []), lambda item: not item)
     elif members is not None and given.numbers is not None:
@@ -218,11 +218,19 @@ def rows(
     if top is not None:
         if len(top.shape) not in (1, 2) or len(top.array) != count:
             raise TypeError("top_labels must have a list of labels for each row")
-        labels = [list(map(text, row)) if is_list(row) else [text(row)] for row in top.array.tolist()]
-        return Rows(chosen._name, parameters, None, _labels("y", outcomes), indexes, labels)
+        if outcomes.shape[1:] not in ((), (1,)):
+            raise TypeError("y must have one value for each row")
+        labels = [list(map(_token, row)) if is_list(row) else [_token(row)] for row in top.array.tolist()]
+        tokens = list(map(_token, outcomes.array.ravel().tolist()))
+        return Rows(chosen._name, parameters, None, tokens, indexes, labels)
     if isinstance(chosen, Categorical | Bernoulli) and _are_labels(outcomes.array):
         return Rows(chosen._name, parameters, None, outcomes.texts(), indexes)
     return Rows(chosen._name, parameters, _matrix("y", outcomes, count), None, indexes)
+
+
+def _token(item: object) -> str:
+    """Spell a number alike whether or not a gap in its column has made a float of it."""
+    return str(int(item)) if isinstance(item, float | np.floating) and float(item).is_integer() else text(item)
 
 
 def _labels(name: str, values: Values, *, are_shown: bool = False) -> list[str]:

@@ -36,7 +36,7 @@ def _on_partitions(predictions: Predictions, y: Outcomes, options: Mapping[str, 
 def _value(name: str, predictions: Predictions, y: Outcomes, options: Mapping[str, Any]) -> float:
     if options.get("by") is not None:
         raise ValueError("a single number takes no by=; estimate() has the groups")
-    return Estimate(*_run("estimate", name, predictions, y, options)[:2]).value
+    return Estimate(*_run("value", name, predictions, y, options)[:2]).value
 
 
 def report(predictions: Predictions, y: Outcomes, **options: Unpack[ReportOptions]) -> Report:

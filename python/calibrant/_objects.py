@@ -1,6 +1,7 @@
 """Members and outcomes that are any objects, and the user's own functions of them."""
 
 import inspect
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import SimpleNamespace
 from typing import Any
@@ -16,6 +17,8 @@ _Parameters = list[tuple[str, list[float]]]
 
 
 def _listed(name: str, values: Any) -> list[Any]:
+    if hasattr(values, "dims"):
+        values = np.asarray(values)
     if isinstance(values, str | bytes | Mapping | set | frozenset) or not isinstance(values, Iterable):
         raise TypeError(f"{name} must be a list, not {type(values).__name__}")
     if hasattr(values, "columns"):
@@ -24,9 +27,17 @@ def _listed(name: str, values: Any) -> list[Any]:
     return list(values.to_pylist() if hasattr(values, "to_pylist") else values)
 
 
+def _is_gap(item: object) -> bool:
+    return (isinstance(item, float) and math.isnan(item)) or type(item).__name__ == "NAType"
+
+
 def items(members: Any, y: Any) -> tuple[list[list[Any]], list[Any]]:
     """Return the objects themselves, in lists."""
-    return [_listed("each row of the members", row) for row in _listed("the members", members)], _listed("y", y)
+
+    def present(name: str, values: Any) -> list[Any]:
+        return [None if _is_gap(item) else item for item in _listed(name, values)]
+
+    return [present("each row of the members", row) for row in _listed("the members", members)], present("y", y)
 
 
 def labelled(*columns: Any) -> list[Values]:

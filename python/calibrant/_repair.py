@@ -54,7 +54,7 @@ class Map:
     def __call__(self, predictions: Predictions, *, seed: int | None = None, **options: Unpack[ApplyOptions]) -> Any:
         """Repair predictions: an array gives an array, and anything else a ``Family``.
 
-        They keep their shape, their named axes and single precision. ``seed`` is for a SciPy distribution that
+        They keep their shape, their labels and single precision. ``seed`` is for a SciPy distribution that
         must be sampled.
         """
         columns, rest = _convert.split(options)
@@ -67,7 +67,8 @@ class Map:
         if not isinstance(predictions, Family) and json.loads(self._stored)["family"] == "survival-curve":
             predictions = SurvivalCurve(predictions)
         is_bare = not isinstance(predictions, Family)
-        given = [read(each) for each in ([predictions] if is_bare else predictions._parameters.values())]
+        sources = [predictions] if is_bare else list(predictions._parameters.values())
+        given = [read(each) for each in sources]
         count = max((each.shape[0] for each in given if each.shape), default=1)
         types = {each.array.dtype.name for each in given if each.shape}
         is_single = bool(types) and types <= {"float16", "float32"}
@@ -79,7 +80,7 @@ class Map:
         for name, flat, axes in parameters:
             is_listed = name in ("quantiles", "members", "survival", "incidence") and not long
             values = flat.reshape(len(rows), *(axes if is_listed or math.prod(axes) > 1 else ()))
-            arrays[name.replace("-", "_")] = _inputs.named_like(named, values)
+            arrays[name.replace("-", "_")] = _labelled_like(sources, _inputs.named_like(named, values), rows)
         if is_bare:
             return arrays["probs"]
         repaired = object.__new__(next((kind for kind in Family.__subclasses__() if _is(kind, family)), Family))
@@ -98,6 +99,21 @@ class Map:
 
     def __repr__(self) -> str:
         return f"<Map by {self.method}>" if self._proof is None else repr(self._proof)
+
+
+def _labelled_like(sources: list[Any], values: Any, rows: NDArray[np.uintp]) -> Any:
+    """Give an array the columns' names and the index of the table that it came from, by which it is checked later."""
+    if not isinstance(values, np.ndarray):
+        return values
+    for source in sources:
+        is_alike = tuple(getattr(source, "shape", ())[1:]) == values.shape[1:]
+        if is_alike and hasattr(source, "iloc"):
+            labels = {"columns": source.columns} if values.ndim == 2 else {"name": source.name}
+            return type(source)(values, index=source.index[rows], **labels)
+        if is_alike and hasattr(source, "schema") and values.ndim == 2:
+            columns = dict(zip(getattr(source, "column_names", source.columns), values.T, strict=True))
+            return getattr(type(source), "from_pydict", type(source))(columns)
+    return values
 
 
 def _selected(long: Mapping[str, Any], rows: NDArray[np.uintp]) -> dict[str, Any]:

@@ -17,6 +17,10 @@ from ._messages import warn
 REORDERED = "the indexes hold the same rows in different orders; reindex one, or pair rows by position with .to_numpy()"
 
 
+#: A shift moves the rows by at most one in so many.
+_SHIFTED = 20
+
+
 @dataclass(frozen=True)
 class Values:
     """An array with what its container knew about its columns and rows."""
@@ -374,6 +378,7 @@ def check_alignment(values: Iterable[Values]) -> None:
             continue
         if np.array_equal(np.sort(ours), np.sort(theirs)):
             raise ValueError(REORDERED)
-        # A frame that was made from an array only counts its rows.
-        if not _is_count(ours) and not _is_count(theirs):
+        # A frame that was made from an array only counts its rows. Counts that are a few rows apart come from a shift.
+        counts = [_is_count(ours), _is_count(theirs)]
+        if not any(counts) or (all(counts) and abs(ours[0] - theirs[0]) * _SHIFTED <= len(ours)):
             warn(["the indexes differ; the rows are paired by position"])

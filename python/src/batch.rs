@@ -63,10 +63,13 @@ impl Rows<'_> {
     fn input(&self) -> PyResult<Input<'_>> {
         if let Some((members, outcomes, distance)) = &self.objects {
             let distance = distance.clone().unbind();
-            let objects = Objects::from_fn(move |a: &Py<PyAny>, b| {
+            let objects = Objects::from_fn(move |a: &Option<Py<PyAny>>, b| {
                 called(|py| distance.bind(py).call1((a, b))?.extract())
             });
-            let unbound = |items: &Items<'_>| items.iter().map(|item| item.clone().unbind()).collect();
+            let objects = objects.missing(Option::is_none);
+            let unbound = |items: &Items<'_>| {
+                items.iter().map(|item| (!item.is_none()).then(|| item.clone().unbind())).collect()
+            };
             return objects.input(members.iter().map(unbound).collect(), unbound(outcomes)).map_err(refusal);
         }
         let input = Input::new(&self.family).map_err(refusal)?;

@@ -70,3 +70,28 @@ def test_the_users_exceptions_come_out():
         calibrant.report([0.5] * 4, [0, 1] * 2, lens=fails)
     with pytest.raises(KeyError, match="mine"):
         calibrant.Watch().update(calibrant.Ensemble([[1, 2]], distance=fails), [3])
+
+
+def test_none_is_a_missing_object_and_a_distance_has_no_direction():
+    model = calibrant.Ensemble([["a", None, "b"]] * 4, distance=lambda a, b: float(a != b))
+    with pytest.warns(calibrant.CalibrantWarning, match="2 of 4 rows"):
+        assert calibrant.energy(model, ["a", None, "b", np.nan], drop_missing=True, skip_missing_members=True) == 0.25
+    with pytest.raises(ValueError, match="both directions"):
+        calibrant.energy(calibrant.Ensemble([[1, 2]] * 4, distance=lambda a, b: max(a - b, 0)), [0] * 4)
+
+
+def test_whole_floats_match_the_numbers_of_top_labels():
+    top = calibrant.Categorical([[0.5, 0.25]] * 2, top_labels=[[3, 7]] * 2)
+    assert calibrant.log_loss(top, [3.0, 7.0]) == pytest.approx(-np.log([0.5, 0.25]).mean())
+
+
+@pytest.mark.parametrize(("chains", "correlation"), [(4, 0.9), (1, -0.9)])
+def test_chains_that_take_turns_or_alternate_are_thinned(chains, correlation):
+    rng = np.random.default_rng(3)
+    rejected = 0
+    for _ in range(8):
+        draws = rng.normal(size=(300, 100, chains))
+        for step in range(1, 100):
+            draws[:, step] = correlation * draws[:, step - 1] + (1 - correlation**2) ** 0.5 * draws[:, step]
+        rejected += calibrant.test(calibrant.Ensemble(draws.reshape(300, -1)), rng.normal(size=300)).p_value <= 0.05
+    assert rejected <= 2

@@ -152,3 +152,19 @@ def test_survival_curves_as_other_libraries_give_them(rng):
     outcomes = np.rec.fromarrays([event, time], names="status,days")
     assert calibrant.brier(steps, outcomes, horizon=2) == expected
     assert calibrant.brier(pd.DataFrame(curves.T, index=times), time, event=event, horizon=2) == expected
+
+
+def test_a_map_keeps_the_labels_of_a_table(rng):
+    probs = rng.dirichlet([1, 1, 1], 400)
+    columns = np.array([2, 0, 1])
+    table, y = pd.DataFrame(probs**2 / (probs**2).sum(1, keepdims=True), columns=columns), columns[probs.argmax(1)]
+    y[::2] = rng.choice(3, 200)
+    repair = calibrant.recalibrate(table, y, "temperature")
+    assert calibrant.brier(repair(table), y) == calibrant.brier(repair(table.to_numpy()), y, classes=columns)
+    mean = pd.Series(rng.normal(size=400))
+    outcomes = mean + rng.normal(size=400)
+    wider = calibrant.recalibrate(calibrant.Normal(mean, 0.5), outcomes, "scale")
+    with pytest.raises(ValueError, match="order"):
+        calibrant.crps(wider(calibrant.Normal(mean.sort_values(), 0.5)), outcomes)
+    with pytest.warns(calibrant.CalibrantWarning, match="indexes differ"):
+        calibrant.crps(calibrant.Normal(mean[1:], 1.0), outcomes[:-1])

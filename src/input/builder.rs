@@ -15,7 +15,7 @@ use crate::base::text::one_line;
 use crate::base::{check, limits, parallel};
 use crate::context::Context;
 use crate::context::label_reading::LabelReading;
-use crate::family::{Bernoulli, Categorical, Mixture, MvNormal, Normal};
+use crate::family::{Bernoulli, Categorical, Classifier, Mixture, MvNormal, Normal};
 use crate::options::{Config, Tracked};
 use crate::view::View;
 use crate::view::data::Data;
@@ -218,6 +218,19 @@ impl<'a, 'b> Builder<'a, 'b> {
         };
         let (predictions, classes): (Vec<_>, Vec<_>) = self.each(count + 1, make)?.into_iter().unzip();
         context.assume("each row's classes are its own top labels, and the rest as one");
+        if predictions
+            .iter()
+            .any(|p| p.probabilities()[..count].iter().all(|&top| top < p.probabilities()[count]))
+        {
+            let lens = flag("lens").set("class:0");
+            context.assume(format!(
+                "in some rows the rest is the likeliest class; {lens} looks at the first label alone"
+            ));
+        }
+        if classes.iter().all(|&class| class == count) {
+            context
+                .warn_of_all("no outcome is among its row's top labels; they must be spelled exactly alike");
+        }
         let names = (1..=count).map(|rank| format!("top {rank}")).chain(["the rest".into()]).collect();
         Ok(View::new(Dataset::new(predictions, classes)?.into()).named(names))
     }

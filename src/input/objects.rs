@@ -19,6 +19,10 @@ pub(crate) const NO_MEMBER: f64 = -1.0;
 /// With the outcome, so many members fill a histogram of ten bins evenly.
 const MEMBERS: usize = 19;
 
+/// So many pairs are measured in both directions, which may differ by this share, as in single precision.
+const TRIED_PAIRS: usize = 20;
+const ROUNDING: f64 = 1e-4;
+
 type Distance<T> = Arc<dyn Fn(&T, &T) -> Result<f64> + Send + Sync>;
 type Quantity<T> = Box<dyn Fn(&T, usize) -> f64 + Send + Sync>;
 
@@ -109,6 +113,7 @@ impl Input<'_> {
 pub struct Objects<T> {
     distance: Distance<T>,
     quantities: Vec<(String, Quantity<T>)>,
+    is_missing: fn(&T) -> bool,
     members: usize,
     seed: u64,
 }
@@ -129,7 +134,13 @@ impl<T: Send + Sync + 'static> Objects<T> {
 
     /// Under any distance that is the same in both directions.
     pub fn from_fn(distance: impl Fn(&T, &T) -> Result<f64> + Send + Sync + 'static) -> Self {
-        Self { distance: Arc::new(distance), quantities: Vec::new(), members: MEMBERS, seed: 0 }
+        Self {
+            distance: Arc::new(distance),
+            quantities: Vec::new(),
+            is_missing: |_| false,
+            members: MEMBERS,
+            seed: 0,
+        }
     }
 
     /// Adds something to look at, which findings then name. It gets an object and its row, from 0.
@@ -141,6 +152,32 @@ impl<T: Send + Sync + 'static> Objects<T> {
     ) -> Self {
         self.quantities.push((name.into(), Box::new(of)));
         self
+    }
+
+    /// Says which objects stand for a missing value.
+    #[must_use]
+    pub fn missing(self, is_missing: fn(&T) -> bool) -> Self {
+        Self { is_missing, ..self }
+    }
+
+    /// Under a distance that has a direction, the outcome would not be one more member.
+    fn check_symmetry(&self, members: &[Vec<T>], outcomes: &[T]) -> Result<()> {
+        let pairs = members
+            .iter()
+            .zip(outcomes)
+            .enumerate()
+            .filter_map(|(row, (own, b))| Some((row, own.first()?, b)));
+        for (row, a, b) in
+            pairs.filter(|(_, a, b)| !(self.is_missing)(a) && !(self.is_missing)(b)).take(TRIED_PAIRS)
+        {
+            let [there, back] = [(self.distance)(a, b)?, (self.distance)(b, a)?];
+            if (there - back).abs() > ROUNDING * there.abs().max(back.abs()) {
+                let message =
+                    format!("the distance must be the same in both directions, but is {there} and {back}");
+                return Err(crate::Error::input(message).at_row(row).with_hint("take the mean of the two"));
+            }
+        }
+        Ok(())
     }
 
     /// Sets how many members [`drawn`](Self::drawn) takes from each prediction; 19 by default.
@@ -157,17 +194,15 @@ impl<T: Send + Sync + 'static> Objects<T> {
 
     /// From each row's members, which are independent draws from its prediction, and its outcome.
     pub fn input(&self, members: Vec<Vec<T>>, outcomes: Vec<T>) -> Result<Input<'static>> {
+        self.check_symmetry(&members, &outcomes)?;
         let mut input = Input::empty(FAMILY, Row::Objects);
         for (name, of) in &self.quantities {
             let [of_members, of_outcomes] = arrays(&members, &outcomes, of)?;
             input = input.quantity(name, of_members, of_outcomes);
         }
-        input.with_objects(
-            members,
-            outcomes,
-            |_| false,
-            |all| Arc::new(Listed(all, Arc::clone(&self.distance))),
-        )
+        input.with_objects(members, outcomes, self.is_missing, |all| {
+            Arc::new(Listed(all, Arc::clone(&self.distance)))
+        })
     }
 
     /// From any family on these objects. Weights, clusters and times go on the result.

@@ -43,6 +43,10 @@ pub(super) fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 pub(super) fn within(file: &'static str) -> impl Fn(Error) -> Error + Copy {
     move |error| match error.kind() {
         crate::ErrorKind::Cancelled => error,
+        crate::ErrorKind::TooFewRows { method, needed, found } => {
+            let method = format!("in the {file}, {method}");
+            crate::ErrorKind::TooFewRows { method, needed: *needed, found: *found }.into()
+        }
         _ => Error::input(format!("in the {file}: {error}")),
     }
 }

@@ -207,3 +207,21 @@ fn a_few_certain_risks_cost_the_report_no_slope() -> Result<()> {
     assert!(certain.assumptions.iter().any(|text| text.contains("leave out 2 rows")));
     Ok(())
 }
+
+#[test]
+fn waves_along_the_logit_of_one_class_are_not_cleared() -> Result<()> {
+    const CLASSES: usize = 5;
+    let mut rng = Generator::new(3);
+    let logits = normals(6000 * CLASSES, &mut rng);
+    let mut outcomes = Vec::new();
+    for row in logits.chunks(CLASSES) {
+        let centred = row[0] - row.iter().sum::<f64>() / CLASSES as f64;
+        let mut truth = row.to_vec();
+        truth[0] += 2.5 * (15.0 * centred).sin();
+        outcomes.push(Categorical::from_logits(&truth)?.sample(&mut rng) as f64);
+    }
+    let input = Input::new("categorical")?.parameter("logits", Array::new(logits, CLASSES)?);
+    let report = report(&input.targets(Array::column(outcomes)), "first-label=0 tolerance=0.08")?;
+    assert_eq!(report.decision, Some(Decision::Beyond));
+    Ok(())
+}

@@ -6,6 +6,7 @@ use arrow_array::cast::AsArray;
 
 use super::{Batches, Blanks, Table};
 use crate::Result;
+use crate::base::parallel;
 use crate::io::cells::{self, Decimals, Mark, is_number};
 use crate::io::format::{Source, Spelling, csv};
 use crate::options::{Config, DecimalMark};
@@ -72,9 +73,8 @@ impl Table {
             .files
             .decimal
             .map(|mark| if mark == DecimalMark::Comma { Mark::Comma } else { Mark::Point });
-        let mut marks = Vec::new();
-        for (k, member) in self.members.iter().enumerate() {
-            let Source::Csv(file) = &member.source else { continue };
+        let sign = |k: usize| {
+            let Source::Csv(file) = &self.members[k].source else { return Ok(None) };
             let mark = match given {
                 Some(mark) => Sign::Proof(mark),
                 None if columns.is_empty() => Sign::Custom(Mark::Point),
@@ -90,8 +90,10 @@ impl Table {
                 }
                 mark => mark,
             };
-            marks.push((k, mark));
-        }
+            Ok(Some((k, mark)))
+        };
+        let marks = parallel::map(self.members.len(), f64::INFINITY, &sign)?;
+        let marks: Vec<(usize, Sign)> = marks.into_iter().flatten().collect();
         // A part of a folder that proves nothing is written as the others are, if they agree.
         let mut proved = marks
             .iter()

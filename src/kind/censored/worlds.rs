@@ -1,7 +1,7 @@
 //! Data whose truth is known.
 
 use super::super::walk::{Draw, Truth, World, array};
-use crate::finding::FindingKind::{BiasedDown, BiasedUp, Overconfident};
+use crate::finding::FindingKind::{BiasedDown, BiasedUp, Overconfident, Shape};
 use crate::input::Input;
 use crate::numeric::special::normal_cdf;
 
@@ -61,6 +61,7 @@ pub(super) const ALL: &[World] = &[
             Ok(followed(Input::new("incidence-curve")?.parameter("incidence", risks), draws, truth)
                 .events(codes))
         },
-        named: [&[BiasedDown], &[Overconfident]],
+        // Hazards that vary less also give fewer early events, and more late ones.
+        named: [&[BiasedDown], &[Overconfident, Shape]],
     },
 ];

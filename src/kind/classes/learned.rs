@@ -3,6 +3,7 @@
 use crate::Result;
 use crate::ability::Classes;
 use crate::estimator::variational::{CUTS, Entry, Learned, learn, learn_along, part, places};
+use crate::numeric::special::normal_cdf;
 
 /// So many of the likeliest classes are told apart by their rank.
 const RANKS: usize = 8;
@@ -89,6 +90,61 @@ pub(super) fn learned(data: &Classes<'_>, seed: u64) -> Result<Vec<Learned>> {
                 // The others' shares among themselves.
                 if class == likeliest { STEPS + own } else { step(2.0 * (log - log_rest) + REACH) },
                 is_likeliest * parts + part(confidence[row], parts),
+            ];
+            take(Entry { gap: f64::from(class == outcome) - chance, chance }, cells);
+        }
+    };
+    let mut all = learn(data.design(), n, sizes, &events, seed)?;
+    all.extend(finely(data, seed)?);
+    Ok(all)
+}
+
+/// A fault can change sign many times along the logits. So these cuts are fine ones, along how sharp a row is and along each
+/// class's own logit.
+fn finely(data: &Classes<'_>, seed: u64) -> Result<Vec<Learned>> {
+    /// The coarser cuts take so many parts as one.
+    const COARSER: usize = 3;
+    let n = data.len();
+    let count = data.count();
+    let logs = |row: usize| data.row(row).iter().map(|p| p.ln().max(-2.0 * REACH));
+    let of_rows = |value: &dyn Fn(usize) -> f64| (0..n).map(value).collect::<Vec<f64>>();
+    let centres = of_rows(&|row| logs(row).sum::<f64>() / count as f64);
+    let squares = of_rows(&|row| logs(row).map(|log| (log - centres[row]).powi(2)).sum());
+    let spread = (squares.iter().sum::<f64>() / (n * count) as f64).sqrt().max(f64::MIN_POSITIVE);
+    let entropy = of_rows(&|row| data.row(row).iter().zip(logs(row)).map(|(p, log)| -p * log).sum());
+    let confidence = of_rows(&|row| data.probability(row, data.top_class(row)));
+    let peak = of_rows(&|row| confidence[row].ln() - centres[row]);
+    let margin = of_rows(&|row| confidence[row] - largest(data.row(row))[1]);
+    let axes = [&entropy, &confidence, &margin, &peak].map(|axis| places(axis));
+    let parts = n.isqrt().div_ceil(2);
+    let coarse = parts.div_ceil(COARSER);
+    let along = if count <= CONFUSED { count } else { 1 };
+    let sizes = [
+        2 * parts,
+        2 * parts,
+        2 * parts,
+        2 * parts,
+        2 * coarse,
+        along * parts,
+        along * coarse,
+        along * parts,
+    ];
+    let events = |row: usize, take: &mut dyn FnMut(Entry, [usize; CUTS])| {
+        let outcome = data.outcome(row);
+        for (class, (&chance, log)) in data.row(row).iter().zip(logs(row)).enumerate() {
+            let is_raised = usize::from(log + entropy[row] > 0.0);
+            let sharp = |axis: usize, parts: usize| is_raised * parts + part(axes[axis][row], parts);
+            let own = |place: f64, parts: usize| class % along * parts + part(place, parts);
+            let place = normal_cdf((log - centres[row]) / spread);
+            let cells = [
+                sharp(0, parts),
+                sharp(1, parts),
+                sharp(2, parts),
+                sharp(3, parts),
+                sharp(3, coarse),
+                own(place, parts),
+                own(place, coarse),
+                own(chance.sqrt(), parts),
             ];
             take(Entry { gap: f64::from(class == outcome) - chance, chance }, cells);
         }

@@ -126,7 +126,10 @@ impl Joint {
                 for (&(j, k), sums) in self.pairs.iter().zip(sums) {
                     let mut lanes = *sums;
                     for (a, b) in scores(j).iter().zip(scores(k)) {
-                        (0..LANES).for_each(|lane| lanes[lane] += a[lane] * b[lane]);
+                        // A closure here is not inlined, and so not vectorised.
+                        for lane in 0..LANES {
+                            lanes[lane] += a[lane] * b[lane];
+                        }
                     }
                     *sums = lanes;
                 }

@@ -179,9 +179,10 @@ impl Totals {
                 for (k, slopes) in slopes.chunks_mut(SLOPES.len()).enumerate() {
                     for (sums, [kind, axis, wave]) in slopes.iter_mut().zip(SLOPES) {
                         let features = &self.axes[axis * dimension + k][rows.clone()];
-                        for (feature, panel) in features.iter().zip(&panels[(k * kinds + kind) * strip..]) {
-                            (0..LANES).for_each(|lane| sums[lane] += feature[wave] * panel[lane]);
-                        }
+                        let panels = features.iter().zip(&panels[(k * kinds + kind) * strip..]);
+                        *sums = panels.fold(*sums, |sums, (feature, panel)| {
+                            std::array::from_fn(|lane| sums[lane] + feature[wave] * panel[lane])
+                        });
                     }
                 }
                 if let Some(joint) = &null.joint {
@@ -196,7 +197,9 @@ impl Totals {
                     let (values, panel) = (&mut sums[ends[0] * LANES..ends[1] * LANES], &panel[..rows.len()]);
                     if values.len() == LANES {
                         let sums = &mut values.as_chunks_mut::<LANES>().0[0];
-                        panel.iter().for_each(|row| (0..LANES).for_each(|lane| sums[lane] += row[lane]));
+                        *sums = panel
+                            .iter()
+                            .fold(*sums, |sums, row| std::array::from_fn(|lane| sums[lane] + row[lane]));
                     } else {
                         let out = Output { values, stride: LANES, accumulate: true };
                         panel_product::<Dot, _, _, _>(self.features.rows(rows.clone()), panel, out);

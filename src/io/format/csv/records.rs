@@ -54,7 +54,8 @@ pub(super) struct Records<'t> {
     separator: u8,
     /// The numbers of cells that a row can have.
     widths: Option<RangeInclusive<usize>>,
-    quoted: Reader,
+    /// Made at the first quote, since that takes as long as a hundred rows.
+    quoted: Option<Reader>,
     /// Of the last row, with their quotes.
     pub(super) cells: Vec<Range<usize>>,
 }
@@ -67,8 +68,7 @@ pub(super) fn is_remark(line: &[u8]) -> bool {
 impl<'t> Records<'t> {
     /// Without `widths`, only the lines that [look like it](is_remark) are comments.
     pub(super) fn new(bytes: &'t [u8], separator: u8, widths: Option<RangeInclusive<usize>>) -> Self {
-        let quoted = ReaderBuilder::new().delimiter(separator).build();
-        Self { bytes, position: 0, separator, widths, quoted, cells: Vec::new() }
+        Self { bytes, position: 0, separator, widths, quoted: None, cells: Vec::new() }
     }
 
     /// A line that starts with `#` is a row all the same if it could be one, so that no data are passed over.
@@ -90,16 +90,18 @@ impl<'t> Records<'t> {
 
     /// Where the cell that starts with a quote here ends.
     fn end_of_quoted(&mut self, mut position: usize) -> Option<usize> {
+        let quoted =
+            self.quoted.get_or_insert_with(|| ReaderBuilder::new().delimiter(self.separator).build());
         let mut unused = [0; 256];
         while position < self.bytes.len() {
-            let (result, read, _) = self.quoted.read_field(&self.bytes[position..], &mut unused);
+            let (result, read, _) = quoted.read_field(&self.bytes[position..], &mut unused);
             position += read;
             if matches!(result, ReadFieldResult::Field { .. }) {
                 return Some(position - 1);
             }
         }
         // The reader takes an open quote for a cell that runs to the end. Only a closed one ends at a separator.
-        let (result, ..) = self.quoted.read_field(&[self.separator], &mut unused);
+        let (result, ..) = quoted.read_field(&[self.separator], &mut unused);
         matches!(result, ReadFieldResult::Field { .. }).then_some(position)
     }
 

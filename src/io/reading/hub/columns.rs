@@ -3,9 +3,12 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
+use arrow_array::cast::AsArray;
+
 use crate::Result;
 use crate::input::coded::Coded;
 use crate::io::cells::is_missing;
+use crate::io::format::Spelling;
 use crate::io::table::{Batch, Style, Table, counts, key};
 
 pub(super) fn position(table: &Table, name: &str) -> Option<usize> {
@@ -49,6 +52,10 @@ pub(super) fn coded(batch: &Batch, column: Option<usize>) -> Result<Coded> {
     let array = &column.array;
     let (of, firsts) = match array.data_type().is_primitive().then(|| counts(array)).flatten() {
         Some(bits) => distinct(batch.rows, |row| array.is_valid(row).then(|| bits[row])),
+        None if column.spelling == Spelling::Csv => {
+            let cells = array.as_string::<i32>();
+            distinct(batch.rows, |row| cells.value(row))
+        }
         None => distinct(batch.rows, &text),
     };
     let name =
