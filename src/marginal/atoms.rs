@@ -133,7 +133,8 @@ impl<T: Clone + Send + Sync> Atoms<T> {
         if kernel.gram(self.points.slice(0..1)).is_gaussian_on_line() {
             return None;
         }
-        let most = SHARED_SUPPORT.min(16 * self.per_row().powi(2) as usize);
+        // Points that do not repeat are few only while the rows are. A probe of some rows would then misjudge the cost of all.
+        let most = SHARED_SUPPORT.min(16 * self.per_row().powi(2) as usize).min(self.points.len() / 2);
         let find = |support: &[T], point: &T| {
             support.binary_search_by(|other| order(other, point).unwrap_or(Ordering::Less))
         };

@@ -136,3 +136,17 @@ fn labels_that_are_off_by_one_position_are_told() -> Result<()> {
     assert!(is_told(0)? && !is_told(1)?);
     Ok(())
 }
+
+#[test]
+fn the_skce_of_many_long_members_keeps_to_its_budget() -> Result<()> {
+    let [members, sites] = [50, 120];
+    let normals = |rng: &mut Generator, n: usize| (0..n).map(|_| gauss(rng)).collect::<Vec<f64>>();
+    let report = of_members(
+        [500, sites],
+        1,
+        |rng| [normals(rng, members * sites), Vec::new()],
+        |rng| normals(rng, sites),
+    )?;
+    assert!(report.errors.iter().any(|error| error.name.contains("SKCE (unbiased, blocks")), "{report}");
+    Ok(())
+}
