@@ -285,14 +285,8 @@ impl Sums {
             let count = error.powi(-2);
             let small = -(2.0 * (1.0 - ratio + ratio * ratio.max(f64::MIN_POSITIVE).ln())).max(0.0).sqrt();
             let z = or_zero(if ratio < 1.0 { small } else { ratio.ln() } / error);
-            let interval = [-REACH / 2.0, REACH / 2.0].map(|side: f64| ratio.sqrt() * (side * error).exp());
             let effect = (((ratio * count + 1.0) / (count + 1.0)).ln(), error);
-            return Evidence {
-                interval,
-                z,
-                effect,
-                ..Evidence::normal(measure, rows, ratio.sqrt(), 1.0, error)
-            };
+            return Evidence { z, effect, ..Evidence::of_squares(measure, rows, ratio, error) };
         }
         // The model's own variance is in doubt by now, but rare events show too little of theirs.
         let excess = observed - expected;
@@ -318,6 +312,16 @@ impl Sums {
 }
 
 impl Evidence {
+    /// From a ratio of mean squares, and the standard error of its logarithm.
+    pub fn of_squares(measure: Measure, rows: f64, ratio: f64, error: f64) -> Self {
+        Self {
+            interval: [-REACH / 2.0, REACH / 2.0].map(|side: f64| ratio.sqrt() * (side * error).exp()),
+            z: or_zero(ratio.ln() / error),
+            effect: (ratio.ln(), error),
+            ..Self::normal(measure, rows, ratio.sqrt(), 1.0, error)
+        }
+    }
+
     pub fn normal(measure: Measure, rows: f64, size: f64, expected: f64, error: f64) -> Self {
         let (interval, z) =
             ([size - REACH * error, size + REACH * error], or_zero((size - expected) / error));

@@ -67,6 +67,14 @@ fn a_field_that_is_too_smooth_is_found_and_a_right_one_passes() -> Result<()> {
 }
 
 #[test]
+fn a_slight_fault_of_many_sites_is_named_from_few_rows() -> Result<()> {
+    let members = |rng: &mut Generator| [(0..12).flat_map(|_| series(200, 0.66, rng)).collect(), vec![]];
+    let report = of_members([30, 200], 1, members, |rng| series(200, 0.6, rng))?;
+    assert_eq!(report.findings[0].kind, Dependence, "{report}");
+    Ok(())
+}
+
+#[test]
 fn a_chain_is_thinned_and_still_shows_a_fault() -> Result<()> {
     let chain = |width: f64, seed: u64| {
         of_members([200, 1], seed, |rng| [series(100, 0.9, rng), vec![]], |rng| vec![gauss(rng) / width])

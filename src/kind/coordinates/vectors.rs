@@ -6,7 +6,7 @@ use super::joint::FORMS;
 use super::null::{Null, Scheme};
 use crate::Result;
 use crate::base::parallel;
-use crate::design::Stance;
+use crate::design::{Design, Stance};
 use crate::engine::{Aim, Alarm, Alarms};
 use crate::finding::FindingKind::{Dependence, TooNarrow, TooWide};
 use crate::finding::evidence::{Evidence, Measure, Sums, Term, Unit};
@@ -45,6 +45,13 @@ fn covariance(null: &Null<'_>, row: usize, pair: usize, (j, k): (usize, usize)) 
         * (1.0 + 1.0 / m)
 }
 
+fn error_of_sum(design: &Design, influences: &[f64]) -> Result<f64> {
+    Ok(match design.is_plain() {
+        true => influences.iter().map(|each| each * each).sum::<f64>().sqrt(),
+        false => design.about_mean(influences)?.error(Stance::Observed),
+    })
+}
+
 fn correlation(null: &Null<'_>, pair: usize) -> Result<Evidence> {
     let ((j, k), n) = (null.pair(pair), null.rows.len());
     let unit = if matches!(null.scheme, Scheme::Normal { .. }) { Unit::Sds } else { Unit::Outcome };
@@ -59,11 +66,7 @@ fn correlation(null: &Null<'_>, pair: usize) -> Result<Evidence> {
     let ((u, first), (v, second)) = (standardised(j)?, standardised(k)?);
     let found = design.mean(n, |row| u[row] * v[row]);
     let influences: Vec<f64> = u.iter().zip(&v).map(|(u, v)| u * v - found * (u * u + v * v) / 2.0).collect();
-    let error = if design.is_plain() {
-        influences.iter().map(|each| each * each).sum::<f64>().sqrt()
-    } else {
-        design.about_mean(&influences)?.error(Stance::Observed)
-    };
+    let error = error_of_sum(design, &influences)?;
     let expected = design.mean(n, |row| covariance(null, row, pair, (j, k))) / (first * second).sqrt();
     let evidence = Evidence::normal(Measure::Correlation(j, k), n as f64, found, expected, error / n as f64);
     Ok(evidence.bounded(-1.0, 1.0))
@@ -90,25 +93,45 @@ fn joint_scatter(null: &Null<'_>) -> Result<Evidence> {
         .evidence(Measure::JointScatter))
 }
 
+/// A sum of many squares scatters far less than one square, so its redraws say what error it has at least. Each row has its
+/// value, and its mean and variance among them.
+fn of_many_squares(design: &Design, measure: Measure, rows: &[[f64; 3]]) -> Result<Evidence> {
+    let n = rows.len() as f64;
+    let [observed, expected, variance] = [0, 1, 2].map(|k| design.mean(rows.len(), |row| rows[row][k]));
+    let ratio = observed / expected;
+    if !(ratio.is_finite() && ratio > 0.0) {
+        return Ok(Evidence::normal(measure, n, 1.0, 1.0, f64::INFINITY));
+    }
+    let influences: Vec<f64> = rows.iter().map(|row| (row[0] - ratio * row[1]) / observed).collect();
+    let error = (error_of_sum(design, &influences)? / n).max((variance / n).sqrt() / expected);
+    Ok(Evidence::of_squares(measure, n, ratio, error))
+}
+
 /// For a long vector: the first of its forms that is off, unless a wrong spread of all coordinates explains that.
 fn of_forms(null: &Null<'_>, backing: Backing<'_>) -> Result<Option<Fault>> {
     let Some(joint) = null.joint.as_ref().filter(|_| backing.own.is_some()) else { return Ok(None) };
     let n = null.rows.len();
     let of_row = |row: usize| Ok(joint.of_row(null, row)?.split_off(joint.expected.len()));
     let rows = parallel::rows(n, 100.0 * joint.pairs.len() as f64, of_row)?;
+    let design = null.rows.design();
     let evidence = |k: usize, measure: Measure| {
-        let terms = rows.iter().map(|row| Term::new(row[k][0], row[k][1], 0.0));
-        Sums::over(null.rows.design(), measure, terms).evidence(measure)
+        let own: Vec<[f64; 3]> = rows.iter().map(|row| row[k]).collect();
+        let terms = own.iter().map(|&[observed, expected, _]| Term::new(observed, expected, 0.0));
+        match measure {
+            Measure::Total => Ok(Sums::over(design, measure, terms).evidence(measure)),
+            _ => of_many_squares(design, measure, &own),
+        }
     };
-    let squares = evidence(FORMS.len(), Measure::JointScatter);
-    let fault = |(k, measure): (usize, Measure)| {
-        let form = evidence(k, measure);
+    let squares = evidence(FORMS.len(), Measure::JointScatter)?;
+    let forms = MEASURES.into_iter().enumerate().map(|(k, measure)| evidence(k, measure));
+    let forms: Vec<Evidence> = forms.collect::<Result<_>>()?;
+    let fault = |form: Evidence| {
         let is_spread = squares.z.abs() > UNBIDDEN
             && form.size.ln() / squares.size.ln() > 0.0
             && form.size.ln().abs() < BEYOND_SPREAD * squares.size.ln().abs();
         backing.confirm(Dependence, form, 1.0).filter(|_| !is_spread)
     };
-    Ok(strongest(MEASURES.into_iter().enumerate().filter_map(fault)))
+    Ok(strongest(forms.into_iter().filter_map(fault)))
 }
 
 fn scatter(backing: Backing<'_>, evidence: Evidence) -> Option<Fault> {
