@@ -1,6 +1,6 @@
 //! The arrays of one call, as `calibrant._convert.Batch` holds them.
 
-use std::panic::resume_unwind;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use calibrant::analysis::{Array, Input, Objects};
 use numpy::{Element, PyReadonlyArrayDyn, PyUntypedArrayMethods};
@@ -70,7 +70,14 @@ impl Rows<'_> {
             let unbound = |items: &Items<'_>| {
                 items.iter().map(|item| (!item.is_none()).then(|| item.clone().unbind())).collect()
             };
-            return objects.input(members.iter().map(unbound).collect(), unbound(outcomes)).map_err(refusal);
+            let input = || objects.input(members.iter().map(unbound).collect(), unbound(outcomes));
+            // It tries the user's distance.
+            return match catch_unwind(AssertUnwindSafe(input)) {
+                Ok(input) => input.map_err(refusal),
+                Err(payload) => {
+                    Err(*payload.downcast::<PyErr>().unwrap_or_else(|other| resume_unwind(other)))
+                }
+            };
         }
         let input = Input::new(&self.family).map_err(refusal)?;
         if let Some(members) = &self.sequences {

@@ -30,8 +30,9 @@ def test_a_long_frame_and_a_mapping_give_the_programs_ranking(root, program, tmp
 
 
 def test_an_infinite_loss_comes_last():
-    with pytest.warns(calibrant.CalibrantWarning, match="infinite"):
+    with pytest.warns(calibrant.CalibrantWarning, match="infinite|is 0 or 1") as warnings:
         models = calibrant.compare({"sure": [1.0] * 30, "coin": [0.5] * 30}, [0, 1] * 15, "log_loss").models
+    assert any("infinite" in str(each.message) for each in warnings)
     assert [(model.name, model.relative_skill) for model in models] == [("coin", 1), ("sure", np.inf)]
 
 

@@ -23,7 +23,7 @@ def test_a_map_is_the_programs_and_survives_storage(penguins, root, tmp_path):
     repair.save(tmp_path / "map.json")
     powers = penguins[0].to_numpy() ** (1 / repair.parameters["temperature"])
     for each in (repair, stored, pickle.loads(pickle.dumps(repair)), calibrant.Map.load(tmp_path / "map.json")):
-        assert each(penguins[0]) == pytest.approx(powers / powers.sum(axis=1, keepdims=True))
+        assert each(penguins[0]).to_numpy() == pytest.approx(powers / powers.sum(axis=1, keepdims=True))
     assert calibrant.log_loss(repair(calibrant.Categorical(penguins[0])), penguins[1]) < 0.11
     with pytest.raises(ValueError, match="in that order"):
         repair(penguins[0].iloc[:, ::-1])
