@@ -160,11 +160,11 @@ fn execute(command: &str, matches: &ArgMatches, options: &Options) -> Result<Out
             ..Outcome::new(&answer, &answer.warnings, None, matches)?
         });
     }
-    let input = calibrant::io::read_for(file, name, options)?;
     if command == "estimate" {
-        let answer = input.estimate(name, options)?;
+        let answer = calibrant::io::estimate(file, name, options)?;
         return Outcome::new(&answer, &answer.warnings, None, matches);
     }
+    let input = calibrant::io::read_for(file, name, options)?;
     let analysis = Analysis::new(&input, options)?;
     match command {
         "recalibrate" => {

@@ -149,13 +149,14 @@ impl Pits {
     /// From each row's members and outcome. Any of them is as likely to be the outcome.
     pub(crate) fn of_ranks(n: usize, row: &(dyn Fn(usize) -> (Vec<f64>, f64) + Sync)) -> Result<Self> {
         let rows = parallel::rows(n, 2000.0, |index| {
-            let (mut pool, y) = row(index);
-            pool.push(y);
-            let pool = sorted(pool);
+            let (members, y) = row(index);
+            // An ensemble's members are in order already, which a sort soon sees.
+            let mut pool = sorted(members);
+            pool.insert(pool.partition_point(|&x| x < y), y);
             let level = |count: usize| count as f64 / pool.len() as f64;
             let up_to = |y: f64| level(pool.partition_point(|&x| x <= y));
             let ties = pool.chunk_by(|a, b| a == b);
-            let ladder = if ties.clone().count() < pool.len() {
+            let ladder = if pool.windows(2).fold(false, |tied, pair| tied | (pair[0] == pair[1])) {
                 ties.map(|tie| up_to(tie[0])).collect()
             } else {
                 Vec::new()
@@ -191,6 +192,12 @@ impl Pits {
 
     fn ends(&self, row: usize) -> &[f64] {
         self.ladders.get(row).map_or(&[], |ladder| &ladder.0)
+    }
+
+    /// For a row of an ensemble, if it has no ties: the outcome's rank from 0, and the number of members.
+    pub(crate) fn rank(&self, row: usize) -> Option<[usize; 2]> {
+        let members = *self.members.get(row).filter(|_| self.ends(row).is_empty())?;
+        Some([(self.observed[row][0] * (members + 1) as f64 + 0.5) as usize, members])
     }
 
     /// The intervals of a row's point masses, if it is no ensemble.

@@ -86,10 +86,11 @@ impl<'a> Bare<'a> {
         if outcomes.contains(&PADDING) {
             bare.options.input.ignore_label = vec![PADDING.to_string()];
         }
-        bare.input = bare.input.targets(match dimension.filter(|_| given.row == Row::Held) {
-            Some(dimension) => Array::new(vec![0.0; rows * dimension], dimension)?,
-            None => Array::shaped(outcomes, &bare.elements)?,
-        });
+        bare.input =
+            bare.input.targets(match dimension.filter(|_| matches!(given.row, Row::Vectors | Row::Held)) {
+                Some(dimension) => Array::new(vec![0.0; rows * dimension], dimension)?,
+                None => Array::shaped(outcomes, &bare.elements)?,
+            });
         Ok(bare)
     }
 

@@ -200,7 +200,12 @@ impl<'a> Analysis<'a> {
             view.locations =
                 Some(built.map_err(|error| Error::input(format!("in the locations: {error}")))?.0.data);
         }
-        let groups = input.subgroups(&origin, view.data.len(), options, context)?;
+        // Those of batches get their names when all are known.
+        let groups = if context.is_batch() {
+            None
+        } else {
+            input.subgroups(&origin, view.data.len(), options, context)?
+        };
         input.warn_of_models(&origin, view.data.len(), context);
         spent.retain(|&name| options.idle().all(|idle| idle != name));
         let (label_reading, [assumptions, warnings]) = (context.label_reading.get().cloned(), context.told());

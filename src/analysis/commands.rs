@@ -1,7 +1,7 @@
 //! Estimates, tests and diagrams by name.
 
 use super::{Analysis, Options, TESTS, methods};
-use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, Result};
 use crate::base::names::{listed, positions_by_name};
 use crate::context::answer::Answer;
 use crate::context::{Context, Group, Value};
@@ -30,12 +30,7 @@ impl<'a> Analysis<'a> {
             for (name, rows) in members(labels)? {
                 let part = view.select(&rows)?;
                 match part.data.design().check_units().and_then(|()| work(&part, &context.silent())) {
-                    Err(error)
-                        if matches!(
-                            error.kind(),
-                            ErrorKind::Degenerate(_) | ErrorKind::TooFewRows { .. }
-                        ) =>
-                    {
+                    Err(error) if error.is_about_few_rows() => {
                         let error: Error = error
                             .row()
                             .and_then(|row| rows.get(row))
@@ -57,10 +52,10 @@ impl<'a> Analysis<'a> {
     }
 
     /// Unless its interval `is_read`, it does not matter whether the rows depend on each other.
-    fn estimated(&self, name: &str, options: &Options, is_read: bool) -> Result<Answer<Value>> {
+    pub(crate) fn estimated(&self, name: &str, options: &Options, is_read: bool) -> Result<Answer<Value>> {
         choose("the estimate", name, ESTIMATES)?;
         self.answer_by(Command::Estimate, options, |view, context| {
-            self.check_order(name, view, context)?;
+            view.check_order(name, self.input, context)?;
             let value = view.estimate(name, context)?;
             // Only a mean over the rows has an error that their dependence would hide.
             let is_mean = matches!(recipe(name)?, Recipe::Score(_)) || name == "coverage";
@@ -69,26 +64,6 @@ impl<'a> Analysis<'a> {
             }
             Ok(value)
         })
-    }
-
-    /// Fails if the score would rank the classes otherwise than the outcomes do.
-    pub(crate) fn check_order(&self, score: &str, view: &View<'_>, context: &Context<'_>) -> Result<()> {
-        let (Some(input), names @ [_, _, _, ..]) = (self.input, &view.names[..]) else { return Ok(()) };
-        if score != "rps" || !view.aspects.is_empty() {
-            return Ok(());
-        }
-        if !positions_by_name(&input.order, names).into_iter().flatten().is_sorted() {
-            let (order, names) = (listed(&input.order), listed(names));
-            let message = format!("the outcomes are ordered as {order}, but the classes as {names}");
-            return Err(Error::input(message).with_hint("give the probabilities in the outcomes' order"));
-        }
-        let are_words = names
-            .iter()
-            .all(|name| name.len() > 1 && name.chars().all(|c| c.is_alphabetic() || " _-".contains(c)));
-        if input.order.is_empty() && are_words && names.is_sorted_by_key(|name| name.to_lowercase()) {
-            context.warn("the classes are in the alphabet's order; if they have another, give them in that");
-        }
-        Ok(())
     }
 
     /// One of the [`TESTS`].
@@ -105,21 +80,29 @@ impl<'a> Analysis<'a> {
     }
 }
 
-impl Input<'_> {
-    fn estimated(&self, name: &str, options: &Options, is_read: bool) -> Result<Answer<Value>> {
-        let usual = |input: &Input<'_>| Analysis::new(input, options)?.estimated(name, options, is_read);
-        let direct = crate::kind::shortcut(self, name, &options.parsed_for(Command::Estimate)?, &usual)?;
-        direct.map_or_else(|| usual(self), Ok)
-    }
-
-    /// The estimate of [`Analysis::new`] on this input, without a copy of the rows where that can be done.
-    pub fn estimate(&self, name: &str, options: &Options) -> Result<Answer<Value>> {
-        self.estimated(name, options, true)
-    }
-
-    /// As [`estimate`](Self::estimate), for a caller that reads only the value. It spares the search for rows that depend on each
-    /// other, and so the warning that the interval may be too narrow.
-    pub fn value(&self, name: &str, options: &Options) -> Result<Answer<Value>> {
-        self.estimated(name, options, false)
+impl View<'_> {
+    /// Fails if the score would rank the classes otherwise than the outcomes do.
+    pub(crate) fn check_order(
+        &self,
+        score: &str,
+        input: Option<&Input<'_>>,
+        context: &Context<'_>,
+    ) -> Result<()> {
+        let (Some(input), names @ [_, _, _, ..]) = (input, &self.names[..]) else { return Ok(()) };
+        if score != "rps" || !self.aspects.is_empty() {
+            return Ok(());
+        }
+        if !positions_by_name(&input.order, names).into_iter().flatten().is_sorted() {
+            let (order, names) = (listed(&input.order), listed(names));
+            let message = format!("the outcomes are ordered as {order}, but the classes as {names}");
+            return Err(Error::input(message).with_hint("give the probabilities in the outcomes' order"));
+        }
+        let are_words = names
+            .iter()
+            .all(|name| name.len() > 1 && name.chars().all(|c| c.is_alphabetic() || " _-".contains(c)));
+        if input.order.is_empty() && are_words && names.is_sorted_by_key(|name| name.to_lowercase()) {
+            context.warn("the classes are in the alphabet's order; if they have another, give them in that");
+        }
+        Ok(())
     }
 }

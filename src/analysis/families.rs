@@ -127,9 +127,9 @@ families! {
     "negative-binomial" ["mean", "size": "variance = mean + mean^2/size", Instead "alpha": "1/size",
         Optional "zero-inflation", Instead "hurdle-zero"] => counts::negative_binomial;
     "binomial" ["trials", "probs", Optional "zero-inflation", Instead "hurdle-zero"] => counts::binomial;
-    "mvnormal" Held ["mean", "sd", Instead "cov": "the covariance, row after row"] => |b, _| b.mvnormal().map(View::new);
+    "mvnormal" Vectors ["mean", "sd", Instead "cov": "the covariance, row after row"] => |b, _| b.mvnormal().map(View::new);
     "normal-mixture" Lists ["mean", "sd", Optional "weights": "default: equal"] => |b, _| b.mixture().map(View::new);
-    "ensemble" Held ["members": "for vector outcomes, one whole member after another",
+    "ensemble" Vectors ["members": "for vector outcomes, one whole member after another",
         Optional "member-weights": "as from importance sampling; default: equal"] => |b, c| b.ensemble(c).map(View::new);
     "sequences" Objects ["members": "text, under the edit distance"] => |b, _| b.pools();
     "quantiles" Levels ["quantiles": "a column for each of the levels"] => kind::quantiles;
@@ -152,9 +152,9 @@ pub(super) const OBJECTS: FamilyInfo = FamilyInfo {
 };
 
 impl FamilyInfo {
-    /// Whether a report must hold all rows of the family of this name at once.
+    /// Whether every job must hold all rows of the family of this name at once.
     pub(crate) fn is_held(name: &str) -> bool {
-        matches!(Self::row_of(name), Some(Row::Held | Row::Levels | Row::Objects))
+        matches!(Self::row_of(name), Some(Row::Held | Row::Objects))
     }
 
     pub(crate) fn row_of(name: &str) -> Option<Row> {

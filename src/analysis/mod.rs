@@ -32,7 +32,7 @@ pub use options::Options;
 use crate::ability::Reportable;
 use crate::base::error::Error;
 use crate::base::monitor::interruptible;
-pub use crate::batch::Accumulator;
+pub use crate::batch::{Accumulator, EstimateTotals};
 use crate::context::Context;
 use crate::context::label_reading::LabelReading;
 pub use crate::context::{Answer, Group, Value};

@@ -3,6 +3,7 @@
 use super::error::{Error, ErrorKind, Result};
 use super::limits::{self, MAGNITUDE};
 
+#[inline]
 pub(crate) fn within(name: &str, value: f64, low: f64, high: f64) -> Result<f64> {
     if value >= low && value <= high {
         return Ok(value);
@@ -11,6 +12,7 @@ pub(crate) fn within(name: &str, value: f64, low: f64, high: f64) -> Result<f64>
     Err(Error::invalid(name, value, format!("between {low} and {high}")))
 }
 
+#[inline]
 pub(crate) fn finite(name: &str, value: f64) -> Result<f64> {
     if !value.is_finite() {
         return Err(Error::invalid(name, value, "a finite number"));
@@ -18,10 +20,12 @@ pub(crate) fn finite(name: &str, value: f64) -> Result<f64> {
     within(name, value, -MAGNITUDE, MAGNITUDE)
 }
 
+#[inline]
 pub(crate) fn non_negative(name: &str, value: f64) -> Result<f64> {
     if finite(name, value)? >= 0.0 { Ok(value) } else { Err(Error::invalid(name, value, "0 or more")) }
 }
 
+#[inline]
 pub(crate) fn positive(name: &str, value: f64) -> Result<f64> {
     if finite(name, value)? <= 0.0 {
         return Err(Error::invalid(name, value, "positive"));
@@ -47,6 +51,7 @@ pub(crate) fn whole(name: &str, value: f64) -> Result<f64> {
     }
 }
 
+#[inline]
 pub(crate) fn at_most(name: &str, found: usize, limit: usize) -> Result<usize> {
     if found <= limit {
         Ok(found)
@@ -74,6 +79,7 @@ pub(crate) fn rows(method: &str, found: usize, needed: usize) -> Result<()> {
     }
 }
 
+#[inline]
 pub(crate) fn size(name: &str, found: usize, expected: usize) -> Result<()> {
     if found == expected {
         Ok(())
@@ -91,6 +97,7 @@ pub(crate) fn lengths(predictions: usize, targets: usize) -> Result<()> {
 }
 
 /// The last line of defence against a user's kernel, family or statistic that yields NaN.
+#[inline]
 pub(crate) fn computed(name: &str, value: f64) -> Result<f64> {
     if value.is_nan() {
         Err(Error::degenerate(format!(
@@ -101,6 +108,7 @@ pub(crate) fn computed(name: &str, value: f64) -> Result<f64> {
     }
 }
 
+#[inline]
 pub(crate) fn outcome(value: f64) -> Result<()> {
     finite("the outcome", value).map(drop)
 }

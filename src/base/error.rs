@@ -135,6 +135,11 @@ fn in_full(value: f64) -> String {
 }
 
 impl Error {
+    /// Whether other rows of the same sort could have given a result.
+    pub(crate) fn is_about_few_rows(&self) -> bool {
+        matches!(self.kind(), ErrorKind::Degenerate(_) | ErrorKind::TooFewRows { .. })
+    }
+
     /// An [`ErrorKind::InvalidValue`], printed as "`name` is `value`, but must be `expected`".
     pub fn invalid(name: impl Into<String>, value: f64, expected: impl Into<String>) -> Self {
         let (name, expected) = (name.into(), expected.into());

@@ -27,6 +27,8 @@ struct State {
     cancelled: AtomicBool,
     done: AtomicUsize,
     total: AtomicUsize,
+    /// The same for a [`Progress`], while there is one.
+    steps: [AtomicUsize; 2],
 }
 
 /// The monitor that a thread works for.
@@ -69,7 +71,31 @@ impl Monitor {
 
     /// The share of the current stage that is done. A computation may have several stages.
     pub fn fraction(&self) -> f64 {
-        (self.0.done.load(Relaxed) as f64 / self.0.total.load(Relaxed).max(1) as f64).min(1.0)
+        let State { done, total, steps, .. } = &*self.0;
+        let counts = if steps[1].load(Relaxed) > 0 { steps.each_ref() } else { [done, total] };
+        (counts[0].load(Relaxed) as f64 / counts[1].load(Relaxed).max(1) as f64).min(1.0)
+    }
+}
+
+/// A stage of many short loops, such as a pass over a file. Only the outermost one counts.
+pub(crate) struct Progress(Option<Monitor>);
+
+impl Progress {
+    pub(crate) fn new(steps: usize) -> Self {
+        let scope = CURRENT.with_borrow(Clone::clone).filter(|scope| scope.outermost && steps > 0);
+        let is_first =
+            |monitor: &Monitor| monitor.0.steps[1].compare_exchange(0, steps, Relaxed, Relaxed).is_ok();
+        Self(scope.map(|scope| scope.monitor).filter(is_first))
+    }
+
+    pub(crate) fn advance(&mut self, steps: usize) {
+        self.0.iter().for_each(|monitor| _ = monitor.0.steps[0].fetch_add(steps, Relaxed));
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.0.iter().flat_map(|monitor| &monitor.0.steps).for_each(|count| count.store(0, Relaxed));
     }
 }
 

@@ -1,8 +1,16 @@
 //! An input as one batch of many, and what the batches say of themselves together.
 
 mod accumulator;
+pub(crate) mod cutter;
+mod estimate;
+pub(crate) mod groups;
+mod tally;
 
 pub use accumulator::Accumulator;
+#[cfg(feature = "io")]
+pub(crate) use estimate::EstimateStream;
+pub use estimate::EstimateTotals;
+use groups::Groups;
 
 use serde::{Deserialize, Serialize};
 
@@ -88,7 +96,21 @@ impl Notes {
         check_alike([&self.family, &other.family], [&self.names, &other.names], readings)
     }
 
-    pub(crate) fn tell_of_left_out(&self, context: &Context<'_>) {
+    /// Whether all rows together bear out how the labels were counted.
+    pub(crate) fn is_settled(&self) -> bool {
+        self.doubt.is_none_or(|doubt| doubt.check().is_ok())
+    }
+
+    /// A run that has all this to tell. Fails if the labels were misread.
+    pub(crate) fn context<'o>(&self, options: &'o Config) -> Result<Context<'o>> {
+        self.doubt.map_or(Ok(()), Doubt::check)?;
+        let context =
+            Context::new(options).after(&self.assumptions, &[&self.warnings[..], &self.of_all].concat());
+        self.tell_of_left_out(&context);
+        Ok(context)
+    }
+
+    fn tell_of_left_out(&self, context: &Context<'_>) {
         let [unwanted, weightless, missing, _] = self.fates;
         let rows =
             |from: usize| self.fates[from..].iter().fold(0usize, |sum, &count| sum.saturating_add(count));
@@ -137,22 +159,24 @@ impl Notes {
 }
 
 /// The rows of a batch that are scored, through the lens.
-pub(crate) struct Piece<'p> {
+pub(crate) struct Piece<'p, 'i> {
     pub(crate) view: View<'p>,
     /// Each row's place among the rows of all batches.
     pub(crate) positions: Vec<usize>,
     /// With one prediction in each row, of which the first has the position `first`.
-    pub(crate) input: &'p Input<'p>,
+    pub(crate) input: &'i Input<'i>,
     pub(crate) first: usize,
+    /// The rows of each subgroup.
+    pub(crate) groups: Groups<Vec<usize>>,
 }
 
 impl Input<'_> {
     /// Runs `work` on the rows, if any are to be scored. `first` is the place of the first entry among all batches.
-    pub(crate) fn as_batch(
-        &self,
+    pub(crate) fn as_batch<'p>(
+        &'p self,
         first: usize,
         options: &Config,
-        work: impl FnOnce(Piece<'_>, &Context<'_>) -> Result<()>,
+        work: impl FnOnce(Piece<'p, '_>, &Context<'_>) -> Result<()>,
     ) -> Result<Notes> {
         let fates = self.fates(options);
         if let Some(fates @ [.., 0]) = fates {
@@ -170,7 +194,8 @@ impl Input<'_> {
         let input = if names.is_empty() { &*self.flattened(options, &context)? } else { self };
         let first = first * origin.per_entry();
         let positions = (0..view.data.len()).map(|row| first + origin.row(row)).collect();
-        work(Piece { view, positions, input, first }, &context).map_err(locate)?;
+        let groups = Groups::of_rows(&self.group_labels(origin, view.data.len())?)?;
+        work(Piece { view, positions, input, first, groups }, &context).map_err(locate)?;
         let ([assumptions, warnings], of_all) =
             (context.told(), context.of_all.unwrap_or_default().into_inner());
         let (family, label_reading) = (self.family.clone(), analysis.label_reading.clone());

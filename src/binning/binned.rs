@@ -110,9 +110,14 @@ impl Binned {
         self.design.count(rows.iter().copied())
     }
 
-    /// What to tell the user, if most bins hold one row.
     pub(crate) fn sparsity(&self) -> Option<String> {
-        let (single, bins) = (self.members().filter(|rows| self.count(rows) == 1).count(), self.ends.len());
+        Self::if_sparse(&Vec::from_iter(self.members().map(|rows| self.count(rows))))
+    }
+
+    /// What to tell the user, if most of the bins that hold so many rows hold one.
+    pub(crate) fn if_sparse(counts: &[usize]) -> Option<String> {
+        let single = counts.iter().filter(|&&count| count == 1).count();
+        let bins = counts.len();
         (2 * single > bins && bins > 1).then(|| {
             format!("{single} of {bins} bins hold one row, so this is mostly noise and cannot rank models")
         })

@@ -68,9 +68,16 @@ impl UniformBins {
         Self { closed, ..self }
     }
 
+    #[inline]
     pub(crate) fn interval(&self, x: f64) -> usize {
+        /// Further from an edge than this share of a bin, no rounding can move a number across it.
+        const CLEAR: f64 = 1e-6;
+        let scaled = x * self.bins as f64;
+        let guess = (scaled as u32 as usize).min(self.bins - 1);
+        if (scaled - guess as f64 - 0.5).abs() < 0.5 - CLEAR {
+            return guess;
+        }
         // ⌊L·x⌋ can be one off beside an edge, so the edges themselves decide.
-        let guess = ((x * self.bins as f64) as usize).min(self.bins - 1);
         let is_past = |edge: usize| self.closed.is_past(x, edge as f64 / self.bins as f64);
         if guess > 0 && !is_past(guess) {
             guess - 1

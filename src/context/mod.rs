@@ -9,6 +9,7 @@ pub use answer::{Answer, Group, Value};
 use std::cell::{Cell, OnceCell, RefCell};
 
 use crate::base::flag::flag;
+use crate::base::number::counted;
 use crate::base::text::one_line;
 use crate::options::Config;
 use counting::Doubt;
@@ -102,9 +103,24 @@ impl<'o> Context<'o> {
         [&self.assumptions, &self.warnings].map(|list| list.borrow().clone())
     }
 
-    pub(crate) fn finish<T>(self, result: T) -> Answer<T> {
+    /// A number of rows in words. One batch keeps quiet about its own.
+    pub(crate) fn counted(&self, count: usize, noun: &str) -> String {
+        if self.is_batch() { format!("some {noun}s") } else { counted(count, noun) }
+    }
+
+    /// Of the options that nothing has read.
+    pub(crate) fn warn_of_idle(&self) {
         let idle = self.options.idle().filter(|name| !self.spent.contains(name));
-        idle.for_each(|name| self.warn(format!("{} has no effect here", flag(name))));
+        idle.for_each(|name| self.warn_of_all(format!("{} has no effect here", flag(name))));
+    }
+
+    pub(crate) fn finish<T>(self, result: T) -> Answer<T> {
+        self.warn_of_idle();
+        self.answer(result)
+    }
+
+    /// As `finish`, where other runs have read the options.
+    pub(crate) fn answer<T>(self, result: T) -> Answer<T> {
         Answer::new(result, self.assumptions.into_inner(), self.warnings.into_inner())
             .cautioned(self.cautions.into_inner())
     }

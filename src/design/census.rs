@@ -58,7 +58,10 @@ impl Census {
 
     pub(crate) fn add(&mut self, design: &Design, seats: &[Seat]) -> Result<()> {
         self.check(&Self::new(design))?;
-        seats.iter().for_each(|&seat| self.all.add(Term::value(0.0), seat));
+        match self.is_plain() {
+            true => self.all.merge(&Running::of_values([seats.len() as f64, 0.0, 0.0])),
+            false => seats.iter().for_each(|&seat| self.all.add(Term::value(0.0), seat)),
+        }
         self.count(
             design.clusters.iter().flat_map(|labels| labels.chunk_by(|a, b| a == b)).map(|run| run[0]),
         );
@@ -72,8 +75,12 @@ impl Census {
         Ok(())
     }
 
+    pub(crate) fn mean_weight(&self) -> f64 {
+        self.all.weight() / self.rows() as f64
+    }
+
     pub(crate) fn has_usual_scale(&self) -> bool {
-        USUAL.contains(&(self.all.weight() / self.rows() as f64))
+        USUAL.contains(&self.mean_weight())
     }
 
     /// The scarcest kind of independent unit. Fails if there is only one cluster.

@@ -1,15 +1,16 @@
 //! A sum that takes rows one by one, merges with others, and needs the same room for any number of rows.
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use super::sum::{RowSums, Squares};
 use super::sums::{POOLS, of_unit_length};
 use super::{Seat, Sum, Sums, Term};
 use crate::numeric::special::{incomplete_gamma, normal_quantile, poisson_root};
 
-/// A value for each pool that has rows, in the order of the pools.
+/// A value for each pool that has rows, in the order of the pools. The only one of plain rows needs no room of its own.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Pools<T>(Vec<(u8, T)>);
+pub(crate) struct Pools<T>(SmallVec<[(u8, T); 1]>);
 
 impl<T: Default> Pools<T> {
     #[inline]
@@ -49,6 +50,12 @@ impl Running {
         Self { rows: RowSums::of_plain(rows as f64, sums), cubes, pools: Pools::default() }
     }
 
+    /// For independent rows of weight 1, each with a [`Term::value`]: their number, the sum of the values, and that of their
+    /// squares.
+    pub(crate) fn of_values([rows, total, squares]: [f64; 3]) -> Self {
+        Self { rows: RowSums::of_values(rows, total, squares), ..Self::default() }
+    }
+
     /// Adds plain rows, as if they all had this seat.
     pub(crate) fn merge_seated(&mut self, plain: &Self, seat: Seat) {
         let mut rows = plain.rows;
@@ -66,7 +73,7 @@ impl Running {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn add(&mut self, term: Term, seat: Seat) {
         let unit = self.rows.add(term, seat.weight);
         self.pool(seat.pool, unit);

@@ -30,6 +30,7 @@ impl Design {
     }
 
     /// For the row that has this `position` among those of all batches.
+    #[inline]
     pub(crate) fn seat(&self, row: usize, position: usize) -> Seat {
         match (&self.weights, self.label(row)) {
             (None, None) => Seat::PLAIN,
@@ -43,6 +44,7 @@ impl Design {
     }
 
     /// The hash of a row's cluster.
+    #[inline]
     pub(crate) fn label(&self, row: usize) -> Option<u64> {
         Some(self.clusters.as_ref()?[row])
     }

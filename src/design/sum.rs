@@ -158,6 +158,11 @@ impl RowSums {
         }
     }
 
+    pub(super) fn of_values(count: f64, total: f64, observed: f64) -> Self {
+        let squares = Squares { count, ss: observed, sm: total, mm: count, mmm: count };
+        Self { weight: count, total, size: count, observed, squares, ..Self::default() }
+    }
+
     /// As if each term had been taken [`times`](Term::times) `feature`.
     pub(super) fn times(&self, feature: f64) -> Self {
         let (square, Squares { count, ss, sm, mm, mmm }) = (feature * feature, self.squares);

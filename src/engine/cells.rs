@@ -39,6 +39,11 @@ pub(crate) trait Summed {
     /// If some outcomes were given no chance: the channel that tells of it, and their score.
     fn impossible(&self) -> Option<(usize, f64)>;
 
+    /// As [`Terms::opposite`](super::ranks::Terms::opposite).
+    fn opposite(&self, _channel: usize) -> Option<usize> {
+        None
+    }
+
     fn groups(&self, _channel: usize) -> Vec<Running> {
         Vec::new()
     }
@@ -53,6 +58,15 @@ fn trend_or_wave(k: usize, low: f64, width: f64) -> f64 {
 pub(crate) fn weighed(cells: &[Cell], features: &[f64]) -> Running {
     let mut sum = Running::default();
     cells.iter().zip(features).for_each(|((_, cell), &feature)| sum.merge_times(cell, feature));
+    sum
+}
+
+/// The same for a residual of which only the least value is known. Negative features take the second cells, of its opposite.
+pub(crate) fn least(cells: [&[Cell]; 2], features: &[f64]) -> Running {
+    let mut sum = Running::default();
+    for (k, &feature) in features.iter().enumerate() {
+        sum.merge_times(&cells[usize::from(feature < 0.0)][k].1, feature.abs());
+    }
     sum
 }
 
@@ -118,7 +132,9 @@ impl Cells<'_> {
 
     /// They are uncorrelated with each other and with a fault that all rows share. Ties leave fewer, and so do few
     /// expected events.
-    fn along(&self, cells: &[Cell]) -> Vec<Running> {
+    fn along(&self, [channel, axis]: [usize; 2]) -> Vec<Running> {
+        let cells = &self.summed.cells(channel, axis);
+        let opposite = self.summed.opposite(channel).map(|channel| self.summed.cells(channel, axis));
         let total: f64 = cells.iter().map(|(_, cell)| cell.size()).sum();
         let masses: Vec<f64> = cells.iter().map(|(_, cell)| cell.size() / total).collect();
         let product =
@@ -136,7 +152,9 @@ impl Cells<'_> {
             let length = product(&values, &values).sqrt();
             values.iter_mut().for_each(|value| *value /= length);
             if length > SHORTEST_WAVE {
-                let sum = weighed(cells, &values);
+                let sum = opposite
+                    .as_ref()
+                    .map_or_else(|| weighed(cells, &values), |other| least([cells, other], &values));
                 waves.extend(self.has_enough(&sum, waves.len() + 1).then_some((sum, values)));
             }
         }
@@ -156,7 +174,7 @@ impl Basis for Cells<'_> {
 
     fn waves(&mut self, track: [usize; 2], count: usize, _: usize) -> Vec<usize> {
         if !self.waves.contains_key(&track) {
-            let positions = self.add_local(self.along(&self.summed.cells(track[0], track[1])));
+            let positions = self.add_local(self.along(track));
             self.waves.insert(track, positions);
         }
         self.waves[&track].iter().copied().take(count).collect()

@@ -9,6 +9,8 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::parallel::split;
+
 /// Places from one leading digit to the next.
 const DIGIT: i64 = 100_000_000_000;
 
@@ -17,6 +19,7 @@ static POWERS: LazyLock<Vec<f64>> =
     LazyLock::new(|| (-300..=308).map(|power| libm::pow(10.0, power.into())).collect());
 
 /// The rank of a finite number among those of twelve digits.
+#[inline]
 pub(crate) fn place(value: f64) -> i64 {
     let (size, powers) = (value.abs().clamp(1e-299, 1e307), &*POWERS);
     let guess = (((((size.to_bits() >> 52) as i64 - 1023) * 78_913) >> 18) + 300) as usize;
@@ -26,10 +29,12 @@ pub(crate) fn place(value: f64) -> i64 {
 }
 
 /// As [`place`], but as fine near 1 as near 0. All that are nearer to either than `floor` have one place.
+#[inline]
 pub(crate) fn place_of_chance(p: f64, floor: f64) -> i64 {
-    static ONE: LazyLock<i64> = LazyLock::new(|| 2 * place(0.5));
+    /// Twice the place of ½.
+    const ONE: i64 = 2 * (9 * 299 + 4) * DIGIT;
     let near = place(p.min(1.0 - p).max(floor));
-    if p > 0.5 { *ONE - near } else { near }
+    std::hint::select_unpredictable(p > 0.5, ONE - near, near)
 }
 
 pub(crate) trait Merge: Default {
@@ -56,7 +61,7 @@ pub(crate) struct Cell<T> {
 
 /// The standard hash would take longer than all else that a row needs.
 #[derive(Default)]
-struct Quick(u64);
+pub(crate) struct Quick(u64);
 
 impl Hasher for Quick {
     fn write(&mut self, bytes: &[u8]) {
@@ -78,6 +83,9 @@ pub(crate) struct Grid<T> {
     cells: Vec<Cell<T>>,
     #[serde(skip)]
     positions: HashMap<[i64; 2], usize, BuildHasherDefault<Quick>>,
+    /// By the last bits of a key, where a cell with those was last found. Neighbours never share them.
+    #[serde(skip)]
+    recent: Vec<u32>,
 }
 
 const STEPS: [i64; 23] = {
@@ -89,21 +97,24 @@ const STEPS: [i64; 23] = {
     steps
 };
 
+#[inline]
 fn rounded_up(place: i64, step: i64) -> i64 {
-    (place - 1).div_euclid(step) + 1
+    // No step is negative, which spares the division its special cases.
+    (place - 1).div_euclid(step.max(1)) + 1
 }
 
 impl<T: Merge> Grid<T> {
     /// It has more than `most` cells only if one digit needs them.
     pub(crate) fn new(most: usize) -> Self {
-        Self { most, level: 0, cells: Vec::new(), positions: HashMap::default() }
+        Self { most, level: 0, cells: Vec::new(), positions: HashMap::default(), recent: Vec::new() }
     }
 
     fn step(&self) -> i64 {
         STEPS[usize::from(self.level).min(STEPS.len() - 1)]
     }
 
-    fn cell(&mut self, key: [i64; 2], ends: [f64; 2]) -> &mut T {
+    #[inline(never)]
+    fn look_up(&mut self, key: [i64; 2], ends: [f64; 2]) -> usize {
         if self.positions.is_empty() {
             self.positions.extend(self.cells.iter().map(|cell| cell.key).zip(0..));
         }
@@ -111,6 +122,27 @@ impl<T: Merge> Grid<T> {
             self.cells.push(Cell { key, ends, sums: T::default() });
             self.cells.len() - 1
         });
+        self.recent.resize((2 * self.cells.len()).next_power_of_two().max(self.recent.len()), 0);
+        let slot = self.slot(key);
+        self.recent[slot] = position as u32;
+        position
+    }
+
+    #[inline]
+    fn slot(&self, [bin, place]: [i64; 2]) -> usize {
+        (bin + place) as usize & self.recent.len().wrapping_sub(1)
+    }
+
+    #[inline]
+    fn position(&mut self, key: [i64; 2], ends: [f64; 2]) -> usize {
+        let recent = self.recent.get(self.slot(key)).map(|&position| position as usize);
+        let is_right = |&position: &usize| self.cells.get(position).is_some_and(|cell| cell.key == key);
+        recent.filter(is_right).unwrap_or_else(|| self.look_up(key, ends))
+    }
+
+    #[inline]
+    fn cell(&mut self, key: [i64; 2], ends: [f64; 2]) -> &mut T {
+        let position = self.position(key, ends);
         let cell = &mut self.cells[position];
         cell.ends = [cell.ends[0].min(ends[0]), cell.ends[1].max(ends[1])];
         &mut cell.sums
@@ -141,6 +173,31 @@ impl<T: Merge> Grid<T> {
     pub(crate) fn add(&mut self, value: f64, bin: usize, place: i64, add: impl FnOnce(&mut T)) {
         add(self.cell([bin as i64, rounded_up(place, self.step())], [value; 2]));
         if self.cells.len() > self.most {
+            self.settle();
+        }
+    }
+
+    /// As `add` for each of `count` values, which `locate` gives with their bins and places. Finding all cells first lets
+    /// the processor wait for many at once.
+    #[inline]
+    pub(crate) fn add_all(
+        &mut self,
+        count: usize,
+        locate: impl Fn(usize) -> (f64, usize, i64),
+        mut add: impl FnMut(usize, &mut T),
+    ) {
+        /// The limit on the cells can be passed by so many for a moment.
+        const RUN: usize = 256;
+        let mut keys = Vec::with_capacity(RUN);
+        for run in split(0..count, RUN) {
+            let step = self.step();
+            keys.clear();
+            keys.extend(
+                run.clone()
+                    .map(&locate)
+                    .map(|(value, bin, place)| ([bin as i64, rounded_up(place, step)], value)),
+            );
+            run.zip(&keys).for_each(|(k, &(key, value))| add(k, self.cell(key, [value; 2])));
             self.settle();
         }
     }
@@ -207,6 +264,7 @@ mod tests {
                 assert_eq!(place(format!("{digit}e{power}").parse().unwrap()) % DIGIT, 0);
             }
         }
+        assert_eq!(place_of_chance(1.0, 0.0), 2 * place(0.5));
         assert_eq!(place_of_chance(0.7, 0.0) % DIGIT, 0);
     }
 }

@@ -166,6 +166,11 @@ impl BinTotals {
         &self.binning
     }
 
+    pub(crate) fn sparsity(&self) -> Option<String> {
+        let designed = self.designed.iter().flat_map(Kept::sets).map(|(count, ..)| count);
+        Binned::if_sparse(&Vec::from_iter(self.cells.values().map(|sums| sums.count).chain(designed)))
+    }
+
     pub(crate) fn is_plain(&self) -> bool {
         self.designed.is_none()
     }

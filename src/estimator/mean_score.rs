@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use super::{Estimate, Estimator};
+use super::{Estimate, Estimator, Span};
 use crate::base::check;
 use crate::base::number::counted;
 use crate::base::version::FormatVersion;
@@ -84,6 +84,12 @@ struct Infinite {
 }
 
 impl Estimate {
+    /// For a mean score: with its 95% interval, within the values that it can take.
+    pub(crate) fn within(self, [least, most]: [f64; 2]) -> Self {
+        let bounds = self.interval().map(|span| Span { low: span.low.max(least), high: span.high.min(most) });
+        Self { bounds, ..self }
+    }
+
     /// For a mean score that is infinite in `count` rows.
     pub(crate) fn infinite(self, count: usize, first_row: usize, cause: &str) -> Self {
         let (rows, first) = (counted(self.n, "row"), first_row.saturating_add(1));

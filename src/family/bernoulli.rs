@@ -20,6 +20,7 @@ pub struct Bernoulli {
 
 impl Bernoulli {
     /// From a probability in \[0, 1\]. One that rounding took up to 10⁻⁴ outside is moved back.
+    #[inline]
     pub fn new(p: f64) -> Result<Self> {
         if in_unit_interval(p) {
             Ok(Self::clamped(p))
@@ -92,7 +93,10 @@ impl Classifier for Bernoulli {
 impl Density for Bernoulli {
     fn log_density(&self, target: &bool) -> f64 {
         if self.logit == 0.0 {
-            return if *target { self.p.ln() } else { (-self.p).ln_1p() };
+            // Without a branch on the outcome, which no processor can foresee. The last term is what 1 − p lost by rounding.
+            let chance = [1.0 - self.p, self.p][usize::from(*target)];
+            let lost = [(1.0 - chance) - self.p, 0.0][usize::from(*target)];
+            return chance.ln() + lost / chance.max(0.5);
         }
         let logit = if *target { self.logit } else { -self.logit };
         logit.min(0.0) - (-logit.abs()).exp().ln_1p()

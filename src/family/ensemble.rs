@@ -103,7 +103,7 @@ impl<T: Embed + Clone> Ensemble<T> {
     }
 
     fn sorted(mut members: Vec<T>) -> Self {
-        members.sort_by(compared);
+        members.sort_unstable_by(compared);
         Self { members, extra: None }
     }
 

@@ -9,8 +9,10 @@ pub(crate) const ALL_THIRDS: [usize; 3] = [0, 1, 2];
 /// They never split ties, and so some may be empty.
 pub(crate) struct Thirds {
     edges: [f64; 2],
-    /// Each row's.
+    /// Each row's, or each cell's.
     pub(crate) of: Vec<usize>,
+    /// The number of rows in each.
+    sizes: [usize; 3],
 }
 
 pub(crate) struct Contrast {
@@ -25,8 +27,33 @@ impl Thirds {
         // Where most values tie at the top, the cut goes below them.
         let highest = order[order.partition_point(|&value| value < order[order.len() - 1]).saturating_sub(1)];
         let edges = [1.0, 2.0].map(|third| quantile(&order, third / 3.0).min(highest));
-        let of = values.iter().map(|value| edges.iter().filter(|&edge| edge < value).count()).collect();
-        Self { edges, of }
+        Self::at(edges, values.iter().map(|&value| (value, 1)))
+    }
+
+    /// From the highest value of each cell and its number of rows, in rising order.
+    pub(crate) fn of_cells(cells: &[(f64, usize)]) -> Self {
+        let rows: usize = cells.iter().map(|cell| cell.1).sum();
+        let edge = |third: usize| {
+            let mut up_to = 0;
+            let is_past = |&&(_, size): &&(f64, usize)| {
+                up_to += size;
+                3 * up_to >= third * rows
+            };
+            let below_the_top = &cells[..(cells.len() - 1).max(1)];
+            below_the_top.iter().find(is_past).unwrap_or(&below_the_top[below_the_top.len() - 1]).0
+        };
+        Self::at([1, 2].map(edge), cells.iter().copied())
+    }
+
+    fn at(edges: [f64; 2], all: impl Iterator<Item = (f64, usize)>) -> Self {
+        let mut sizes = [0; 3];
+        let third = |(value, size): (f64, usize)| {
+            let third = edges.iter().filter(|&&edge| edge < value).count();
+            sizes[third] += size;
+            third
+        };
+        let of = all.map(third).collect();
+        Self { edges, of, sizes }
     }
 
     /// Each third's feature: high against low, or the middle against both. It is centred by the rows' parts in a
@@ -50,7 +77,7 @@ impl Thirds {
     pub(crate) fn regions(&self, contrast: &Contrast, axis: &str, sizes: [[f64; 2]; 2]) -> Vec<Region> {
         let region = |(thirds, [size, expected]): (&Vec<usize>, [f64; 2])| {
             let &[third] = &thirds[..] else { return None };
-            let n = self.of.iter().filter(|&&own| own == third).count();
+            let n = self.sizes[third];
             let above = third.checked_sub(1).map(|k| self.edges[k]);
             Some(Region {
                 axis: axis.into(),

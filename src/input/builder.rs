@@ -377,7 +377,7 @@ impl<'a, 'b> Builder<'a, 'b> {
             ))
         })?;
         self.warn_if_hard(array, context);
-        let (events, names) = labels::events(self.targets, &mut self.sources(), self.options, context)?;
+        let (events, names) = labels::events(self.targets, self.sources(), self.options, context)?;
         Ok(View::new(Dataset::new(predictions, events)?.into()).named(names))
     }
 

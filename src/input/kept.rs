@@ -149,7 +149,10 @@ impl Input<'_> {
         context: &Context<'_>,
     ) -> Result<Option<Vec<usize>>> {
         self.check_shapes()?;
-        let context = if context.of_all.is_some() { &context.silent() } else { context };
+        if context.is_batch() && options.input.skip_missing_members {
+            context.assume("rows that lack members are scored on those that they have");
+        }
+        let context = if context.is_batch() { &context.silent() } else { context };
         let (left_out, note) = self.unwanted(options)?;
         note.into_iter().for_each(|note| context.assume(note));
         let has_weightless = self.weights().is_some_and(|weights| weights.values().contains(&0.0));

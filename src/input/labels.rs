@@ -323,17 +323,20 @@ fn one_hot(
 /// Whether each row's event occurred, and the names of the two outcomes.
 pub(super) fn events(
     targets: &Targets<'_>,
-    rows: &mut dyn Iterator<Item = usize>,
+    mut rows: impl Iterator<Item = usize>,
     options: &Config,
     context: &Context<'_>,
 ) -> Result<(Vec<bool>, Vec<String>)> {
     if let Targets::Numbers(array) = targets {
         crate::base::check::size("the number of columns of outcomes", array.width(), 1)?;
-        if options.input.positive.is_none() && array.values().iter().all(|&y| y == 0.0 || y == 1.0) {
-            return Ok((rows.map(|row| array.values()[row] == 1.0).collect(), vec!["0".into(), "1".into()]));
+        if options.input.positive.is_none()
+            && array.values().iter().fold(true, |all, &y| all & ((y == 0.0) | (y == 1.0)))
+        {
+            let values = array.values();
+            return Ok((rows.map(|row| values[row] == 1.0).collect(), vec!["0".into(), "1".into()]));
         }
     }
-    let distinct = Distinct::new(targets, rows)?;
+    let distinct = Distinct::new(targets, &mut rows)?;
     let forms: Vec<String> = distinct.labels.iter().map(|label| canonical(label)).collect();
     let positive = options.input.positive.as_deref().unwrap_or("1");
     let is_positive: Vec<bool> = forms.iter().map(|form| *form == canonical(positive)).collect();

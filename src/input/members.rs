@@ -68,7 +68,7 @@ impl<'a, 'b> Builder<'a, 'b> {
             row.is_sorted() || row.iter().rev().is_sorted()
         });
         if is_sorted && members.width() > 2 && count >= 10 {
-            context.warn(
+            context.warn_of_all(
                 "the members of every row are sorted; if they are quantiles and no sample, the verdict does not hold, \
                  and even perfect quantiles can be called too wide or too narrow",
             );

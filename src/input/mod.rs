@@ -313,10 +313,12 @@ pub(super) enum Row {
     Classes,
     /// Coordinates, components or members.
     Lists,
-    /// The same, in a family whose rows a report must hold all at once.
+    /// The same, in a family whose outcomes can be vectors.
+    Vectors,
+    /// A curve. Every job holds all such rows at once.
     Held,
-    /// A number for each level, which may also have a row of its own. A report holds these too.
+    /// A number for each level, which may also have a row of its own.
     Levels,
-    /// A place among the objects for each member. A report holds these too.
+    /// A place among the objects for each member. Every job holds these too.
     Objects,
 }

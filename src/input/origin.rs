@@ -56,6 +56,7 @@ impl<'a> Origin<'a> {
         }
     }
 
+    #[inline]
     pub(crate) fn row(&self, row: usize) -> usize {
         self.kept.as_ref().and_then(|kept| kept.get(row)).copied().unwrap_or(row)
     }

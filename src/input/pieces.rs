@@ -13,6 +13,8 @@ impl Input<'_> {
     pub(crate) fn entries(&self, options: &Config) -> Result<usize> {
         let entries = self.targets.as_ref().ok_or_else(|| Error::input("the outcomes are missing"))?.rows();
         self.parameters.iter().try_for_each(|(_, array)| check::lengths(array.rows(), entries))?;
+        let mut groups = self.groups.iter().map(|(_, labels)| labels.len());
+        groups.try_for_each(|rows| check::size("the number of rows of subgroups", rows, entries))?;
         self.check_lengths(entries, options).map(|_| entries)
     }
 
@@ -27,22 +29,21 @@ impl Input<'_> {
         Ok(first.flattened(options, &Context::new(options))?.elements.iter().product())
     }
 
-    /// Whether it has nothing but predictions, outcomes, weights and clusters.
+    /// Whether it has nothing but predictions, outcomes, weights, clusters and subgroups.
     pub(crate) fn is_basic(&self) -> bool {
         let has_more =
             self.ids.is_some() || !self.marks.is_empty() || self.long.is_some() || self.locations.is_some();
         let has_more = has_more || self.models.is_some() || !self.order.is_empty();
         let has_functions = self.space.is_some() || self.lens.is_some() || !self.quantities.is_empty();
-        !has_more
-            && !has_functions
-            && self.groups.is_empty()
-            && self.features.is_empty()
-            && !self.sampling.is_series()
+        !has_more && !has_functions && self.features.is_empty() && !self.sampling.is_series()
     }
 
     /// Whether it has nothing but predictions and outcomes, all of which count.
     pub(crate) fn is_bare(&self) -> bool {
-        self.is_basic() && self.sampling == Default::default() && self.left_out.is_empty()
+        self.is_basic()
+            && self.groups.is_empty()
+            && self.sampling == Default::default()
+            && self.left_out.is_empty()
     }
 
     /// Borrows some [`entries`](Self::entries) of a basic input, without its notes.
@@ -58,6 +59,11 @@ impl Input<'_> {
                 .map(|(name, array)| (name.clone(), array.slice(rows.clone())))
                 .collect(),
             targets,
+            groups: self
+                .groups
+                .iter()
+                .map(|(name, all)| (name.clone(), all[rows.clone()].to_vec()))
+                .collect(),
             sampling: self.sampling.slice(rows.clone()),
             lines: self.lines.slice(rows.clone()),
             left_out: self.left_out.get(rows).unwrap_or_default().to_vec(),

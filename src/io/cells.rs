@@ -79,6 +79,7 @@ pub(super) fn proof(cell: &str) -> Option<Mark> {
 }
 
 /// Whether the cell is one number with a decimal point and another with a decimal comma, as 1.234 is.
+#[inline]
 pub(super) fn is_ambiguous(cell: &str) -> bool {
     let before_three = cell.len().checked_sub(4).map(|position| cell.as_bytes()[position]);
     matches!(before_three, Some(sign @ (b'.' | b',')) if cell.len() <= "−999.999".len() && is_grouped(cell, sign.into()))
@@ -100,6 +101,7 @@ impl Decimals {
     }
 
     /// As [`number`], and notes a cell that casts doubt on the mark.
+    #[inline]
     pub(super) fn read(&self, cell: &str) -> Result<f64, Problem> {
         let is_watched = self.is_inferred && self.mark != Mark::Open;
         if is_watched && !self.has_ambiguous.load(Relaxed) && is_ambiguous(cell) {
@@ -148,11 +150,28 @@ impl Problem {
     }
 }
 
+/// One digit, a point and more digits, as probabilities have, if they are so few that one division rounds them rightly (Clinger 1990).
+#[inline]
+fn short_decimal(cell: &[u8]) -> Option<f64> {
+    const POWERS: [f64; 15] =
+        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14];
+    let [whole @ b'0'..=b'9', b'.', fraction @ ..] = cell else { return None };
+    let power = POWERS.get(fraction.len())?;
+    let mut digits = i64::from(whole - b'0');
+    let mut are_digits = true;
+    for digit in fraction.iter().map(|byte| byte.wrapping_sub(b'0')) {
+        are_digits &= digit <= 9;
+        digits = 10 * digits + i64::from(digit);
+    }
+    are_digits.then(|| digits as f64 / power)
+}
+
 /// A number as a program writes it, which is what nearly all cells are.
+#[inline]
 fn plain(cell: &str, mark: Mark) -> Option<f64> {
     match (mark, cell.as_bytes()) {
         (_, &[digit @ b'0'..=b'9']) => Some((digit - b'0').into()),
-        (Mark::Point, _) => cell.parse().ok(),
+        (Mark::Point, bytes) => short_decimal(bytes).or_else(|| cell.parse().ok()),
         (Mark::Comma, _) if !cell.contains('.') => cell.replace(',', ".").parse().ok(),
         _ => None,
     }
@@ -205,6 +224,7 @@ impl Codes {
     }
 
     /// Whether a cell is a code to the letter, whichever number the file's decimal mark would make of it.
+    #[inline]
     pub(super) fn spells(&self, cell: &str) -> bool {
         self.written.iter().any(|code| code == cell)
     }
@@ -215,5 +235,22 @@ impl Codes {
 
     pub(super) fn has(&self, cell: &str) -> bool {
         !self.forms.is_empty() && self.forms.contains(&canonical(cell))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::numeric::simd::testing::seeded;
+
+    proptest! {
+        #![proptest_config(seeded(2000))]
+
+        #[test]
+        fn short_decimals_are_the_nearest_doubles(cell in "[0-9]\\.[0-9]{0,16}[e,/:]?[0-9]?") {
+            prop_assert_eq!(plain(&cell, Mark::Point), cell.parse().ok());
+        }
     }
 }

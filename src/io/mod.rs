@@ -19,8 +19,8 @@ mod axes;
 mod cells;
 mod fault;
 mod format;
+mod large;
 mod reading;
-mod report;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -30,8 +30,8 @@ use std::path::{Path, PathBuf};
 
 pub use apply::{Written, apply, apply_to};
 use format::{Role, Store};
+pub use large::{estimate, report};
 use reading::{Purpose, Reading};
-pub use report::report;
 use table::Table;
 pub use write::Format;
 

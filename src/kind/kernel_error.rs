@@ -2,6 +2,7 @@
 
 use rand::seq::SliceRandom;
 
+use super::Subject;
 use crate::base::random::Purpose;
 use crate::context::Context;
 use crate::estimator::{Estimate, Skce, Span};
@@ -17,8 +18,10 @@ use crate::{Dataset, ErrorKind, Estimator, Generator, Result};
 
 /// Nanoseconds of one core that the SKCE may take, and its range. They are fixed, so that the
 /// report does not depend on the machine.
-const BUDGET: f64 = 1e9;
+const BUDGET: f64 = 5e8;
 const RANGE_BUDGET: f64 = 3e7;
+/// The first for a sample, whose report is to be quick.
+const BUDGET_OF_SAMPLE: f64 = 1e8;
 /// Two redraws then lie beyond each end of the range.
 const DRAWS: usize = 79;
 /// The rows that choose the kernel's length scales.
@@ -89,7 +92,7 @@ fn range(
     Ok(range.map(|range| Span { low: shrink * range.low, high: shrink * range.high }))
 }
 
-fn skce(view: &View<'_>, context: &Context<'_>) -> Result<Estimate> {
+fn skce(view: &View<'_>, budget: f64, context: &Context<'_>) -> Result<Estimate> {
     let view = view.pooled(context)?;
     let (rows, n) = (view.data.rows(), view.data.len());
     let (basis, all) = (rows.representative(BASIS)?, view.data.numbered());
@@ -112,7 +115,7 @@ fn skce(view: &View<'_>, context: &Context<'_>) -> Result<Estimate> {
         false => skce.summary_with_range(data, context.seed)?.map_or_else(|| skce.summary(data), Ok),
     };
     let (cost, is_chain) = costs(&kernel)?;
-    let affordable = if is_chain { n } else { (2.0 * BUDGET / (cost * n as f64)) as usize };
+    let affordable = if is_chain { n } else { (2.0 * budget / (cost * n as f64)) as usize };
     // A power of two keeps blocks on whole vectors.
     let automatic = (affordable < n).then(|| 1 << affordable.min(n / BLOCKS).max(2).ilog2());
     let block_size = context.options.kernel.block_size.get().or(automatic);
@@ -148,8 +151,12 @@ fn skce(view: &View<'_>, context: &Context<'_>) -> Result<Estimate> {
 }
 
 /// Nothing, if the rows are too few for it.
-pub(super) fn if_enough(view: &View<'_>, context: &Context<'_>) -> Result<Option<Estimate>> {
-    match (view.data.len() > 1).then(|| skce(view, context)) {
+pub(super) fn if_enough(
+    Subject { view, sums }: Subject<'_, '_>,
+    context: &Context<'_>,
+) -> Result<Option<Estimate>> {
+    let budget = if sums.is_some() { BUDGET_OF_SAMPLE } else { BUDGET };
+    match (view.data.len() > 1).then(|| skce(view, budget, context)) {
         Some(Err(error))
             if !view.data.design().is_plain() && matches!(error.kind(), ErrorKind::Degenerate(_)) =>
         {

@@ -2,24 +2,28 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use super::batch::Batch;
+use super::batch::{Batch, Detail};
 use super::labels;
 use super::{Subject, Sums};
 use crate::Result;
+use crate::base::monitor::Progress;
 use crate::base::parallel::{self, split};
 use crate::context::Context;
 use crate::engine::Settings;
 use crate::hypothesis::TestResult;
 use crate::view::View;
 
-/// With more rows, redrawing takes seconds. With more numbers, a copy of them takes over 128 MB.
-const MOST_ROWS: usize = 200_000;
+/// With more rows, redrawing takes over half a second, and finds no more than their sums do. With more numbers, a copy of them
+/// takes over 128 MB.
+const MOST_ROWS: usize = 50_000;
 const MOST_NUMBERS: usize = 1 << 24;
 /// The large-sample test's level was measured from about so many rows on.
 pub(crate) const FEWEST_ROWS: usize = 1000;
 /// A piece fits the processor's last cache, and keeps its thread busy for some milliseconds.
 const PIECE_NUMBERS: usize = 1 << 21;
 const PIECE_ROWS: usize = 1 << 15;
+
+pub(crate) const LANES: usize = 8;
 
 /// Whether redrawing so many predictions, of `width` numbers each, would be slow or would need much memory.
 pub(crate) fn is_large(rows: usize, width: usize) -> bool {
@@ -36,7 +40,7 @@ type AddRows<'f, T> = dyn Fn(&View<'_>, Vec<usize>, &mut Option<T>) -> Result<()
 
 /// Totals that take the pieces in turn. Their number is fixed, so no rounding depends on the threads.
 pub(crate) struct Lanes<T> {
-    lanes: [Mutex<Option<T>>; 8],
+    lanes: [Mutex<Option<T>>; LANES],
     next: usize,
 }
 
@@ -51,12 +55,14 @@ impl<T: Send> Lanes<T> {
         count: usize,
         add: &(dyn Fn(usize, &mut Option<T>) -> Result<()> + Sync),
     ) -> Result<()> {
-        for round in split(0..count, self.lanes.len()) {
+        let mut progress = Progress::new(count);
+        for round in split(0..count, LANES) {
             parallel::map(round.len(), f64::INFINITY, &|k| {
                 let lane = &self.lanes[(self.next + k) % self.lanes.len()];
                 add(round.start + k, &mut lane.lock().unwrap_or_else(PoisonError::into_inner))
             })?;
             self.next += round.len();
+            progress.advance(round.len());
         }
         Ok(())
     }
@@ -73,6 +79,12 @@ impl<T: Send> Lanes<T> {
 }
 
 impl View<'_> {
+    /// The numbers that its first prediction was given as.
+    pub(crate) fn width(&self) -> usize {
+        let rows = self.data.rows();
+        rows.members(0).map_or_else(|| rows.prediction(0).len(), |members| members.len()).max(1)
+    }
+
     /// A series has none of the independent units that sums need.
     pub(crate) fn can_be_summed(&self) -> bool {
         self.kind().can_be_summed() && !self.data.design().is_series()
@@ -80,7 +92,7 @@ impl View<'_> {
 
     /// Whether it is large, and is to be summed.
     pub(crate) fn is_summed(&self, context: &Context<'_>) -> bool {
-        let is_large = is_large(self.data.len(), self.data.rows().prediction(0).len());
+        let is_large = is_large(self.data.len(), self.width());
         !context.options.method.redraw_all.get()
             && is_large
             && self.can_be_summed()
@@ -95,7 +107,7 @@ impl View<'_> {
         merge: fn(&mut T, &T) -> Result<()>,
     ) -> Result<T> {
         let n = self.data.len();
-        let length = piece(self.data.rows().prediction(0).len());
+        let length = piece(self.width());
         let mut lanes = Lanes::new();
         lanes.add(n.div_ceil(length), &|k, lane| {
             let rows: Vec<usize> = (k * length..n.min((k + 1) * length)).collect();
@@ -116,7 +128,7 @@ impl View<'_> {
         let bins = &context.options.bins;
         let rounding = Mutex::new(None);
         let add = |view: &View<'_>, rows: Vec<usize>, lane: &mut Option<Sums>| {
-            let batch = Batch::new(view, rows, bins, false)?;
+            let batch = Batch::new(view, rows, bins, Detail::Test)?;
             if batch.positions[0] == 0 {
                 *rounding.lock().unwrap_or_else(PoisonError::into_inner) = batch.rounding;
             }

@@ -34,6 +34,7 @@ mod test;
 mod traits;
 mod walk;
 
+pub(crate) use batch::{Batch, Detail};
 pub(crate) use censored::{CensoredMap, CensoredRepair, censor, curves};
 pub use exact::ExactTest;
 pub(crate) use quantiles::quantiles;

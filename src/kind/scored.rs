@@ -34,7 +34,7 @@ pub(super) struct Scored {
 
 impl Scored {
     pub(super) fn add(&mut self, name: &str, scoring: &Scoring, batch: &Batch<'_, '_>) -> Result<()> {
-        let view = batch.view;
+        let view = &batch.view;
         let losses = match scoring.losses(&view.data) {
             Err(error) if matches!(error.kind(), ErrorKind::Degenerate(_)) => {
                 self.refusal.get_or_insert(error.without_row().to_string());
@@ -43,16 +43,22 @@ impl Scored {
             losses => losses?,
         };
         let classes = view.data.as_classes().filter(|_| name == "brier");
+        let is_plain = view.data.design().is_plain();
+        let mut plain = vec![[0.0; 3]; classes.as_ref().map_or(1, |classes| classes.count())];
         for (row, &loss) in losses.iter().enumerate() {
             let class = classes.as_ref().map_or(0, |classes| classes.outcome(row));
-            match loss.is_finite() {
-                true => self
-                    .losses
-                    .entry(class)
-                    .or_default()
-                    .add(Term::value(loss.clamp(-LARGEST_LOSS, LARGEST_LOSS)), batch.seats[row]),
-                false => self.add_infinite((1, batch.positions[row])),
+            let kept = loss.clamp(-LARGEST_LOSS, LARGEST_LOSS);
+            if !loss.is_finite() {
+                self.add_infinite((1, batch.positions[row]));
+            } else if is_plain {
+                let [rows, total, squares] = plain[class];
+                plain[class] = [rows + 1.0, total + kept, squares + kept * kept];
+            } else {
+                self.losses.entry(class).or_default().add(Term::value(kept), batch.seats[row]);
             }
+        }
+        for (class, sums) in plain.into_iter().enumerate().filter(|(_, sums)| sums[0] > 0.0) {
+            self.losses.entry(class).or_default().merge(&Running::of_values(sums));
         }
         Ok(())
     }

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::batch::{Batch, Summable, unlike};
 use super::classes::ClassSums;
 use super::coordinates::{Means, OnTheLine, Shares};
+use super::quantiles::QuantileSums;
 use super::scored::{Scored, scorings};
 use super::{Describe, Test};
 use crate::Result;
@@ -12,7 +13,6 @@ use crate::context::Context;
 use crate::design::Census;
 use crate::engine::{Battery, Settings};
 use crate::hypothesis::TestResult;
-use crate::view::View;
 
 /// Makes one [`Summable`] of several. A batch goes to the first that takes it.
 macro_rules! by_kind {
@@ -49,7 +49,7 @@ macro_rules! by_kind {
     };
 }
 
-by_kind!(Classes(ClassSums), Line(OnTheLine));
+by_kind!(Classes(ClassSums), Line(OnTheLine), Quantiles(QuantileSums));
 
 /// All that a report needs, or only what its test does.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -111,27 +111,22 @@ impl Sums {
         this.own.add_batch(batch, &this.census).map(|()| this)
     }
 
-    /// Adds all that a report needs of rows that have these positions among all.
-    pub(crate) fn add(
-        sums: &mut Option<Self>,
-        view: &View<'_>,
-        positions: Vec<usize>,
-        context: &Context<'_>,
-    ) -> Result<()> {
-        let batch = Batch::new(view, positions, &context.options.bins, true)?;
+    /// Adds all that a report needs.
+    pub(crate) fn add(sums: &mut Option<Self>, batch: &Batch<'_, '_>, context: &Context<'_>) -> Result<()> {
         batch.rounding.iter().for_each(|rounding| context.assume(rounding.to_string()));
-        let scorings = scorings(view, &context.silent());
-        let scores = &mut Self::add_own(sums, &batch)?.scores;
+        let scorings = scorings(&batch.view, &context.silent());
+        let scores = &mut Self::add_own(sums, batch)?.scores;
         scores.resize_with(scorings.len(), Scored::default);
         scores
             .iter_mut()
             .zip(&scorings)
-            .try_for_each(|(scored, (name, scoring))| scored.add(name, scoring, &batch))
+            .try_for_each(|(scored, (name, scoring))| scored.add(name, scoring, batch))
     }
 
     /// Whether stored sums have all their parts.
     pub(crate) fn is_whole(&self) -> bool {
-        self.own.is_complete(&self.census) && !self.scores.is_empty()
+        self.own.is_complete(&self.census)
+            && (!self.scores.is_empty() || matches!(self.own, ByKind::Quantiles(_)))
     }
 
     pub(crate) fn merge(&mut self, other: &Self) -> Result<()> {

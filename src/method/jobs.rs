@@ -277,7 +277,7 @@ pub(crate) fn named(view: &View<'_>, name: &str, context: &Context<'_>) -> Resul
 }
 
 /// The only note of a finite binned error is that its bins are sparse.
-fn warn_of_bins(value: f64, note: &mut Option<String>, context: &Context<'_>) {
+pub(crate) fn warn_of_bins(value: f64, note: &mut Option<String>, context: &Context<'_>) {
     if let Some(note) = note.take_if(|_| value.is_finite()) {
         context.caution(format!(
             "{note}; use fewer bins, or for many classes {}",

@@ -2,7 +2,7 @@
 
 use crate::ability::{Line, Loss, Rows};
 use crate::base::parallel;
-use crate::estimator::{Estimate, ScoreTotals, Span};
+use crate::estimator::{Estimate, ScoreTotals};
 use crate::family::Univariate;
 use crate::family::{Bernoulli, Categorical};
 use crate::score::{Brier, Score, checked, losses};
@@ -138,17 +138,19 @@ impl Scoring {
 
     /// With its 95% interval, within the values that the score can take.
     pub(crate) fn bounded(&self, estimate: Estimate, data: &Data<'_>) -> Estimate {
-        let [least, most] = match data {
+        estimate.within(self.range(data))
+    }
+
+    /// The least loss of these predictions, and the greatest.
+    pub(crate) fn range(&self, data: &Data<'_>) -> [f64; 2] {
+        match data {
             Data::Binary(_) => [self.range[0], self.range[1]],
             Data::Listed(_) => [self.range[0], self.range[2]],
             _ if self.known.is_some() => [self.range[0], f64::INFINITY],
             // A density can pass 1, which a probability cannot.
             _ if self.line.is_none() && !data.rows().is_discrete() => [f64::NEG_INFINITY, f64::INFINITY],
             _ => [0.0, f64::INFINITY],
-        };
-        let bounds =
-            estimate.interval().map(|span| Span { low: span.low.max(least), high: span.high.min(most) });
-        Estimate { bounds, ..estimate }
+        }
     }
 }
 

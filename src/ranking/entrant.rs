@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::model::Model;
 use crate::analysis::{Analysis, Figure, Input, methods};
 use crate::context::Context;
+use crate::kind::Subject;
 use crate::options::Config;
 use crate::repair::recalibrated;
 use crate::report::{Conclusion, Subgroup};
@@ -68,14 +69,16 @@ impl<'a> Entrant<'a> {
         let quiet = context.silent();
         let work = || {
             let seen = analysis.view.through_option(&context)?;
-            analysis.check_order(score, &seen, &context)?;
+            seen.check_order(score, analysis.input, &context)?;
             let view = seen.of_votes(score, &context)?.unwrap_or_else(|| seen.clone());
             let scoring = view.needed_scoring(score, &context)?;
             let losses = scoring.losses(&view.data)?;
             let design = view.data.design();
             let mean = design.mean(losses.len(), |row| losses[row]);
             let draws = methods::draws(&context)?;
-            let verdict = design.check_units().and_then(|()| Subgroup::new(name, &seen, draws, 1.0, &quiet));
+            let verdict = design
+                .check_units()
+                .and_then(|()| Subgroup::new(name, Subject { view: &seen, sums: None }, draws, 1.0, &quiet));
             warn_of_dependence(&seen, &context)?;
             let curve = seen.any_figure(seen.data.classes().and(Some("reliability")), &quiet).ok();
             let parts = if_enough(parts(&view, score, mean, &quiet))?.unwrap_or_default();

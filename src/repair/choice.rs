@@ -83,10 +83,10 @@ fn choose<'a>(
         ) {
             continue;
         }
-        let note = match job.held_out(context.seed) {
+        let note = match held.after(&**job, context.seed) {
             Err(error) if is_beyond(&error) => analysis.locate(error).to_string(),
             repaired => {
-                tried.push((*name, before.holding(repaired?)));
+                tried.push((*name, repaired?));
                 String::new()
             }
         };
@@ -161,7 +161,11 @@ fn takes_steps<'a>(
     }
     let Some(Ok((before, after))) = pair else { return Ok(plan.asked.is_some()) };
     let refit = |seen: &[usize]| Ok(plan.fit(view, seen, context)?.1.data);
-    let stepped = before.with_data(methods::held_out(view, context.seed, &refit)?);
+    let held = Held::new(view, context.seed)?;
+    let stepped = before.with_data(match &held.halves {
+        Some([seen, rows]) => refit(seen)?.select(rows)?,
+        None => methods::held_out(view, context.seed, &refit)?,
+    });
     if plan.asked.is_some() {
         *after = After::by_one_method(stepped);
         return Ok(true);
@@ -170,7 +174,7 @@ fn takes_steps<'a>(
     candidates.push(Candidate { method: steps::METHOD.into(), gain: None, note: String::new() });
     contest(&alike(before, &tried[0].1.data)?, &tried, candidates, context)?;
     let contest = contest(&after.view, &tried, &mut [], context)?;
-    let chosen = decide(&contest, &tried, &after.view, &Held::new(view, context.seed)?);
+    let chosen = decide(&contest, &tried, &after.view, &held);
     Ok(chosen.map(|(_, stepped)| *after = stepped).is_some())
 }
 
@@ -204,7 +208,7 @@ pub(super) fn repair<'v>(
         Some(name) => {
             let job = find(&jobs, name, view)?;
             let pair = Held::new(view, context.seed).and_then(|held| {
-                Ok((held.view, After::by_one_method(view.holding(job.held_out(context.seed)?))))
+                Ok((held.view.clone(), After::by_one_method(held.after(job, context.seed)?)))
             });
             (name, Some(pair), Vec::new())
         }
@@ -233,7 +237,7 @@ pub(super) fn repair<'v>(
     let base = method;
     let method = if is_stepwise { steps::METHOD } else { method };
     let proof = match pair
-        .map(|pair| pair.and_then(|(before, after)| prove(&before, &after, refit, context)))
+        .map(|pair| pair.and_then(|(before, after)| prove(view, &before, &after, refit, context)))
         .transpose()
     {
         Err(error) if is_beyond(&error) => {
@@ -259,6 +263,7 @@ pub(super) fn repair<'v>(
         context.assume(match (design.is_series(), design.is_dependent()) {
             (true, _) => "each held-out row is repaired from the outcomes known when it was forecast; the first sixth only serves for fitting",
             (_, true) => "whole clusters are held out, in five folds",
+            _ if Held::is_halved(view) => "rows are taken as independent; the scores are of one half, under maps from the other",
             _ => "rows are taken as independent, and held out in five folds",
         });
     }

@@ -319,30 +319,31 @@ impl Map {
             let levels = after.data.rows().levels().unwrap_or_default().to_vec();
             let has_cov = input.get("cov").is_some() || steps.iter().any(|step| step.method == "covariance");
             let mut found = match input.get("members").zip(self.dimension()) {
-                Some((given, dimension)) => {
-                    Some(vec![("members", self.moved_members(given, &rows, &known, dimension)?)])
-                }
+                Some((given, dimension)) => Some(vec![(
+                    "members",
+                    self.moved_members(given, &rows, &known, dimension)?.iter().collect(),
+                )]),
                 None => methods::parameters(&after.data, has_cov),
             };
             let has_floor = steps.iter().any(|step| step.fit.floor.is_some());
             if let Some([(_, probabilities)]) = found.as_deref_mut().filter(|_| has_floor) {
                 // Their logarithms are finite, but the numbers themselves can round to an end.
                 let inside = |p: &mut f64| *p = p.clamp(f64::MIN_POSITIVE, 1f64.next_down());
-                probabilities.iter_mut().flatten().for_each(inside);
+                probabilities.values.iter_mut().for_each(inside);
             }
             if let (Some([(_, members)]), Some(given), Some(_)) =
                 (found.as_deref_mut(), input.get("members"), view.data.rows().samples())
             {
-                members
-                    .iter_mut()
-                    .zip(&rows)
-                    .filter(|(own, _)| levels.is_empty() && !own.is_empty())
-                    .for_each(|(own, &row)| *own = in_given_order(own, given.row(row)));
+                let ordered = |(own, &row): (&[f64], &usize)| match levels.is_empty() && !own.is_empty() {
+                    true => in_given_order(own, given.row(row)),
+                    false => own.to_vec(),
+                };
+                *members = members.rows().zip(&rows).map(ordered).collect();
             }
             let parameters = match found {
                 Some(found) => found
                     .into_iter()
-                    .map(|(name, own)| Ok((name.into(), bare.laid_out(&analysis, name, own.concat())?)))
+                    .map(|(name, own)| Ok((name.into(), bare.laid_out(&analysis, name, own.values)?)))
                     .collect::<Result<_>>()?,
                 None => bare.as_given(&analysis)?,
             };

@@ -21,6 +21,11 @@ pub(super) trait Job {
     fn apply(&self, fit: &Fit) -> Result<Data<'static>>;
     /// The rows that are held out, repaired.
     fn held_out(&self, seed: u64) -> Result<Data<'static>>;
+
+    /// Some `rows` after the fit to those `seen`.
+    fn after_for(&self, seen: &[usize], rows: &[usize]) -> Result<Data<'static>> {
+        self.after(seen)?.1.select(rows)
+    }
 }
 
 /// For a job that needs no levels of its own.
@@ -58,6 +63,11 @@ where
 
     fn held_out(&self, seed: u64) -> Result<Data<'static>> {
         Ok(self.1.held_out(&self.0, seed)?.1.into())
+    }
+
+    fn after_for(&self, seen: &[usize], rows: &[usize]) -> Result<Data<'static>> {
+        let fit = self.1.fit(&self.0.select(seen)?).map_err(|error| among(error, seen))?;
+        Ok(mapped(&self.1, &fit, &self.0.select(rows)?).map_err(|error| among(error, rows))?.into())
     }
 }
 
@@ -271,17 +281,44 @@ pub(super) fn as_quantiles(data: &Data<'_>, levels: &[f64]) -> Result<Option<Dat
     Ok(Some(Dataset::unchecked(predictions.into(), line.targets().clone()).under(line.design()).into()))
 }
 
-/// Each parameter of repaired predictions, with its numbers for each row.
-pub(super) type Parameters = Vec<(&'static str, Vec<Vec<f64>>)>;
+/// One parameter's numbers, row after row.
+#[derive(Default)]
+pub(super) struct Numbers {
+    pub(super) values: Vec<f64>,
+    ends: Vec<usize>,
+}
+
+impl Numbers {
+    fn push(&mut self, row: &[f64]) {
+        self.values.extend(row.iter().copied());
+        self.ends.push(self.values.len());
+    }
+
+    pub(super) fn rows(&self) -> impl Iterator<Item = &[f64]> {
+        self.ends.iter().scan(0, |start, &end| Some(&self.values[std::mem::replace(start, end)..end]))
+    }
+}
+
+impl<R: AsRef<[f64]>> FromIterator<R> for Numbers {
+    fn from_iter<I: IntoIterator<Item = R>>(rows: I) -> Self {
+        let mut all = Self::default();
+        rows.into_iter().for_each(|row| all.push(row.as_ref()));
+        all
+    }
+}
+
+/// Each parameter of repaired predictions.
+pub(super) type Parameters = Vec<(&'static str, Numbers)>;
 
 /// Nothing, if the family does not give them back. All normals of vectors get one form: with `has_cov` a full matrix.
 pub(super) fn parameters(data: &Data<'_>, has_cov: bool) -> Option<Parameters> {
-    if let Some(normals) = (0..data.len()).map(|row| data.rows().normal(row)).collect::<Option<Vec<_>>>() {
+    let rows = data.rows();
+    if let Some(normals) = (0..data.len()).map(|row| rows.normal(row)).collect::<Option<Vec<_>>>() {
         let spread = |p: &&MvNormal| match p.diagonal_sd().filter(|_| !has_cov) {
             Some(sd) => sd.to_vec(),
             None => p.covariance().as_slice().to_vec(),
         };
-        let means = normals.iter().map(|p| p.mean().to_vec()).collect();
+        let means = normals.iter().map(|p| p.mean()).collect();
         return Some(vec![
             ("mean", means),
             (if has_cov { "cov" } else { "sd" }, normals.iter().map(spread).collect()),
@@ -289,9 +326,9 @@ pub(super) fn parameters(data: &Data<'_>, has_cov: bool) -> Option<Parameters> {
     }
     let mut all = Parameters::new();
     for row in 0..data.len() {
-        data.rows().write(row, &mut |name, values| match all.iter_mut().find(|(own, _)| *own == name) {
-            Some((_, rows)) => rows.push(values.to_vec()),
-            None => all.push((name, vec![values.to_vec()])),
+        rows.write(row, &mut |name, values| match all.iter_mut().find(|(own, _)| *own == name) {
+            Some((_, numbers)) => numbers.push(values),
+            None => all.push((name, Numbers::from_iter([values]))),
         });
     }
     (!all.is_empty()).then_some(all)

@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::methods;
+use super::methods::{self, Job};
 use super::paired::Difference;
 use crate::context::Context;
+use crate::engine::Settings;
 use crate::estimator::Estimate;
 use crate::view::View;
 use crate::view::data::Data;
@@ -16,7 +17,7 @@ const HALVES: u64 = 10;
 const SILENT_LEVEL: f64 = 1e-9;
 
 /// The same rows before and after a repair, as new rows would show it. Scores are of maps that were fitted and
-/// chosen without the row's fold. The error and the p-value are of a map that was fitted to a random half.
+/// chosen without the row's fold, or for very many rows without their half. The error and the p-value are of a map that was fitted to a random half.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Proof {
@@ -57,22 +58,55 @@ pub(super) fn finite_score(views: &[&View<'_>], context: &Context<'_>) -> &'stat
     [usual, "brier", "crps"].into_iter().find(is_finite).unwrap_or(usual)
 }
 
-/// The rows that the folds hold out.
+/// With more rows, or with a tenth as many that hold over the second number of values, one split tells as much as five folds
+/// of a usual data set do, at an eighth of their cost.
+const FOLDED: [usize; 2] = [200_000, 1 << 24];
+/// The rows of that split are taken in so many parts, each of which the others choose for.
+const PARTS: usize = 5;
+
+/// The rows that are held out.
 pub(super) struct Held<'a> {
     /// As they are.
     pub(super) view: View<'a>,
     /// Of each of them.
     pub(super) folds: Vec<usize>,
+    /// In place of folds: the half of all rows that is fitted, and these.
+    pub(super) halves: Option<[Vec<usize>; 2]>,
 }
 
 impl<'a> Held<'a> {
+    pub(super) fn is_halved(view: &View<'_>) -> bool {
+        let n = view.data.len();
+        let design = view.data.design();
+        let is_many = n > FOLDED[0] || 10 * n > FOLDED[0] && n.saturating_mul(view.width()) > FOLDED[1];
+        // Many rows in a few clusters say no more than a few rows.
+        is_many && !design.is_dependent()
+    }
+
     pub(super) fn new(view: &View<'a>, seed: u64) -> Result<Self> {
-        let all = view.data.design().folds(view.data.len(), seed)?.into_iter().enumerate();
+        let n = view.data.len();
+        if Self::is_halved(view) {
+            let seen = view.data.design().half(n, seed, 0);
+            let mut rest = seen.iter().peekable();
+            let rows: Vec<usize> = (0..n).filter(|row| rest.next_if_eq(&row).is_none()).collect();
+            let folds = (0..rows.len()).map(|k| k % PARTS).collect();
+            return Ok(Self { view: view.select(&rows)?, folds, halves: Some([seen, rows]) });
+        }
+        let all = view.data.design().folds(n, seed)?.into_iter().enumerate();
         let mut held: Vec<(usize, usize)> =
             all.flat_map(|(fold, [_, rows])| rows.into_iter().map(move |row| (row, fold))).collect();
         held.sort_unstable();
         let (rows, folds): (Vec<usize>, _) = held.into_iter().unzip();
-        Ok(Self { view: view.select(&rows)?, folds })
+        Ok(Self { view: view.select(&rows)?, folds, halves: None })
+    }
+
+    /// These rows, each after a fit that did not see it.
+    pub(super) fn after(&self, job: &dyn Job, seed: u64) -> Result<View<'a>> {
+        let data = match &self.halves {
+            Some([seen, rows]) => job.after_for(seen, rows)?,
+            None => job.held_out(seed)?,
+        };
+        Ok(self.view.holding(data))
     }
 }
 
@@ -123,23 +157,32 @@ fn half_sample<'a>(view: &View<'a>, after: Refit<'_, 'a>, seed: u64) -> Result<V
 /// All rows after a fit to some.
 pub(super) type Refit<'r, 'a> = &'r dyn Fn(&[usize]) -> Result<View<'a>>;
 
-/// Without a `job` the predictions stay as they are.
+/// Without a `job` the predictions stay as they are. `before` has those of `all` rows that were held out.
 pub(super) fn prove<'a>(
+    all: &View<'a>,
     before: &View<'a>,
     after: &After<'a>,
     job: Option<Refit<'_, 'a>>,
     context: &Context<'_>,
 ) -> Result<Proof> {
     let quiet = context.silent();
-    // A series is repaired from its past alone, so nothing cancels. Any other design holds out all rows.
-    let job = job.filter(|_| !before.data.design().is_series());
-    let tested = job.map(|job| half_sample(before, job, context.seed)).transpose()?;
-    let before = &alike(before, &after.view.data)?;
+    // A series is repaired from its past alone, so nothing cancels.
+    let is_series = all.data.design().is_series();
+    let all = if is_series { before } else { all };
+    let tested = match job {
+        _ if is_series => after.view.clone(),
+        Some(job) => half_sample(all, job, context.seed)?,
+        None => all.clone(),
+    };
+    let given = &alike(all, &after.view.data)?;
+    let before =
+        &if before.data.len() == all.data.len() { given.clone() } else { alike(before, &after.view.data)? };
     let score = finite_score(&[before, &after.view], context);
     let draws = crate::analysis::methods::draws(context)?;
     let standing = |score, view: &View<'_>| {
-        let p_value = crate::analysis::methods::exact(view, draws, SILENT_LEVEL, &quiet)?.p_value;
-        Ok::<_, Error>(Standing { score, error: report::headline(view, &[], &quiet)?, p_value })
+        let (test, error) =
+            report::tested(view, Settings { draws, seed: context.seed, level: SILENT_LEVEL }, &quiet)?;
+        Ok::<_, Error>(Standing { score, error, p_value: test.p_value })
     };
     let losses = after.losses(score, &quiet)?;
     let gain = Difference::new(&before.losses(score, &quiet)?, &losses, before.data.design()).ok();
@@ -150,8 +193,8 @@ pub(super) fn prove<'a>(
         }
     };
     Ok(Proof {
-        before: standing(before.measure(score, &quiet)?, before)?,
-        after: standing(score_after, tested.as_ref().unwrap_or(&after.view))?,
+        before: standing(before.measure(score, &quiet)?, given)?,
+        after: standing(score_after, &tested)?,
         gain,
     })
 }

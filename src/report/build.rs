@@ -10,7 +10,7 @@ use crate::context::Context;
 use crate::engine::Settings;
 use crate::hypothesis::TestResult;
 use crate::input::grouping::members;
-use crate::kind::Subject;
+use crate::kind::{Detail, Subject};
 use crate::view::View;
 use crate::view::dependence::warn_of_dependence;
 use crate::{Error, Result};
@@ -145,8 +145,10 @@ fn lessons(analysis: &Analysis<'_>, view: &View<'_>, context: &Context<'_>) -> R
 fn build(analysis: &Analysis<'_>, view: &View<'_>, context: &Context<'_>) -> Result<Report> {
     let mut settings = settings(context)?;
     let by = analysis.groups.as_ref();
-    let groups = by.map(|(_, groups)| groups::judge(view, groups, settings.draws, context)).transpose()?;
-    let summed = view.is_summed(context).then(|| summed::of_view(analysis, view, context)).transpose()?;
+    let groups =
+        by.map(|(_, groups)| groups::judge(analysis, view, groups, settings.draws, context)).transpose()?;
+    let sum = || summed::of_view(view, &|row| analysis.source(row), Detail::Report, context);
+    let summed = view.is_summed(context).then(sum).transpose()?;
     let subject = match &summed {
         Some((sums, sample)) => Subject { view: sample, sums: Some(sums) },
         None => Subject { view, sums: None },

@@ -27,9 +27,10 @@ use crate::Result;
 use crate::analysis::{Analysis, Figure, Options};
 use crate::base::version::FormatVersion;
 use crate::context::Context;
+use crate::engine::Settings;
 use crate::estimator::Estimate;
-use crate::hypothesis::Finding;
-use crate::hypothesis::LEVEL;
+use crate::hypothesis::{Finding, LEVEL, TestResult};
+use crate::kind::{Detail, Subject};
 use crate::score::Decomposition;
 use crate::view::View;
 
@@ -200,6 +201,20 @@ impl Report {
 /// The one error that stands for a view.
 pub(crate) fn headline(view: &View<'_>, findings: &[Finding], context: &Context<'_>) -> Result<Estimate> {
     view.kind().headline(findings, context)
+}
+
+/// The default test, and the error that a report would lead with if that found nothing.
+pub(crate) fn tested(
+    view: &View<'_>,
+    settings: Settings,
+    context: &Context<'_>,
+) -> Result<(TestResult, Estimate)> {
+    let sum = || summed::of_view(view, &|row| row, Detail::Report, context);
+    let summed = view.is_summed(context).then(sum).transpose()?;
+    let subject = summed
+        .as_ref()
+        .map_or(Subject { view, sums: None }, |(sums, sample)| Subject { view: sample, sums: Some(sums) });
+    Ok((subject.test(view, settings, context)?, subject.kind().headline(&[], context)?))
 }
 
 /// How the true calibration error compares with a tolerance. Either of the first two is wrong at most

@@ -48,6 +48,7 @@ impl<D: PredictiveDistribution, S: Score<D> + ?Sized> Score<D> for Box<S> {
 }
 
 /// NaN and −∞ are errors, since no mean could hold them.
+#[inline]
 pub(crate) fn checked(loss: f64) -> Result<f64> {
     if loss == f64::NEG_INFINITY {
         return Err(Error::degenerate("the density at the outcome is infinite, so the score is not defined"));
@@ -56,7 +57,12 @@ pub(crate) fn checked(loss: f64) -> Result<f64> {
 }
 
 pub(crate) fn losses<D: PredictiveDistribution>(score: &dyn Score<D>, data: &Dataset<D>) -> Result<Vec<f64>> {
-    data.map(100.0, |prediction, target| checked(score.loss(prediction, target)))
+    let losses = data.map(100.0, |prediction, target| Ok(score.loss(prediction, target)))?;
+    let first = losses.iter().position(|&loss| loss.is_nan() || loss == f64::NEG_INFINITY);
+    first
+        .into_iter()
+        .try_for_each(|row| checked(losses[row]).map(drop).map_err(|error| error.at_row(row)))?;
+    Ok(losses)
 }
 
 /// ‖e_y − p‖², summed over the classes; (y − p)² for a Bernoulli prediction.

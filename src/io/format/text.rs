@@ -1,6 +1,7 @@
 //! A text file as a stream of UTF-8, in runs of whole rows.
 
 use std::io::Read;
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, StringArray};
@@ -94,6 +95,11 @@ impl Text {
         Ok(Self { store, encoding: marked.unwrap_or(named), has_byte_order_mark: marked.is_some() })
     }
 
+    /// In bytes; 0 if it is packed.
+    pub(super) fn size(&self) -> Result<usize> {
+        Ok(if self.store.is_packed()? { 0 } else { self.store.size()? as usize })
+    }
+
     pub(super) fn runs(&self, newline: u8) -> Result<Runs> {
         let reader = DecodeReaderBytesBuilder::new()
             .encoding(Some(self.encoding).filter(|&encoding| encoding != UTF_8))
@@ -161,6 +167,19 @@ impl Strings {
     pub(super) fn push(&mut self, cell: &[u8]) {
         self.bytes.extend_from_slice(cell);
         self.ends.push(self.bytes.len() as i32);
+    }
+
+    /// The same for a part of some text. A copy of a fixed length needs no call.
+    #[inline]
+    pub(super) fn push_part(&mut self, text: &[u8], part: Range<usize>) {
+        const USUAL: usize = 32;
+        let end = self.bytes.len() + part.len();
+        match text[part.start..].first_chunk::<USUAL>().filter(|_| part.len() <= USUAL) {
+            Some(more) => self.bytes.extend_from_slice(more),
+            None => self.bytes.extend_from_slice(&text[part]),
+        }
+        self.bytes.truncate(end);
+        self.ends.push(end as i32);
     }
 
     pub(super) fn len(&self) -> usize {

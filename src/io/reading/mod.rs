@@ -18,9 +18,10 @@ use std::path::Path;
 
 pub(super) use hub::read as hub;
 use join::Join;
-pub(super) use pass::Pass;
+use pass::Pass;
 use plan::Plan;
 pub(super) use rows::Rows;
+use slot::Values;
 pub(super) use slot::{Part, Slot};
 
 use super::fault;
@@ -178,6 +179,14 @@ impl<'o> Reading<'o> {
         slots.iter().try_for_each(|slot| slot.shape(&self.tables.of(slot.role).names).map(drop))?;
         self.plan.slots = slots;
         Ok(())
+    }
+
+    /// Whether no two labels of subgroups, which came from different batches, are spellings of one.
+    pub(super) fn are_distinct(&self, columns: &[(&str, Vec<&str>)]) -> bool {
+        let slots = self.plan.slots.iter().filter(|slot| slot.part == Part::Subgroups);
+        slots.zip(columns).all(|(slot, (_, labels))| {
+            slot.groups(Values::Labels(labels.iter().map(|&label| label.into()).collect())) == *labels
+        })
     }
 
     /// Fails at once if the rows are known to be too many to hold.

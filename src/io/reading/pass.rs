@@ -7,6 +7,7 @@ use super::slot::{Part, Slot};
 use super::totals::{Sheet, Totals};
 use super::{Purpose, Reading, prefix, within};
 use crate::base::flag::flag;
+use crate::base::monitor::Progress;
 use crate::base::parallel;
 use crate::input::kept;
 use crate::io::cells::Codes;
@@ -182,6 +183,7 @@ impl Reading<'_> {
             pairs: self.pairs(self.tables.main.size, others),
             tallies,
             totals: Totals::default(),
+            progress: Progress::new(self.tables.main.likely_rows()),
         }
     }
 }
@@ -192,6 +194,7 @@ pub(in crate::io) struct Pass<'r> {
     /// For each condition, and then for the ignored labels.
     tallies: Vec<Tally>,
     totals: Totals,
+    progress: Progress,
 }
 
 impl Pass<'_> {
@@ -206,6 +209,7 @@ impl Pass<'_> {
                 Err(error) => fault = Err(error),
             }
         }
+        self.progress.advance(pairs.iter().map(|pair| pair.main.rows).sum());
         let done = parallel::consume(pairs, work)?;
         fault.map(|()| done)
     }

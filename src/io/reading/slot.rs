@@ -146,7 +146,9 @@ fn class_numbers(column: &Column, codes: &Codes) -> Option<Vec<f64>> {
         [b'1'..=b'9', ..] => cell?.parse::<u32>().ok().map(f64::from),
         _ => None,
     };
-    codes.is_empty().then(|| cells.iter().map(number).collect())?
+    let numbers = || Vec::from_iter(cells.iter().map(|cell| number(cell).unwrap_or(f64::NAN)));
+    let may_be = codes.is_empty() && cells.iter().take(1).all(|cell| number(cell).is_some());
+    may_be.then(numbers).filter(|all| !all.iter().any(|number| number.is_nan()))
 }
 
 fn tokens(columns: &[&Column], rows: usize) -> Result<Vec<String>> {

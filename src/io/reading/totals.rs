@@ -58,6 +58,16 @@ impl Sum {
         Self { sum: counted(value), largest: [counted(value).abs(), 0.0], smallest: value.abs() }
     }
 
+    /// Few values are among the largest so far, or the smallest.
+    #[inline]
+    fn add(&mut self, value: f64) {
+        if value.abs() <= self.largest[1] && value.abs() >= self.smallest {
+            self.sum += value;
+        } else {
+            *self = self.and(Self::of(value));
+        }
+    }
+
     fn and(self, later: Self) -> Self {
         let [ours, theirs] = [self.largest, later.largest];
         Self {
@@ -117,7 +127,10 @@ impl Sheet {
             }
         }
         let sum = |&(column, values, width, k): &(usize, &[f64], usize, usize)| {
-            Some((column, kept.clone().map(|row| Sum::of(values[row * width + k])).reduce(Sum::and)?))
+            let mut own = kept.clone().map(|row| values[row * width + k]);
+            let mut sum = Sum::of(own.next()?);
+            own.for_each(|value| sum.add(value));
+            Some((column, sum))
         };
         let edge = |row: usize| Edge {
             row: batch.first + row,

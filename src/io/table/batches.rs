@@ -13,6 +13,8 @@ use crate::io::format::{Blank, Job, Jobs, Piece, Request};
 
 /// So many pieces are decoded at once.
 const ROUND: usize = 8;
+/// A longer piece, as a Parquet file has them, is handed on in parts. The values of one then stay in the caches.
+const MOST_ROWS: usize = 1 << 16;
 
 /// Which blank rows of text count.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -164,6 +166,11 @@ impl<'t> Batches<'t> {
         }
         batch.first = self.rows;
         self.rows += batch.rows;
+        if batch.rows > MOST_ROWS && batch.comments.is_empty() {
+            let length = batch.rows.div_ceil(batch.rows.div_ceil(MOST_ROWS / 2));
+            self.ready.extend(parallel::split(0..batch.rows, length).map(|rows| Ok(batch.slice(rows))));
+            return Ok(());
+        }
         self.ready.extend((batch.rows > 0 || !batch.comments.is_empty()).then_some(Ok(batch)));
         Ok(())
     }

@@ -265,6 +265,15 @@ impl Table {
         self.members.iter().try_fold(0, add)
     }
 
+    /// For showing progress; 0 if nothing tells.
+    pub(super) fn likely_rows(&self) -> usize {
+        let of = |member: &Member| match &member.source {
+            Source::Csv(csv) => csv.likely_rows,
+            other => other.rows(&[]).unwrap_or(0),
+        };
+        self.members.iter().map(of).fold(0, usize::saturating_add)
+    }
+
     pub(super) fn batches(&self, columns: &[usize], blanks: Blanks) -> Batches<'_> {
         self.batches_of(self.size, columns, blanks)
     }

@@ -45,11 +45,13 @@ impl<'l> Leniency<'l> {
         Self { left_out, codes: Codes::new(options), pads_lists, absent, for_short_lists }
     }
 
+    #[inline]
     pub(in crate::io) fn skips(&self, row: usize) -> bool {
         self.left_out.get(row) == Some(&true)
     }
 
     /// Text outside delimited files has decimal points, and nothing settles what its commas mean.
+    #[inline]
     pub(super) fn number(&self, text: &str, decimals: Option<&Decimals>) -> Result<f64, Problem> {
         let number = match decimals {
             _ if self.codes.spells(text) => Ok(f64::NAN),

@@ -61,7 +61,7 @@ pub(super) const ALL: &[World] = &[
             Ok(followed(Input::new("incidence-curve")?.parameter("incidence", risks), draws, truth)
                 .events(codes))
         },
-        // Hazards that vary less also give fewer early events, and more late ones.
-        named: [&[BiasedDown], &[Overconfident, Shape]],
+        // Both causes' hazards change, which moves events between the early and the late follow-up.
+        named: [&[BiasedDown, Shape], &[Overconfident, Shape]],
     },
 ];

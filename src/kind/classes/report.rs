@@ -51,12 +51,15 @@ fn bins_for_rare(view: &View<'_>, context: &Context<'_>) -> Option<(Dataset<Bern
     Some((data, EqualEvents::new(((events / BIN_EVENTS) as usize).clamp(FEWEST_BINS, MOST_BINS))))
 }
 
+fn events(data: &Dataset<Bernoulli>) -> usize {
+    (0..data.len()).filter(|&row| data.targets()[row]).map(|row| data.design().copies(row)).sum()
+}
+
 fn totals(data: &Dataset<Bernoulli>) -> [Estimate; 3] {
     let n = data.len();
     let design = data.design();
-    let events: usize = (0..n).filter(|&row| data.targets()[row]).map(|row| design.copies(row)).sum();
     [
-        Estimate::plain("events", events as f64, n),
+        Estimate::plain("events", events(data) as f64, n),
         Estimate::plain("observed-rate", design.mean(n, |row| data.targets()[row].into()), n),
         Estimate::plain("predicted-rate", design.mean(n, |row| data.predictions()[row].p()), n),
     ]
@@ -247,7 +250,7 @@ impl Reported for Classified<'_, '_> {
         contents.decomposition = Some(self.decomposition(view, context)?);
         contents.sampled.extend((!self.is_event()).then_some("the Brier score's parts"));
         self.add_figures(&mut contents, view, &named, context)?;
-        contents.errors.extend(kernel_error::if_enough(self.subject.view, context)?);
+        contents.errors.extend(kernel_error::if_enough(self.subject, context)?);
         (contents.scores, contents.zero_probability) = scores::scores(self.subject, context)?;
         if view.names.len() >= VOCABULARY && self.subject.rows() > 1 {
             let loss = contents.scores.iter().find(|score| score.key.as_deref() == Some("log-loss"));
@@ -267,15 +270,16 @@ impl Reported for Classified<'_, '_> {
     }
 
     fn headline(&self, findings: &[Finding], context: &Context<'_>) -> Result<Estimate> {
-        Ok(self.errors(self.subject.view, findings, context)?.remove(0))
+        let named = Vec::from_iter(findings.first().and_then(|finding| finding.index));
+        Ok(self.errors(&self.of_all_rows(&named), findings, context)?.remove(0))
     }
 
     fn summary(&self, context: &Context<'_>) -> Result<Summary> {
-        let event = self.subject.view.binary("", context).ok();
+        let event = self.of_all_rows(&[]).binary("", context).ok();
         Ok(Summary {
             scores: scores::scores(self.subject, context)?.0,
             coverage: Vec::new(),
-            events: event.map(|data| data.targets().iter().filter(|&&y| y).count()),
+            events: event.map(|data| events(&data)),
         })
     }
 

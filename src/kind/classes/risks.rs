@@ -8,6 +8,7 @@ use crate::binning::UniformBins;
 use crate::design::{Census, Pools, Running, Seat, Term};
 use crate::engine::grid::{Cell, Grid, Merge, place_of_chance};
 use crate::family::Bernoulli;
+use crate::kind::batch::Detail;
 use crate::kind::events::Events;
 use crate::{Dataset, Design};
 
@@ -17,6 +18,8 @@ const FINE: usize = 8000;
 const FINE_UNDER_A_DESIGN: usize = 1600;
 const COARSE: usize = 300;
 const COARSE_FLOOR: f64 = 1e-6;
+/// A subgroup gets neither a slope nor an AUC.
+const OF_A_SUBGROUP: usize = 800;
 
 /// Without the event and with it: the number of rows, the sum of their weights, and that of the squares.
 type Counts = [[f64; 3]; 2];
@@ -83,18 +86,30 @@ pub(crate) struct Risks {
 }
 
 impl Risks {
-    pub(super) fn fine(bins: UniformBins, census: &Census) -> Self {
-        Self { grid: Grid::new(if census.is_plain() { FINE } else { FINE_UNDER_A_DESIGN }), bins, floor: 0.0 }
+    pub(super) fn fine(bins: UniformBins, census: &Census, detail: Detail) -> Self {
+        let most = match detail {
+            Detail::Subgroup => OF_A_SUBGROUP,
+            _ if census.is_plain() => FINE,
+            _ => FINE_UNDER_A_DESIGN,
+        };
+        Self { grid: Grid::new(most), bins, floor: 0.0 }
     }
 
     pub(super) fn coarse(bins: UniformBins) -> Self {
         Self { grid: Grid::new(COARSE), bins, floor: COARSE_FLOOR }
     }
 
-    /// `p` is as it was given, and `chance` is its share of the row's total.
+    /// `of_row` gives whether the event occurred, its probability as it was given, and its share of the row's total.
     #[inline]
-    pub(super) fn add(&mut self, occurred: bool, [p, chance]: [f64; 2], Seat { weight, pool }: Seat) {
-        self.grid.add(p, self.bins.interval(p), place_of_chance(p, self.floor), |cell| {
+    pub(super) fn add(&mut self, seats: &[Seat], of_row: impl Fn(usize) -> (bool, [f64; 2])) {
+        let Self { grid, bins, floor } = self;
+        let locate = |row: usize| {
+            let (_, [p, _]) = of_row(row);
+            (p, bins.interval(p), place_of_chance(p, *floor))
+        };
+        grid.add_all(seats.len(), locate, |row, cell| {
+            let (occurred, [p, chance]) = of_row(row);
+            let Seat { weight, pool } = seats[row];
             let counts = &mut cell.pools.at(pool.unwrap_or(0))[usize::from(occurred)];
             *counts = [counts[0] + 1.0, counts[1] + weight, counts[2] + weight * weight];
             cell.predicted += weight * p;

@@ -12,7 +12,7 @@ use crate::engine::{self, Battery};
 
 impl Summable for ClassSums {
     fn empty(batch: &Batch<'_, '_>, census: &Census) -> Option<Self> {
-        Some(Self::new(&batch.view.data.as_classes()?, batch.bins.uniform(), census))
+        Some(Self::new(&batch.view.data.as_classes()?, batch.bins.uniform(), census, batch.detail))
     }
 
     fn add_batch(&mut self, batch: &Batch<'_, '_>, census: &Census) -> Result<()> {

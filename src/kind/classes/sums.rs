@@ -7,11 +7,14 @@ use serde::{Deserialize, Serialize};
 use super::faults::RARE;
 use super::probes::{FEW, MANY, grouped};
 use super::risks::Risks;
-use crate::ability::Classes;
-use crate::base::monitor::interrupt_at;
+use crate::Dataset;
+use crate::ability::{Classes, on_classes};
+use crate::base::monitor::{interrupt, interrupt_at};
 use crate::binning::UniformBins;
 use crate::design::{Census, Running, Seat, Term};
 use crate::engine::grid::Merge;
+use crate::family::Classifier;
+use crate::kind::batch::Detail;
 use crate::kind::events::Events;
 use crate::numeric::simd;
 
@@ -130,14 +133,14 @@ fn shape(count: usize, census: &Census) -> [usize; 3] {
 }
 
 impl ClassSums {
-    pub(crate) fn new(data: &Classes<'_>, bins: UniformBins, census: &Census) -> Self {
+    pub(crate) fn new(data: &Classes<'_>, bins: UniformBins, census: &Census, detail: Detail) -> Self {
         let count = data.count();
         let [each, table, products] = shape(count, census);
-        let risks = if count == 2 { Risks::fine(bins, census) } else { Risks::coarse(bins) };
+        let risks = if count == 2 { Risks::fine(bins, census, detail) } else { Risks::coarse(bins) };
         let (impossible, log_loss, covariance, rare) = Default::default();
         Self {
             count,
-            confidence: matches!(data, Classes::Listed(_)).then(|| Risks::fine(bins, census)),
+            confidence: matches!(data, Classes::Listed(_)).then(|| Risks::fine(bins, census, detail)),
             each: vec![risks; each],
             impossible,
             table: vec![Events::default(); table],
@@ -198,40 +201,57 @@ impl ClassSums {
         }
     }
 
+    /// Adds what is followed along a probability. `totals` has the sum of each row's, where that is not 1.
+    fn add_risks<D: Classifier>(&mut self, data: &Dataset<D>, seats: &[Seat], totals: &[Option<f64>]) {
+        let predictions = &data.predictions()[..];
+        let outcomes = &data.targets()[..];
+        let event = |row: usize, class: usize| {
+            let p = predictions[row].probability(class);
+            (
+                D::class(&outcomes[row]) == class,
+                [p, totals.get(row).copied().flatten().map_or(p, |total| p / total)],
+            )
+        };
+        for (class, risks) in (usize::from(self.count == 2)..).zip(&mut self.each) {
+            interrupt();
+            risks.add(seats, |row| event(row, class));
+        }
+        if let Some(confidence) = &mut self.confidence {
+            let tops: Vec<usize> = predictions.iter().map(D::top_class).collect();
+            confidence.add(seats, |row| event(row, tops[row]));
+        }
+        let is_certain = |p: &D| p.probabilities().iter().any(|&p| (p == 0.0) | (p == 1.0));
+        for (row, p) in predictions.iter().enumerate().filter(|(_, p)| self.count > 2 || is_certain(p)) {
+            if p.probability(D::class(&outcomes[row])) == 0.0 {
+                self.impossible.add(true, 0.0, seats[row]);
+            }
+        }
+    }
+
     pub(crate) fn add(&mut self, data: &Classes<'_>, seats: &[Seat], census: &Census) {
-        let (count, mut losses) = (self.count, vec![0.0; self.count]);
+        // Probabilities count as weights, as in a redraw.
+        let total = |row: usize| Some(simd::sum(data.row(row))).filter(|total| (total - 1.0).abs() > WHOLE);
+        let totals = Vec::from_iter((0..if data.row(0).len() > 1 { seats.len() } else { 0 }).map(total));
+        on_classes!(data, data => self.add_risks(data, seats, &totals));
+        let count = self.count;
+        if count == 2 {
+            return;
+        }
+        let mut losses = vec![0.0; count];
         let mut divided = Vec::new();
         let mut powers = (count > FEW).then(|| Powers::new(count));
         // The classes' counts are moved to the table whenever the seat changes.
         let seat_of_many = |seat: Seat| Seat { pool: seat.pool.map(|pool| pool % POOLS_OF_MANY), ..seat };
-        for (index, &seat) in seats.iter().enumerate() {
+        for (index, (&seat, total)) in seats.iter().zip(totals).enumerate() {
             interrupt_at(index * count.next_power_of_two());
             let outcome = data.outcome(index);
             let given = data.row(index);
-            // Probabilities count as weights, as in a redraw.
-            let total = Some(simd::sum(given)).filter(|total| given.len() > 1 && (total - 1.0).abs() > WHOLE);
             if let Some(total) = total {
                 divided.clear();
                 divided.extend(given.iter().map(|p| p / total));
             }
             let row = if total.is_some() { &divided } else { given };
-            let both = |class: usize| {
-                let p = data.probability(index, class);
-                [p, total.map_or(p, |total| p / total)]
-            };
-            if data.probability(index, outcome) == 0.0 {
-                self.impossible.add(true, 0.0, seat);
-            }
-            let first = usize::from(count == 2);
-            for (class, risks) in (first..).zip(&mut self.each) {
-                risks.add(outcome == class, both(class), seat);
-            }
-            let Some(confidence) = &mut self.confidence else { continue };
             let top = data.top_class(index);
-            confidence.add(outcome == top, both(top), seat);
-            if count == 2 {
-                continue;
-            }
             if let Some(events) = self.tops.get_mut(top) {
                 events.add(outcome == top, row[top], seat);
             }

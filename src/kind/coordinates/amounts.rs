@@ -1,6 +1,7 @@
 //! One coordinate's errors in the outcome's own units.
 
 use super::faults::Errors;
+use super::members::{LeftOut, Members};
 use super::null::{Null, Scheme};
 use crate::Result;
 use crate::ability::Pits;
@@ -9,7 +10,6 @@ use crate::family::Univariate;
 use crate::finding::evidence::{Measure, Sums, Term, Unit};
 use crate::finding::ranges::{Axis, Ruler};
 use crate::numeric::special::normal_cdf;
-use crate::numeric::summary::Moments;
 
 /// Coordinates of a sampled family's predictions that are searched for regions.
 const PARAMETERS: usize = 6;
@@ -19,8 +19,6 @@ const LONG_TAILS: f64 = 3.8;
 pub(super) const PROBED: usize = 9;
 /// Fourth powers of larger errors would overflow.
 const LARGEST_ERROR: f64 = 1e70;
-/// A smaller part of a sum of squares is what rounding leaves of it.
-const ROUNDING: f64 = 1e-12;
 
 enum Ranks<'n> {
     Shared(&'n Pits),
@@ -39,15 +37,6 @@ pub struct Amounts<'n> {
     is_ensemble: bool,
 }
 
-/// The mean of a sample, and the variance of one more draw about it.
-fn of_sample(values: &[f64]) -> [f64; 2] {
-    if values.iter().all(|&value| value == values[0]) {
-        return [values[0], 0.0];
-    }
-    let moments = Moments::of(values);
-    [moments.mean(), moments.variance() * (1.0 + 1.0 / values.len() as f64)]
-}
-
 pub fn has_long_tails(p: &impl Univariate) -> bool {
     p.quantile(0.999) - p.quantile(0.001) > LONG_TAILS * (p.quantile(0.9) - p.quantile(0.1))
 }
@@ -62,8 +51,8 @@ impl<'n> Amounts<'n> {
         let outcomes: Vec<f64> = (0..n).map(|row| rows.outcome(row)[k]).collect();
         let moments = parallel::rows(n, 500.0, |row| {
             Ok(match &null.scheme {
-                _ if is_ensemble => Some(of_sample(&members(null, row, k))),
-                Scheme::Sampled(all) => Some(of_sample(&all[row].columns[k])),
+                _ if is_ensemble => Some(Members::new(members(null, row, k)).moments()),
+                Scheme::Sampled(all) => Some(Members::new(all[row].columns[k].clone()).moments()),
                 Scheme::Normal { .. } => {
                     Some([null.summaries[row][k], null.summaries[row][null.dimension + k].powi(2)])
                 }
@@ -151,17 +140,14 @@ impl<'n> Amounts<'n> {
         row: usize,
         visit: &mut dyn FnMut(f64, Term),
     ) {
-        let (members, y, [mean, variance]) =
-            (members(self.null, row, self.k), self.outcomes[row], self.moments[row]);
+        let members = members(self.null, row, self.k);
         let m = members.len() as f64;
-        let squares: f64 = members.iter().map(|x| (x - mean).powi(2)).sum();
-        for &x in members.iter().filter(|_| m > 2.0) {
-            let others = mean - (x - mean) / (m - 1.0);
-            let left = squares - (x - mean) * (x - others);
-            let sd = if left > ROUNDING * squares { (left / (m - 2.0)).sqrt() } else { 0.0 };
+        for LeftOut { axes: [others, sd], errors: [mean, scatter] } in
+            Members::new(members).each_left_out(self.outcomes[row])
+        {
             let (observed, expected, variance) = match measure {
-                Measure::Mean(_) => (y - x, 0.0, variance),
-                _ => ((y - others - centre).powi(2), (x - others).powi(2), 0.0),
+                Measure::Mean(_) => (mean[0], 0.0, mean[1]),
+                _ => ((scatter[0] - centre).powi(2), scatter[1], 0.0),
             };
             let term = Term {
                 weight: 1.0 / m,

@@ -29,13 +29,14 @@ impl<'s> Sliced<'s> {
     }
 
     /// Under a design a measure counts as noisy as the residual that is most like it.
-    fn of_slice(&self, slice: &Slice, measure: Measure, centre: f64) -> Sums {
+    fn of_slice(&self, slice: &Slice, measure: Measure, centre: f64, is_left_out: bool) -> Sums {
         let (is_clustered, weight) = (self.census.is_clustered(), slice.residuals[BIAS].weight());
         let inflation = |kind: &usize| slice.residuals[*kind].sum(is_clustered).inflation();
         match measure {
             _ if weight == 0.0 => Sums::default(),
             Measure::Mean(unit) => {
-                let [first, second, _, _, variance, ..] = slice.powers[usize::from(unit != Unit::Sds)];
+                let [first, second, _, _, variance, ..] =
+                    slice.powers[usize::from(unit != Unit::Sds && !is_left_out)];
                 let total = Term { weight, observed: first, expected: 0.0, variance };
                 Sums::of_gaps(total, second, 0.0, &slice.residuals[BIAS], is_clustered)
             }
@@ -116,28 +117,36 @@ impl Errors for Sliced<'_> {
     }
 
     fn is_ensemble(&self) -> bool {
-        false
+        self.sums.is_ensemble()
     }
 
     fn sums(&self, measure: Measure, centre: f64) -> Sums {
         let far = FAR_TAILS.iter().zip(&self.sums.far).find(|(band, _)| measure == Measure::Band(**band));
-        far.map_or_else(|| self.of_slice(&self.all, measure, centre), |(_, events)| events.sums(self.census))
+        far.map_or_else(
+            || self.of_slice(&self.all, measure, centre, false),
+            |(_, events)| events.sums(self.census),
+        )
     }
 
     fn rulers(&self) -> Vec<Ruler<'_>> {
         let (seen, names) = (self.sums.seen, [[Axis::Mean, Axis::Location], [Axis::Sd, Axis::Spread]]);
         let ruler = |k: usize| {
-            let cells = self.sums.axes[k].cells();
+            let cells = self.sums.left_out.get(k).unwrap_or(&self.sums.axes[k]).cells();
             let sizes: Vec<_> =
                 cells.iter().map(|cell| (cell.ends, cell.sums.residuals[BIAS].rows())).collect();
             let sums = move |measure, centre, chosen: &[usize]| {
-                self.of_slice(&Slice::of_all(chosen.iter().map(|&cell| &cells[cell].sums)), measure, centre)
+                self.of_slice(
+                    &Slice::of_all(chosen.iter().map(|&cell| &cells[cell].sums)),
+                    measure,
+                    centre,
+                    self.is_ensemble(),
+                )
             };
-            Ruler::of_cells(
-                names[k][usize::from(seen.no_moments || seen.other_axes[k])],
-                &sizes,
-                Box::new(sums),
-            )
+            let axis = match self.is_ensemble() {
+                true => [Axis::OthersMean, Axis::OthersSd][k],
+                false => names[k][usize::from(seen.no_moments || seen.other_axes[k])],
+            };
+            Ruler::of_cells(axis, &sizes, Box::new(sums))
         };
         vec![ruler(0), ruler(1)]
     }

@@ -9,6 +9,7 @@ mod joint;
 mod learned;
 mod margin;
 mod means;
+mod members;
 mod moments;
 mod null;
 mod pre_ranks;
@@ -54,6 +55,8 @@ pub(super) const ROW: Row = Row {
     worlds: worlds::ALL,
 };
 
+const EXCHANGEABLE: &str = "the null hypothesis is that each outcome is exchangeable with its members";
+
 pub(super) struct Coordinates<'s, 'a>(pub(super) Subject<'s, 'a>);
 
 impl Coordinates<'_, '_> {
@@ -71,7 +74,7 @@ impl Tested for Coordinates<'_, '_> {
         let view = self.0.view.unrounded(context)?;
         let rows = view.data.rows();
         if rows.is_ensemble() {
-            context.assume("the null hypothesis is that each outcome is exchangeable with its members");
+            context.assume(EXCHANGEABLE);
         }
         test(rows, context.seed)?.run(settings)
     }
@@ -96,7 +99,8 @@ impl Tested for Coordinates<'_, '_> {
     }
 
     fn can_be_summed(&self) -> bool {
-        self.is_distribution()
+        let view = self.0.view;
+        view.data.vector_dimension().is_none() && !view.is_pit && view.data.rows().line(0).is_some()
     }
 }
 

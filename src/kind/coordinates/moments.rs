@@ -56,8 +56,19 @@ impl Moments {
     }
 
     pub(super) fn of(pits: &Pits, row: usize) -> Self {
+        Self::of_masses(pits.masses(row))
+    }
+
+    /// For so many members without ties.
+    pub(super) fn of_ranks(members: usize) -> Self {
+        Self::of_masses(
+            (0..=members).map(|rank| [rank, rank + 1].map(|end| end as f64 / (members + 1) as f64)),
+        )
+    }
+
+    fn of_masses(masses: impl Iterator<Item = [f64; 2]>) -> Self {
         let (mut all, mut end) = (Self::ZERO, 0.0);
-        for [low, high] in pits.masses(row).chain([[1.0; 2]]) {
+        for [low, high] in masses.chain([[1.0; 2]]) {
             if low > end {
                 all.add_up_to(low, 1.0);
                 all.add_up_to(end, -1.0);

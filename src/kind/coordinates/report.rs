@@ -143,12 +143,15 @@ impl Reported for Coordinates<'_, '_> {
                 contents.figures.push(view.figure(Some("timeline"), &context.silent())?);
             }
         }
+        if self.0.sums.is_some() && view.is_finite() {
+            context.assume(super::EXCHANGEABLE);
+        }
         if dimension > SHOWN {
             context.assume(format!(
                 "the test covers all {dimension} coordinates; errors and diagrams show {SHOWN}"
             ));
         }
-        contents.errors.extend(kernel_error::if_enough(unrounded, context)?);
+        contents.errors.extend(kernel_error::if_enough(judged.0, context)?);
         (contents.scores, contents.zero_probability) = scores::scores(self.0, context)?;
         Ok(contents)
     }

@@ -3,11 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::super::batch::Batch;
-use crate::Result;
 use crate::ability::{Pits, histogram};
 use crate::binning::Gaps;
 use crate::design::{Census, Running, Seat, Term};
 use crate::diagram::PitDiagram;
+use crate::{Result, limits};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 struct Cells {
@@ -44,10 +44,18 @@ impl Cells {
             }
         }
         let mut terms = vec![Term::default(); cells];
-        for &row in others {
-            // The curve's bands hold at each point alone, so they need no correlations.
-            let seat =
-                if self.is_summed { batch.seats[row] } else { batch.seats[row].pooled(batch.positions[row]) };
+        // The curve's bands hold at each point alone, so they need no correlations.
+        let seat = |row: usize| {
+            if self.is_summed { batch.seats[row] } else { batch.seats[row].pooled(batch.positions[row]) }
+        };
+        let rank =
+            |&row: &usize| pits.rank(row).map(|[rank, members]| (row, members * limits::COLUMNS + rank));
+        for alike in Batch::alike(others.iter().filter_map(rank), seat) {
+            pits.terms(alike.row, self.is_summed, &mut terms);
+            self.gaps.iter_mut().zip(&terms).for_each(|(gaps, &term)| alike.add_to(gaps, term));
+        }
+        for &row in others.iter().filter(|row| rank(row).is_none()) {
+            let seat = seat(row);
             pits.terms(row, self.is_summed, &mut terms);
             self.gaps.iter_mut().zip(&terms).for_each(|(gaps, &term)| gaps.add(term, seat));
         }

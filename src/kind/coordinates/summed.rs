@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::super::Describe;
-use super::super::batch::{Batch, Summable, unlike};
+use super::super::batch::{Batch, Detail, Summable, unlike};
 use super::cells::Sliced;
 use super::means::Means;
 use super::shares::Shares;
@@ -28,16 +28,21 @@ pub(crate) struct OnTheLine {
 
 impl Summable for OnTheLine {
     fn empty(batch: &Batch<'_, '_>, census: &Census) -> Option<Self> {
-        batch.view.data.rows().line(0)?;
-        Some(Self { test: LineSums::new(census), amounts: Means::default(), shares: Shares::default() })
+        let rows = batch.view.data.rows();
+        rows.line(0)?;
+        Some(Self {
+            test: LineSums::new(census, batch.detail, rows.is_ensemble()),
+            amounts: Means::default(),
+            shares: Shares::default(),
+        })
     }
 
     fn add_batch(&mut self, batch: &Batch<'_, '_>, _: &Census) -> Result<()> {
         let rows = batch.judged.data.rows();
         let pits = Pits::new(rows)?.ok_or_else(unlike)?;
         self.test.add(rows, &pits, &batch.seats, &batch.positions)?;
-        if batch.is_for_report {
-            self.amounts.add(batch.view, &batch.seats);
+        if batch.detail != Detail::Test {
+            self.amounts.add(&batch.view, &batch.seats);
             self.shares.add(&pits, batch, batch.bins.count());
         }
         Ok(())
@@ -58,8 +63,8 @@ impl Summable for OnTheLine {
         let sliced = Sliced::new(&self.test, census);
         let shape = probes::Shape::line(!self.test.far.is_empty());
         let battery = engine::cells::battery(&sliced, census, &shape.table(), &|probe| shape.sources(probe))?;
-        let describe =
-            move |alarms: &Alarms| Ok(Names::default().findings(&faults::of_line(&sliced, &alarms.all)));
+        let names = Names { is_ensemble: self.test.is_ensemble(), ..Names::default() };
+        let describe = move |alarms: &Alarms| Ok(names.findings(&faults::of_line(&sliced, &alarms.all)));
         Ok((Box::new(battery), Box::new(describe)))
     }
 }

@@ -1,11 +1,14 @@
 //! What is summed of predictions on the real line.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::amounts::has_long_tails;
+use super::members::{LeftOut, Members};
 use super::moments::Moments;
 use super::probes::FAR_TAILS;
-use super::residuals::{ALL, MARK, SKEW, TABLE, TAILS};
+use super::residuals::{ALL, MARK, SKEW, SPREAD, TABLE, TAILS};
 use crate::ability::Band::{self, Above, Below};
 use crate::ability::{Pits, Rows};
 use crate::base::check;
@@ -15,6 +18,7 @@ use crate::design::{Census, Running, Seat, Term};
 use crate::engine::NO_CHANCE;
 use crate::engine::grid::{Grid, Merge, place};
 use crate::family::Univariate;
+use crate::kind::batch::Detail;
 use crate::kind::events::Events;
 use crate::numeric::simd;
 use crate::{Error, Result};
@@ -39,6 +43,7 @@ pub(super) const TAILS_OF: [Band; 14] = [
 /// The most slices along an axis. Under a design each takes more room.
 const SLICES: usize = 300;
 const SLICES_UNDER_A_DESIGN: usize = 150;
+const SLICES_OF_A_SUBGROUP: usize = 100;
 /// Weighted sums of the fourth powers of larger errors could overflow.
 const LARGEST_ERROR: f64 = 1e62;
 /// Quantiles can be slow, so only one row in so many is asked for its tails.
@@ -60,11 +65,24 @@ pub(super) struct Slice {
     pub(super) impossible: usize,
 }
 
+/// A [`Slice`]'s powers and largest errors in one row, from two errors with their variances.
+#[inline]
+fn powers_of(errors: [[f64; 2]; 2]) -> ([[f64; 8]; 2], [f64; 2]) {
+    let errors =
+        errors.map(|[e, v]| [e.clamp(-LARGEST_ERROR, LARGEST_ERROR), v.min(LARGEST_ERROR * LARGEST_ERROR)]);
+    let powers = errors.map(|[e, v]| [e, e * e, e * e * e, (e * e) * (e * e), v, v * e, v * e * e, v * v]);
+    (powers, errors.map(|[error, _]| error.abs()))
+}
+
 impl Slice {
-    fn add_plain(&mut self, powers: &[[f64; 8]; 2], largest: [f64; 2], tails: &[[f64; 2]; 14], weight: f64) {
+    fn add_powers(&mut self, powers: &[[f64; 8]; 2], largest: [f64; 2], weight: f64) {
         simd::add_scaled(self.powers.as_flattened_mut(), weight, powers.as_flattened());
-        simd::add_scaled(self.tails.as_flattened_mut(), weight, tails.as_flattened());
         self.largest = [0, 1].map(|unit| self.largest[unit].max(largest[unit]));
+    }
+
+    fn add_plain(&mut self, powers: &[[f64; 8]; 2], largest: [f64; 2], tails: &[[f64; 2]; 14], weight: f64) {
+        self.add_powers(powers, largest, weight);
+        simd::add_scaled(self.tails.as_flattened_mut(), weight, tails.as_flattened());
     }
 
     /// The weight of the outcomes in a band, and its expectation.
@@ -120,11 +138,19 @@ pub(crate) struct LineSums {
     /// The gaps in the [`FAR_TAILS`]. Sums that were stored without these go on without them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) far: Vec<Events>,
+    /// Only for ensembles: along the mean and the sd of all members but one. Their two powers are of the errors that are
+    /// [`LeftOut`].
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) left_out: Vec<Grid<Slice>>,
 }
 
 impl LineSums {
-    pub(crate) fn new(census: &Census) -> Self {
-        let most = if census.is_plain() { SLICES } else { SLICES_UNDER_A_DESIGN };
+    pub(super) fn new(census: &Census, detail: Detail, is_ensemble: bool) -> Self {
+        let most = match detail {
+            Detail::Subgroup => SLICES_OF_A_SUBGROUP,
+            _ if census.is_plain() => SLICES,
+            _ => SLICES_UNDER_A_DESIGN,
+        };
         let (others, seen, tails) = Default::default();
         Self {
             axes: [Grid::new(most), Grid::new(most)],
@@ -133,12 +159,18 @@ impl LineSums {
             seen,
             tails,
             far: vec![Events::default(); FAR_TAILS.len()],
+            left_out: vec![Grid::new(most); if is_ensemble { 2 } else { 0 }],
         }
+    }
+
+    pub(super) fn is_ensemble(&self) -> bool {
+        !self.left_out.is_empty()
     }
 
     pub(crate) fn is_whole(&self) -> bool {
         self.covariances.len() == ALL * ALL
             && [0, FAR_TAILS.len()].contains(&self.far.len())
+            && [0, 2].contains(&self.left_out.len())
             && self.axes.iter().all(|grid| !grid.cells().is_empty())
     }
 
@@ -152,9 +184,15 @@ impl LineSums {
         seen.other_axes = [seen.other_axes[0] || axes[0] != mean, seen.other_axes[1] || axes[1] != sd];
         (seen.variance, seen.no_variance) = (seen.variance || sd > 0.0, seen.no_variance || sd == 0.0);
         let in_sds = if sd > 0.0 { (y - mean) / sd } else { 0.0 };
-        [[in_sds, 1.0], [y - mean, sd * sd]].map(|[error, variance]| {
-            [error.clamp(-LARGEST_ERROR, LARGEST_ERROR), variance.min(LARGEST_ERROR * LARGEST_ERROR)]
-        })
+        [[in_sds, 1.0], [y - mean, sd * sd]]
+    }
+
+    /// As `errors`. The members' own spread is too noisy to divide by.
+    fn errors_of_members(&mut self, members: &Members, y: f64) -> [[f64; 2]; 2] {
+        let [error, variance] = members.error(y);
+        self.seen.no_variance = true;
+        self.seen.variance |= members.vary();
+        [[0.0, 1.0], [error, variance]]
     }
 
     pub(crate) fn add(
@@ -165,15 +203,24 @@ impl LineSums {
         positions: &[usize],
     ) -> Result<()> {
         let (smooth, mut quarters) = (Moments::smooth(), [Term::default(); QUARTERS]);
+        let mut of_ranks = BTreeMap::new();
         for (row, (&seat, &position)) in seats.iter().zip(positions).enumerate() {
             interrupt();
             let p =
                 rows.line(row).ok_or_else(|| Error::unsupported("these predictions are not on the line"))?;
-            let (has_masses, axes) = (pits.masses(row).next().is_some(), [p.location(), p.spread()]);
+            let y = rows.outcome(row)[0];
+            let members = self.is_ensemble().then(|| Members::new(rows.members(row).unwrap_or_default()));
+            let axes =
+                members.as_ref().map_or_else(|| [p.location(), p.spread()], |members| members.pooled(y));
+            let has_masses = members.is_some() || pits.masses(row).next().is_some();
             axes.iter()
                 .try_for_each(|&value| check::computed("the location or spread", value * 0.0).map(drop))
                 .map_err(|error| error.at_row(row))?;
-            let moments = if has_masses { &Moments::of(pits, row) } else { &smooth };
+            let moments = match pits.rank(row) {
+                Some([_, count]) => of_ranks.entry(count).or_insert_with(|| Moments::of_ranks(count)),
+                None if has_masses => &Moments::of(pits, row),
+                None => &smooth,
+            };
             self.seen.mass |= has_masses;
             if position % ASKED == 0 && !has_masses {
                 self.tails[usize::from(has_long_tails(&p))] += 1;
@@ -193,9 +240,11 @@ impl LineSums {
                 events.add(occurred, chance, seat);
             }
             simd::add_scaled(&mut self.covariances, 1.0, moments.products());
-            let errors = self.errors(&p, rows.outcome(row)[0], axes);
-            let powers =
-                errors.map(|[e, v]| [e, e * e, e * e * e, (e * e) * (e * e), v, v * e, v * e * e, v * v]);
+            let errors = match &members {
+                Some(members) => self.errors_of_members(members, y),
+                None => self.errors(&p, y, axes),
+            };
+            let (powers, largest) = powers_of(errors);
             let tails = TAILS_OF
                 .map(|tail| pits.event(row, tail))
                 .map(|(occurred, chance)| [occurred.into(), chance]);
@@ -205,8 +254,19 @@ impl LineSums {
                 grid.add(value, 0, place(value), |slice| {
                     add(&mut slice.residuals, 0);
                     slice.quarters.iter_mut().zip(quarters).for_each(|(sum, term)| sum.add(term, linked));
-                    slice.add_plain(&powers, errors.map(|[error, _]| error.abs()), &tails, seat.weight);
+                    slice.add_plain(&powers, largest, &tails, seat.weight);
                     slice.impossible += usize::from(is_impossible);
+                });
+            }
+            let Some(LeftOut { axes, errors }) = members.and_then(|members| members.left_out(y, position))
+            else {
+                continue;
+            };
+            let (powers, largest) = powers_of(errors);
+            for (grid, value) in self.left_out.iter_mut().zip(axes) {
+                grid.add(value, 0, place(value), |slice| {
+                    add(&mut slice.residuals[..=SPREAD], 0);
+                    slice.add_powers(&powers, largest, seat.weight);
                 });
             }
         }
@@ -215,6 +275,7 @@ impl LineSums {
 
     pub(crate) fn merge(&mut self, other: &Self) {
         self.axes.iter_mut().zip(&other.axes).for_each(|(ours, theirs)| ours.merge(theirs));
+        self.left_out.iter_mut().zip(&other.left_out).for_each(|(ours, theirs)| ours.merge(theirs));
         self.others.iter_mut().zip(&other.others).for_each(|(ours, theirs)| ours.merge(theirs));
         simd::add_scaled(&mut self.covariances, 1.0, &other.covariances);
         self.far.truncate(other.far.len());

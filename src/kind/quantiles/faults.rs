@@ -1,28 +1,17 @@
 //! The faults of quantile forecasts: first as shares of the outcomes, and then in words.
 
-use super::probes::{CENTRE, Placed, Residual, Score};
+use super::probes::{CENTRE, Residual, Score};
+use super::shares::{MEASURE, Share, Shares};
 use crate::Result;
-use crate::ability::Band;
 use crate::base::number::{Short, percent};
 use crate::engine::{Alarm, Place};
-use crate::finding::evidence::{Evidence, Measure, Sums, Term};
+use crate::finding::evidence::Evidence;
 use crate::finding::fault::is_confirmed;
 use crate::finding::thirds::{ALL_THIRDS, Contrast};
 use crate::finding::{Finding, FindingKind};
 
 /// Standard errors by which both ends of an interval must be off, or the fault is a shift.
 const BOTH_ENDS: f64 = 0.5;
-
-/// Outcomes by their place among the quantiles of these numbers. One that equals a quantile counts for the forecast.
-#[derive(Clone, Copy)]
-enum Share {
-    Above(usize),
-    Below(usize),
-    /// Of the interval from this quantile to its mirror image.
-    Outside(usize),
-    /// Also whether its ends count.
-    Within(usize, bool),
-}
 
 struct Fault {
     kind: FindingKind,
@@ -39,24 +28,21 @@ struct Counts {
     weight: f64,
 }
 
-impl Placed<'_> {
+struct Naming<'n> {
+    shares: &'n dyn Shares,
+    levels: &'n [f64],
+}
+
+impl Naming<'_> {
     fn mirror(&self, k: usize) -> usize {
-        self.levels.len() - 1 - k
+        self.shares.scale().mirror(k)
     }
 
     fn counts(&self, axis: usize, thirds: &[usize]) -> Counts {
-        let mut sums = vec![[[0.0; 2]; 2]; self.levels.len()];
-        let mut weight = 0.0;
-        for row in (0..self.cells.len()).filter(|&row| thirds.contains(&self.thirds[axis].of[row])) {
-            let own = self.data.design().weight(row);
-            weight += own;
-            for (k, sides) in sums.iter_mut().enumerate() {
-                for (sum, share) in sides.iter_mut().zip([Share::Below(k), Share::Above(k)]) {
-                    let term = self.event(row, share).map_or(Term::default(), Term::event).times(own);
-                    *sum = [sum[0] + term.observed - term.expected, sum[1] + term.variance];
-                }
-            }
-        }
+        let sums = self.shares.excesses((axis, thirds));
+        let places =
+            self.shares.thirds(axis).of.iter().enumerate().filter(|(_, third)| thirds.contains(third));
+        let weight: f64 = places.map(|(place, _)| self.shares.weight(axis, place)).sum();
         let gap = |[excess, variance]: [f64; 2]| {
             if variance > 0.0 { excess / (variance * weight).sqrt() } else { 0.0 }
         };
@@ -69,35 +55,8 @@ impl Placed<'_> {
         if below > above { below.max(0.0) } else { -above.max(0.0) }
     }
 
-    /// Nothing, where the row's ties leave the chance open.
-    fn event(&self, row: usize, share: Share) -> Option<(bool, f64)> {
-        let [first, last] = self.cells[row];
-        let above = |k: usize| self.is_counted(row, k, true).then(|| (first > k, 1.0 - self.levels[k]));
-        let below = |k: usize| self.is_counted(row, k, false).then(|| (last <= k, self.levels[k]));
-        let either = |a: (bool, f64), b: (bool, f64)| (a.0 || b.0, a.1 + b.1);
-        match share {
-            Share::Above(k) => above(k),
-            Share::Below(k) => below(k),
-            Share::Outside(k) => below(k).into_iter().chain(above(self.mirror(k))).reduce(either),
-            Share::Within(k, true) => {
-                let (is_outside, chance) = either(below(k)?, above(self.mirror(k))?);
-                Some((!is_outside, 1.0 - chance))
-            }
-            Share::Within(k, false) => {
-                let (low, high) = above(k).zip(below(self.mirror(k)))?;
-                Some((low.0 && high.0, low.1 + high.1 - 1.0))
-            }
-        }
-    }
-
     fn evidence(&self, share: Share, axis: usize, thirds: &[usize]) -> Evidence {
-        // All bands are measured alike.
-        let measure = Measure::Band(Band::Below(0.5));
-        let term = |row: usize| match thirds.contains(&self.thirds[axis].of[row]) {
-            true => self.event(row, share).map_or(Term::default(), Term::event),
-            false => Term::default(),
-        };
-        Sums::over(self.data.design(), measure, (0..self.cells.len()).map(term)).evidence(measure)
+        self.shares.sums(share, (axis, thirds)).evidence(MEASURE)
     }
 
     fn shared(&self, kind: FindingKind, share: Share) -> Fault {
@@ -129,10 +88,7 @@ impl Placed<'_> {
             _ => (Share::Outside(k), change(k) - change(self.mirror(k))),
         };
         // Ties can leave a share open in all rows of one side.
-        let is_known = |share: Share, thirds: &Vec<usize>| {
-            (0..self.cells.len())
-                .any(|row| thirds.contains(&self.thirds[axis].of[row]) && self.event(row, share).is_some())
-        };
+        let is_known = |share: Share, thirds: &Vec<usize>| !self.shares.is_open(share, (axis, thirds))[1];
         let all = (0..self.levels.len() / if score == Score::Bias { 1 } else { 2 }).map(at);
         let known = all.filter(|&(share, _)| contrast.sides.iter().all(|thirds| is_known(share, thirds)));
         let (share, _) = known.max_by(|a, b| a.1.abs().total_cmp(&b.1.abs()))?;
@@ -145,28 +101,28 @@ impl Placed<'_> {
     }
 
     fn fault(&self, alarm: &Alarm, is_loudest: bool, all: &Counts) -> Result<Option<Fault>> {
-        let residual @ Residual { score, is_negated } = self.table[alarm.probe].residual;
+        let residual @ Residual { score, is_negated } = self.shares.scale().table[alarm.probe].residual;
         let (axis, features) = match alarm.place {
             _ if score == Score::Level => return Ok(None),
             Place::Slope(axis) | Place::Bend(axis) => {
                 let is_bend = alarm.place == Place::Bend(axis);
-                (axis, self.thirds[axis].contrast(is_bend, |row| self.data.design().weight(row)))
+                (axis, self.shares.thirds(axis).contrast(is_bend, |place| self.shares.weight(axis, place)))
             }
             _ => (CENTRE, Some([1.0; 3])),
         };
-        let (Some(features), Some(channel)) = (features, self.channels(residual).next()) else {
+        let (Some(features), Some(channel)) = (features, self.shares.scale().channels(residual).next())
+        else {
             return Ok(None);
         };
-        let sum = self.data.design().sum(self.cells.len(), &|row| {
-            let feature = features[self.thirds[axis].of[row]];
-            self.term(row, channel ^ usize::from(feature < 0.0)).times(feature.abs())
-        })?;
+        let sum = self.shares.contrasted(channel, axis, features)?;
         Ok(match (alarm.place, score) {
             _ if !is_confirmed(&sum, is_loudest) => None,
             (Place::All, Score::Spread) => self.of_spread(all, !is_negated),
             (Place::All, _) if is_negated => Some(self.of_level(FindingKind::BiasedUp, all, false)),
             (Place::All, _) => Some(self.of_level(FindingKind::BiasedDown, all, true)),
-            (place, _) => self.of_contrast(score, axis, self.thirds[axis].sides(place == Place::Bend(axis))),
+            (place, _) => {
+                self.of_contrast(score, axis, self.shares.thirds(axis).sides(place == Place::Bend(axis)))
+            }
         })
     }
 
@@ -183,10 +139,10 @@ impl Placed<'_> {
             Share::Outside(k) => (format!("outside {}", both(k)), "share-outside".into()),
             Share::Within(k, _) => (format!("between {}", both(k)), "coverage".into()),
         };
-        let at_most = if self.cells.iter().any(|[first, last]| first < last) { "at most " } else { "" };
+        let at_most = if self.shares.has_equals() { "at most " } else { "" };
         let lie = |evidence: &Evidence| format!("{} of the outcomes lie {place}", percent(evidence.size));
         let should = percent(contrast.as_ref().map_or(evidence.expected, |(.., sides)| sides[0].expected));
-        let is_partial = (0..self.cells.len()).any(|row| self.event(row, share).is_none());
+        let is_partial = !self.shares.is_open(share, (CENTRE, &ALL_THIRDS))[0];
         let ties = if is_partial {
             " That leaves out the rows whose tied quantiles give this share no bound."
         } else {
@@ -212,16 +168,17 @@ impl Placed<'_> {
             );
         };
         let (key, name) = match axis {
-            CENTRE => ("quantile", format!("the {} quantile", level(self.middle))),
+            CENTRE => ("quantile", format!("the {} quantile", level(self.shares.scale().middle))),
             _ => ("width", "the width of the forecast".into()),
         };
-        let [first, second] = self.thirds[axis].in_words(&contrast, &name);
+        let [first, second] = self.shares.thirds(axis).in_words(&contrast, &name);
         let text = format!(
             "The error changes with the forecast: {} {first}, and {} {second}; {at_most}{should} should.{ties}",
             lie(&sides[0]),
             percent(sides[1].size),
         );
-        let regions = self.thirds[axis].regions(&contrast, key, sides.map(|side| [side.size, side.expected]));
+        let regions =
+            self.shares.thirds(axis).regions(&contrast, key, sides.map(|side| [side.size, side.expected]));
         Finding {
             regions,
             ..Finding::new(kind, text).sized(measure, evidence.size, evidence.expected, evidence.interval)
@@ -233,22 +190,23 @@ fn best(count: usize, merit: impl Fn(usize) -> f64) -> usize {
     (0..count).max_by(|&a, &b| merit(a).total_cmp(&merit(b))).unwrap_or(0)
 }
 
-pub(super) fn describe(placed: &Placed<'_>, alarms: &[Alarm]) -> Result<Vec<Finding>> {
-    let all = placed.counts(CENTRE, &ALL_THIRDS);
+pub(super) fn describe(shares: &dyn Shares, alarms: &[Alarm]) -> Result<Vec<Finding>> {
+    let naming = Naming { shares, levels: &shares.scale().levels };
+    let all = naming.counts(CENTRE, &ALL_THIRDS);
     let mut faults: Vec<(Fault, f64)> = Vec::new();
     for (rank, alarm) in alarms.iter().enumerate() {
-        let fault = placed.fault(alarm, rank == 0, &all)?;
+        let fault = naming.fault(alarm, rank == 0, &all)?;
         let is_new = |fault: &Fault| {
             fault.evidence.size.is_finite() && faults.iter().all(|(louder, _)| louder.kind != fault.kind)
         };
         faults.extend(fault.filter(is_new).map(|fault| (fault, alarm.p_value)));
     }
     if faults.is_empty() {
-        let worst = best(placed.levels.len(), |k| placed.gap(&all, k).abs());
+        let worst = best(naming.levels.len(), |k| naming.gap(&all, k).abs());
         faults.push((
-            placed.of_level(FindingKind::Shape, &all, placed.gap(&all, worst) < 0.0),
+            naming.of_level(FindingKind::Shape, &all, naming.gap(&all, worst) < 0.0),
             alarms[0].p_value,
         ));
     }
-    Ok(faults.into_iter().map(|(fault, p_value)| Finding { p_value, ..placed.finding(fault) }).collect())
+    Ok(faults.into_iter().map(|(fault, p_value)| Finding { p_value, ..naming.finding(fault) }).collect())
 }

@@ -15,14 +15,15 @@ pub(super) fn shared_levels(all: &[Quantiles]) -> Vec<f64> {
     levels
 }
 
-/// At the shared levels. An infinite bound becomes one beyond all outcomes.
-pub(super) fn judged(given: &Dataset<Quantiles>) -> Dataset<Quantiles> {
+pub(super) fn have_one_set_of_levels(all: &[Quantiles]) -> bool {
+    all.iter().all(|p| Arc::ptr_eq(&p.levels, &all[0].levels) || p.levels == all[0].levels)
+}
+
+/// At the shared levels, unless they are so already. An infinite bound becomes one beyond all outcomes.
+pub(super) fn narrowed(given: &Dataset<Quantiles>) -> Option<Dataset<Quantiles>> {
     let all = given.predictions();
-    if all
-        .iter()
-        .all(|p| p.is_ordinary() && (Arc::ptr_eq(&p.levels, &all[0].levels) || p.levels == all[0].levels))
-    {
-        return given.clone();
+    if have_one_set_of_levels(all) && all.iter().all(Quantiles::is_ordinary) {
+        return None;
     }
     let levels: Arc<[f64]> = shared_levels(all).into();
     let far = limits::MAGNITUDE.next_up();
@@ -30,5 +31,7 @@ pub(super) fn judged(given: &Dataset<Quantiles>) -> Dataset<Quantiles> {
         let values = levels.iter().filter_map(|&level| Some(p.values[p.position(level)?].clamp(-far, far)));
         Quantiles { levels: Arc::clone(&levels), values: values.collect() }
     };
-    Dataset::unchecked(all.iter().map(narrowed).collect(), given.targets().clone()).under(given.design())
+    Some(
+        Dataset::unchecked(all.iter().map(narrowed).collect(), given.targets().clone()).under(given.design()),
+    )
 }

@@ -1,5 +1,6 @@
 //! Quantile forecasts by name.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::super::Named;
@@ -21,6 +22,22 @@ impl Forecasts<'_, '_> {
         let unpaired =
             |p: &Quantiles| p.levels.iter().copied().find(|level| p.position(1.0 - level).is_none());
         alike.into_iter().find_map(|run| unpaired(&run[0]))
+    }
+
+    /// Of the score that a report shows.
+    pub(super) fn score_name(&self) -> &'static str {
+        if self.unpaired().is_some() { "pinball" } else { "wis" }
+    }
+
+    /// The means of the interval score's parts, if the levels allow it.
+    pub(super) fn parts(&self) -> Result<BTreeMap<String, f64>> {
+        if self.unpaired().is_some() {
+            return Ok(BTreeMap::new());
+        }
+        let rows = self.given.map(30.0, |p, &y| Ok(p.interval_score(y)))?;
+        let part =
+            |(k, name): (usize, &str)| (name.into(), self.data.design().mean(rows.len(), |row| rows[row][k]));
+        Ok(PARTS.into_iter().enumerate().map(part).collect())
     }
 
     fn held(&self, level: f64, ends: [f64; 2]) -> Result<Vec<f64>> {
@@ -68,12 +85,7 @@ impl Named for Forecasts<'_, '_> {
                 if score.value.is_infinite() {
                     return Ok(Some(score));
                 }
-                let rows = self.given.map(30.0, |p, &y| Ok(p.interval_score(y)))?;
-                let part = |(k, name): (usize, &str)| {
-                    (name.into(), self.data.design().mean(rows.len(), |row| rows[row][k]))
-                };
-                let parts = PARTS.into_iter().enumerate().map(part).collect();
-                Some(Estimate { parts, ..score })
+                Some(Estimate { parts: self.parts()?, ..score })
             }
             _ => None,
         })

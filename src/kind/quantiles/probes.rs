@@ -1,5 +1,7 @@
 //! What the test looks for in quantile forecasts, and their residuals.
 
+use std::sync::OnceLock;
+
 use crate::design::Term;
 use crate::engine::Place::{All, Bend};
 use crate::engine::normal::Source;
@@ -53,24 +55,29 @@ fn table(levels: usize) -> Vec<Probe<Residual>> {
     rows.into_iter().filter(|row| levels > 1 || row.1 == Score::Bias).flat_map(both_ways).collect()
 }
 
-/// The rows in their cells. Each score is a channel, and its negative the next one.
-pub(super) struct Placed<'d> {
-    pub(super) data: &'d Dataset<Quantiles>,
-    pub(super) levels: &'d [f64],
+/// What follows from the levels alone. Each score is a channel, and its negative the next one.
+pub(super) struct Scale {
+    pub(super) levels: Vec<f64>,
     /// The level of the centre.
     pub(super) middle: usize,
     pub(super) table: Vec<Probe<Residual>>,
     /// Of each cell.
     pub(super) chances: Vec<f64>,
-    /// For each row, the first and the last cell that hold its outcome.
-    pub(super) cells: Vec<[usize; 2]>,
     /// For each channel: each cell's score, with mean 0, and their variance.
     pub(super) scores: Vec<(Vec<f64>, f64)>,
-    pub(super) thirds: [Thirds; 2],
+}
+
+/// The rows in their cells.
+pub(super) struct Placed<'d> {
+    pub(super) data: &'d Dataset<Quantiles>,
+    pub(super) scale: Scale,
+    /// For each row, the first and the last cell that hold its outcome.
+    pub(super) cells: Vec<[usize; 2]>,
+    thirds: OnceLock<[Thirds; 2]>,
     /// The least and the greatest value that an outcome can have, if the rows show such ends; else NaN.
     ends: [f64; 2],
     /// For each row, whether some of its levels are not [counted](Self::is_counted).
-    has_ties: Vec<bool>,
+    pub(super) has_ties: Vec<bool>,
 }
 
 /// The least of all quantiles, if outcomes reach it and none is lower. With a `sign` of −1, the greatest.
@@ -86,9 +93,8 @@ pub(super) fn value(p: &Quantiles, axis: usize, middle: usize) -> f64 {
     if axis == CENTRE { p.values[middle] } else { p.values[p.values.len() - 1] - p.values[0] }
 }
 
-impl<'d> Placed<'d> {
-    pub(super) fn new(data: &'d Dataset<Quantiles>) -> Result<Self> {
-        let levels = &*data.predictions()[0].levels;
+impl Scale {
+    pub(super) fn new(levels: &[f64]) -> Self {
         let count = levels.len();
         let middle = levels.partition_point(|&level| level < 0.5).min(count - 1);
         let chances: Vec<f64> =
@@ -106,52 +112,7 @@ impl<'d> Placed<'d> {
             [(score, variance), (negated, variance)]
         };
         let scores = (0..2).map(normal_means).chain((0..count).map(above)).flat_map(both_ways).collect();
-        let thirds = [CENTRE, WIDTH].map(|axis| {
-            Thirds::new(&data.predictions().iter().map(|p| value(p, axis, middle)).collect::<Vec<_>>())
-        });
-        let cells = data.map(20.0, |p, &y| Ok(p.cells(y)))?;
-        let ends = [1.0, -1.0].map(|sign| end(data, sign));
-        let has_ties = data.map(20.0, |p, _| {
-            Ok(!p.values.is_sorted_by(|a, b| a < b)
-                || p.values[0] == ends[0]
-                || p.values[count - 1] == ends[1])
-        })?;
-        Ok(Self { data, levels, middle, table: table(count), chances, cells, scores, thirds, ends, has_ties })
-    }
-
-    /// Whether level k is the tightest bound on the share above its quantile, or below it, and any outcome can lie there.
-    pub(super) fn is_counted(&self, row: usize, k: usize, is_above: bool) -> bool {
-        let values = &self.data.predictions()[row].values;
-        let neighbour = if is_above { values.get(k + 1) } else { values[..k].last() };
-        neighbour != Some(&values[k]) && values[k] != self.ends[usize::from(is_above)]
-    }
-
-    /// A score takes a step at each level. This leaves out those that are not counted.
-    fn term_with_ties(&self, row: usize, channel: usize) -> Term {
-        let [first, last] = self.cells[row];
-        let (scores, variance) = &self.scores[channel];
-        if let Some(k) = (channel / 2).checked_sub(Score::Level as usize) {
-            let is_above = channel.is_multiple_of(2);
-            let residual = scores[if is_above { first } else { last }];
-            return if self.is_counted(row, k, is_above) {
-                Term::new(residual, *variance)
-            } else {
-                Term::default()
-            };
-        }
-        let mut residual = 0.0;
-        let mut height = 0.0;
-        let mut moments = [0.0; 2];
-        for (k, level) in self.levels.iter().enumerate() {
-            let step = scores[k + 1] - scores[k];
-            if self.is_counted(row, k, step > 0.0) {
-                residual += step * (level - f64::from(if step > 0.0 { first <= k } else { last <= k }));
-                height += step;
-            }
-            let chance = self.chances[k + 1];
-            moments = [moments[0] + chance * height, moments[1] + chance * height * height];
-        }
-        Term::new(residual, (moments[1] - moments[0] * moments[0]).max(0.0))
+        Self { levels: levels.to_vec(), middle, table: table(count), chances, scores }
     }
 
     pub(super) fn channels(&self, Residual { score, is_negated }: Residual) -> impl Iterator<Item = usize> {
@@ -164,6 +125,68 @@ impl<'d> Placed<'d> {
         self.channels(probe.residual).map(|channel| Source::single(None, channel, [CENTRE, WIDTH])).collect()
     }
 
+    /// The level as far from the other end.
+    pub(super) fn mirror(&self, k: usize) -> usize {
+        self.levels.len() - 1 - k
+    }
+}
+
+impl<'d> Placed<'d> {
+    pub(super) fn new(data: &'d Dataset<Quantiles>) -> Result<Self> {
+        let scale = Scale::new(&data.predictions()[0].levels);
+        let count = scale.levels.len();
+        let cells = data.map(20.0, |p, &y| Ok(p.cells(y)))?;
+        let ends = [1.0, -1.0].map(|sign| end(data, sign));
+        let has_ties = data.map(20.0, |p, _| {
+            Ok(!p.values.is_sorted_by(|a, b| a < b)
+                || p.values[0] == ends[0]
+                || p.values[count - 1] == ends[1])
+        })?;
+        Ok(Self { data, scale, cells, thirds: OnceLock::new(), ends, has_ties })
+    }
+
+    pub(super) fn thirds(&self, axis: usize) -> &Thirds {
+        let along = |axis: usize| {
+            Vec::from_iter(self.data.predictions().iter().map(|p| value(p, axis, self.scale.middle)))
+        };
+        &self.thirds.get_or_init(|| [CENTRE, WIDTH].map(|axis| Thirds::new(&along(axis))))[axis]
+    }
+
+    /// Whether level k is the tightest bound on the share above its quantile, or below it, and any outcome can lie there.
+    pub(super) fn is_counted(&self, row: usize, k: usize, is_above: bool) -> bool {
+        let values = &self.data.predictions()[row].values;
+        let neighbour = if is_above { values.get(k + 1) } else { values[..k].last() };
+        neighbour != Some(&values[k]) && values[k] != self.ends[usize::from(is_above)]
+    }
+
+    /// A score takes a step at each level. This leaves out those that are not counted.
+    fn term_with_ties(&self, row: usize, channel: usize) -> Term {
+        let [first, last] = self.cells[row];
+        let (scores, variance) = &self.scale.scores[channel];
+        if let Some(k) = (channel / 2).checked_sub(Score::Level as usize) {
+            let is_above = channel.is_multiple_of(2);
+            let residual = scores[if is_above { first } else { last }];
+            return if self.is_counted(row, k, is_above) {
+                Term::new(residual, *variance)
+            } else {
+                Term::default()
+            };
+        }
+        let mut residual = 0.0;
+        let mut height = 0.0;
+        let mut moments = [0.0; 2];
+        for (k, level) in self.scale.levels.iter().enumerate() {
+            let step = scores[k + 1] - scores[k];
+            if self.is_counted(row, k, step > 0.0) {
+                residual += step * (level - f64::from(if step > 0.0 { first <= k } else { last <= k }));
+                height += step;
+            }
+            let chance = self.scale.chances[k + 1];
+            moments = [moments[0] + chance * height, moments[1] + chance * height * height];
+        }
+        Term::new(residual, (moments[1] - moments[0] * moments[0]).max(0.0))
+    }
+
     /// The least that a channel can be in this row.
     #[inline]
     pub(super) fn term(&self, row: usize, channel: usize) -> Term {
@@ -171,14 +194,14 @@ impl<'d> Placed<'d> {
             return self.term_with_ties(row, channel);
         }
         let [first, last] = self.cells[row];
-        let (scores, variance) = &self.scores[channel];
+        let (scores, variance) = &self.scale.scores[channel];
         Term::new(scores[first..=last].iter().copied().fold(f64::INFINITY, f64::min), *variance)
     }
 }
 
 impl Terms for Placed<'_> {
     fn shape(&self) -> [usize; 2] {
-        [self.cells.len(), self.scores.len()]
+        [self.cells.len(), self.scale.scores.len()]
     }
 
     fn fill(&self, row: usize, out: &mut [Term]) {
@@ -186,7 +209,7 @@ impl Terms for Placed<'_> {
     }
 
     fn along(&self, axis: usize, row: usize) -> [f64; 2] {
-        [value(&self.data.predictions()[row], axis, self.middle), 1.0]
+        [value(&self.data.predictions()[row], axis, self.scale.middle), 1.0]
     }
 
     fn opposite(&self, channel: usize) -> Option<usize> {

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use super::judged::shared_levels;
 use crate::base::check;
 use crate::base::flag::flag;
-use crate::base::number::{Short, counted};
+use crate::base::number::Short;
 use crate::context::Context;
 use crate::family::Quantiles;
 use crate::input::builder::Builder;
@@ -98,8 +98,10 @@ fn tell_of(data: &Dataset<Quantiles>, context: &Context<'_>) -> Result<()> {
     });
     let unbounded = all.iter().filter(|p| p.is_unbounded()).count();
     if unbounded > 0 {
-        context
-            .assume(format!("infinite bounds, in {}, cover their outcomes", counted(unbounded, "forecast")));
+        context.assume(format!(
+            "infinite bounds, in {}, cover their outcomes",
+            context.counted(unbounded, "forecast")
+        ));
     }
     Ok(())
 }
@@ -139,7 +141,7 @@ pub(crate) fn quantiles<'a>(builder: &Builder<'a, '_>, context: &Context<'_>) ->
     if let count @ 1.. = sorted.into_inner() {
         context.assume(format!(
             "the quantiles of {} cross slightly, and were sorted",
-            counted(count, "forecast")
+            context.counted(count, "forecast")
         ));
     }
     Ok(view)

@@ -34,8 +34,8 @@ pub(super) struct Redraws<'d> {
 
 /// Each row's third of the centre, halved.
 fn sixths(placed: &Placed<'_>) -> Vec<usize> {
-    let centre = |row: usize| value(&placed.data.predictions()[row], CENTRE, placed.middle);
-    let thirds = &placed.thirds[CENTRE].of;
+    let centre = |row: usize| value(&placed.data.predictions()[row], CENTRE, placed.scale.middle);
+    let thirds = &placed.thirds(CENTRE).of;
     let medians = ALL_THIRDS.map(|third| {
         let order = sorted((0..thirds.len()).filter(|&row| thirds[row] == third).map(centre).collect());
         order.get(order.len() / 2).copied()
@@ -59,11 +59,11 @@ fn trends(sizes: &[u64; SETS]) -> Option<[f64; SETS]> {
 
 impl<'d> Redraws<'d> {
     pub(super) fn new(placed: Arc<Placed<'d>>) -> Self {
-        let channels = placed.scores.len();
+        let channels = placed.scale.scores.len();
         let mut sizes = [0; SETS];
         let mut observed = vec![0.0; 2 * SETS * channels];
         for (row, sixth) in sixths(&placed).into_iter().enumerate() {
-            let set = 3 * sixth + placed.thirds[WIDTH].of[row];
+            let set = 3 * sixth + placed.thirds(WIDTH).of[row];
             sizes[set] += 1;
             for k in 0..channels {
                 let term = placed.term(row, k);
@@ -71,27 +71,27 @@ impl<'d> Redraws<'d> {
                 observed[(SETS + set) * channels + k] += term.variance;
             }
         }
-        let in_cell = |cell: usize| placed.scores.iter().map(|(scores, _)| scores[cell]).collect();
+        let in_cell = |cell: usize| placed.scale.scores.iter().map(|(scores, _)| scores[cell]).collect();
         let feature = |place: Place| match place {
             Place::Slope(CENTRE) => trends(&sizes),
             Place::Slope(axis) | Place::Bend(axis) => {
-                let contrast = placed.thirds[axis].contrast(place == Place::Bend(axis), |_| 1.0)?;
+                let contrast = placed.thirds(axis).contrast(place == Place::Bend(axis), |_| 1.0)?;
                 Some(std::array::from_fn(|set| contrast[[set / 6, set % 3][axis]]))
             }
             _ => Some([1.0; SETS]),
         };
-        let scores = (0..placed.chances.len()).map(in_cell).collect();
-        let features = placed.table.iter().map(|probe| feature(probe.place)).collect();
+        let scores = (0..placed.scale.chances.len()).map(in_cell).collect();
+        let features = placed.scale.table.iter().map(|probe| feature(probe.place)).collect();
         Self { placed, sizes, observed, scores, features }
     }
 
     fn redrawn(&self, rng: &mut Generator) -> Vec<f64> {
         let mut totals = vec![0.0; self.observed.len() / 2];
-        for (totals, mut left) in totals.chunks_mut(self.placed.scores.len()).zip(self.sizes) {
+        for (totals, mut left) in totals.chunks_mut(self.placed.scale.scores.len()).zip(self.sizes) {
             let mut rest = 1.0;
-            for (cell, chance) in self.placed.chances.iter().enumerate() {
+            for (cell, chance) in self.placed.scale.chances.iter().enumerate() {
                 let binomial =
-                    Binomial::new(left, chance / rest).ok().filter(|_| cell < self.placed.levels.len());
+                    Binomial::new(left, chance / rest).ok().filter(|_| cell < self.placed.scale.levels.len());
                 let count = binomial.map_or(left, |binomial| rng.sample(binomial));
                 left -= count;
                 rest -= chance;
@@ -99,7 +99,7 @@ impl<'d> Redraws<'d> {
             }
         }
         let variances =
-            |size: u64| self.placed.scores.iter().map(move |(_, variance)| size as f64 * variance);
+            |size: u64| self.placed.scale.scores.iter().map(move |(_, variance)| size as f64 * variance);
         totals.extend(self.sizes.into_iter().flat_map(variances));
         totals
     }
@@ -123,18 +123,19 @@ impl Battery for Redraws<'_> {
     fn read(&self, totals: &[f64]) -> Vec<Reading> {
         let (totals, variances) = totals.split_at(totals.len() / 2);
         let sum = |of: &[f64], channel: usize, features: &[f64; SETS], power: i32| -> f64 {
-            let sets = of.chunks(self.placed.scores.len()).zip(features);
+            let sets = of.chunks(self.placed.scale.scores.len()).zip(features);
             sets.map(|(of, &feature)| feature.abs().powi(power) * of[channel ^ usize::from(feature < 0.0)])
                 .sum()
         };
         let mut readings = Vec::with_capacity(self.features.len());
-        for (probe, features) in self.placed.table.iter().zip(&self.features) {
+        for (probe, features) in self.placed.scale.table.iter().zip(&self.features) {
             let part = |channel: usize| {
                 let features = features.as_ref()?;
                 let value = tempered(sum(totals, channel, features, 1), sum(variances, channel, features, 2));
                 Some(Part::whole(tied(value)))
             };
-            readings.push(probe.reading(self.placed.channels(probe.residual).filter_map(part).collect()));
+            readings
+                .push(probe.reading(self.placed.scale.channels(probe.residual).filter_map(part).collect()));
         }
         readings
     }

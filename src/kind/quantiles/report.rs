@@ -6,9 +6,10 @@ use super::super::{
 };
 use super::Forecasts;
 use super::probes::USUAL_TAILS;
+use super::sums::Cells;
 use crate::binning::{Bin, Gaps};
 use crate::context::Context;
-use crate::design::Term;
+use crate::design::{Running, Term};
 use crate::diagram::figure::{Diagram, Figure};
 use crate::estimator::{Estimate, Span};
 use crate::family::Quantiles;
@@ -16,8 +17,36 @@ use crate::finding::{Finding, FindingKind};
 use crate::kernel::TotalVariation;
 use crate::{Dataset, Result, limits};
 
+/// Of the outcomes that have one of these cells for their first, or with an `end` of 1 for their last.
+fn weight(cells: &[[f64; 2]], end: usize) -> f64 {
+    cells.iter().map(|cell| cell[end]).sum()
+}
+
+/// From the first and the last cell of each row.
+fn tallied(data: &Dataset<Quantiles>, rows: &[[usize; 2]]) -> Cells {
+    let mut cells = vec![[0.0; 2]; data.predictions()[0].levels.len() + 1];
+    for (row, own) in rows.iter().enumerate() {
+        (0..2).for_each(|end| cells[own[end]][end] += data.design().weight(row));
+    }
+    cells
+}
+
+/// The gap at each level in `n` rows. Outcomes on a quantile are shared out so as to come nearest to its level, and for each
+/// level this also gives the part of those that count as below it.
+fn nearest(cells: &Cells, levels: &[f64], n: usize) -> (Gaps, Vec<f64>) {
+    let mut gaps = Gaps::new(1);
+    let of_level = |(k, &level): (usize, &f64)| {
+        let [up_to, below] = [0, 1].map(|end| weight(&cells[..=k], end) / weight(cells, end));
+        let share = level.max(below).min(up_to);
+        gaps.push(Bin { count: n, weight: 1.0, prediction: &[level], frequency: &[share] });
+        if up_to > below { (share - below) / (up_to - below) } else { 0.0 }
+    };
+    let shifts = levels.iter().enumerate().map(of_level).collect();
+    (gaps, shifts)
+}
+
 /// Of the central intervals that the levels give, those nearest to 50%, 80% and 95%.
-fn coverage(data: &Dataset<Quantiles>) -> Vec<Coverage> {
+fn coverage(data: &Dataset<Quantiles>, cells: &Cells) -> Vec<Coverage> {
     let (first, levels) = (&data.predictions()[0], &data.predictions()[0].levels);
     let pairs = (0..levels.len())
         .filter_map(|k| Some((k, first.position(1.0 - levels[k]).filter(|&other| other > k)?)));
@@ -27,44 +56,48 @@ fn coverage(data: &Dataset<Quantiles>) -> Vec<Coverage> {
     let mut chosen: Vec<(usize, usize)> = USUAL_TAILS.into_iter().filter_map(nearest).collect();
     chosen.dedup();
     let of_pair = |(low, high): (usize, usize)| {
-        let mean = |of: fn(f64, f64, f64) -> f64| {
-            let of_row = |row: usize| {
-                of(
-                    data.predictions()[row].values[low],
-                    data.targets()[row],
-                    data.predictions()[row].values[high],
-                )
-            };
-            data.design().mean(data.len(), of_row)
-        };
+        let width = |row: usize| data.predictions()[row].values[high] - data.predictions()[row].values[low];
+        let all = weight(cells, 0);
+        let [below, above] = [weight(&cells[..=low], 1) / all, weight(&cells[high + 1..], 0) / all];
         let is_bounded =
             data.predictions().iter().all(|p| p.values[high].max(-p.values[low]) <= limits::MAGNITUDE);
         Coverage {
             level: Coverage::rounded(levels[high] - levels[low]),
-            frequency: mean(|low, y, high| (low <= y && y <= high).into()),
-            below: Some(mean(|low, y, _| (y < low).into())),
-            above: Some(mean(|_, y, high| (y > high).into())),
+            frequency: (weight(&cells[..=high], 0) - weight(&cells[..=low], 1)).max(0.0) / all,
+            below: Some(below),
+            above: Some(above),
             expected_below: Some(levels[low]),
             expected_above: Some(levels[low]),
-            width: is_bounded.then(|| mean(|low, _, high| high - low)),
+            width: is_bounded.then(|| data.design().mean(data.len(), width)),
         }
     };
     chosen.into_iter().map(of_pair).collect()
 }
 
-impl Forecasts<'_, '_> {
+impl<'v, 'a> Forecasts<'v, 'a> {
+    fn subject(&self) -> Subject<'v, 'a> {
+        Subject { view: self.view, sums: self.sums }
+    }
+
+    fn score(&self, context: &Context<'_>) -> Result<Option<Estimate>> {
+        let name = self.score_name();
+        let Some((sums, census)) = self.summed() else { return self.own(self.view, name, context) };
+        let Some(scoring) = self.scoring(name, context)? else { return Ok(None) };
+        let score = sums.score.estimate(&scoring, census, self.view)?.keyed(name);
+        let weight = census.mean_weight() * census.rows() as f64;
+        let parts = sums.parts.iter().filter(|_| score.value.is_finite());
+        Ok(Some(Estimate { parts: parts.map(|(part, sum)| (part.clone(), sum / weight)).collect(), ..score }))
+    }
+
     /// Also whether any outcome equals a quantile.
     fn gaps(&self, context: &Context<'_>) -> Result<(Gaps, bool)> {
         let (n, design, levels) = (self.data.len(), self.data.design(), &self.data.predictions()[0].levels);
         let cells = self.unrounded(context)?.map(20.0, |p, &y| Ok(p.cells(y)))?;
-        let (mut gaps, mut shifts) = (Gaps::new(1), Vec::new());
-        for (k, &level) in levels.iter().enumerate() {
-            let [up_to, below] = [0, 1].map(|end| design.mean(n, |row| (cells[row][end] <= k).into()));
-            // Outcomes on the quantile are shared out so as to come nearest to its level.
-            let share = level.clamp(below.min(up_to), up_to);
-            shifts.push(if up_to > below { (share - below) / (up_to - below) } else { 0.0 });
-            gaps.push(Bin { count: n, weight: 1.0, prediction: &[level], frequency: &[share] });
+        if let Some((sums, census)) = self.summed() {
+            let (gaps, _) = nearest(&sums.cells[1], levels, census.rows());
+            return Ok((gaps.under(Running::sums(&sums.gaps, census.is_clustered())), sums.has_equals));
         }
+        let (gaps, shifts) = nearest(&tallied(&self.data, &cells), levels, n);
         let sums = design.sums(n, 1, levels.len(), &|row, out| {
             let [first, last] = cells[row];
             for (k, level) in levels.iter().enumerate() {
@@ -79,7 +112,7 @@ impl Forecasts<'_, '_> {
     pub(super) fn error(&self, context: &Context<'_>) -> Result<(Estimate, Figure)> {
         let (gaps, has_ties) = self.gaps(context)?;
         let conventions = "mean gap between a level and the share of outcomes below its quantile";
-        let mut error = of_gaps(&gaps, &TotalVariation, self.data.len(), context.seed)?.called(
+        let mut error = of_gaps(&gaps, &TotalVariation, self.subject().rows(), context.seed)?.called(
             "quantile-error",
             "quantile error",
             conventions,
@@ -99,7 +132,15 @@ impl Reported for Forecasts<'_, '_> {
     fn contents(&self, _: &[Finding], context: &Context<'_>) -> Result<Contents> {
         let (error, figure) = self.error(context)?;
         let Summary { scores, coverage, .. } = self.summary(context)?;
-        Ok(Contents { errors: vec![error], figures: vec![figure], scores, coverage, ..Contents::default() })
+        let sampled = vec!["the intervals' widths"];
+        Ok(Contents {
+            errors: vec![error],
+            figures: vec![figure],
+            scores,
+            coverage,
+            sampled,
+            ..Contents::default()
+        })
     }
 
     fn headline(&self, _: &[Finding], context: &Context<'_>) -> Result<Estimate> {
@@ -107,9 +148,15 @@ impl Reported for Forecasts<'_, '_> {
     }
 
     fn summary(&self, context: &Context<'_>) -> Result<Summary> {
-        let score =
-            self.own(self.view, if self.unpaired().is_some() { "pinball" } else { "wis" }, context)?;
-        Ok(Summary { scores: Vec::from_iter(score), coverage: coverage(&self.data), events: None })
+        let cells = match self.summed() {
+            Some((sums, _)) => &sums.cells[0],
+            None => &tallied(&self.data, &self.data.map(20.0, |p, &y| Ok(p.cells(y)))?),
+        };
+        Ok(Summary {
+            scores: Vec::from_iter(self.score(context)?),
+            coverage: coverage(&self.data, cells),
+            events: None,
+        })
     }
 }
 
@@ -121,7 +168,7 @@ impl Worded for Forecasts<'_, '_> {
             (edges[first] + edges[last + 1]) / 2.0
         };
         let place = self.data.design().is_dependent().then_some(&place as _);
-        coordinates::unseen(Subject { view: self.view, sums: None }, [errors, worth], place, false)
+        coordinates::unseen(self.subject(), [errors, worth], place, false)
     }
 
     fn gap(&self) -> &'static str {

@@ -8,24 +8,21 @@ pub(crate) use stream::Stream;
 pub use totals::ReportTotals;
 
 use crate::Result;
-use crate::analysis::Analysis;
 use crate::context::Context;
-use crate::kind::Sums;
+use crate::kind::{Batch, Detail, Sums};
 use crate::view::View;
 
-/// The sums and the sample of rows that are all at hand.
+/// The sums and the sample of rows that are all at hand. `position` gives each one's place in the input.
 pub(super) fn of_view<'a>(
-    analysis: &Analysis<'_>,
     view: &View<'a>,
+    position: &(dyn Fn(usize) -> usize + Sync),
+    detail: Detail,
     context: &Context<'_>,
 ) -> Result<(Sums, View<'a>)> {
     let options = context.options;
     let add = |view: &View<'_>, rows: Vec<usize>, lane: &mut Option<Sums>| {
-        let positions = rows.into_iter().map(|row| analysis.source(row)).collect();
-        Sums::add(lane, view, positions, &Context::new(options))
+        let batch = Batch::new(view, rows.into_iter().map(position).collect(), &options.bins, detail)?;
+        Sums::add(lane, &batch, &Context::new(options))
     };
-    Ok((
-        view.in_pieces(&add, Sums::merge)?,
-        sample::of_view(view, &|row| analysis.source(row), context.seed)?,
-    ))
+    Ok((view.in_pieces(&add, Sums::merge)?, sample::of_view(view, position, detail, context.seed)?))
 }

@@ -1,6 +1,6 @@
 //! A random sample that depends only on the rows' positions, and so not on their batches.
 
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +11,8 @@ use crate::base::random::digest;
 use crate::batch::{Notes, Piece};
 use crate::family::{Bernoulli, Categorical};
 use crate::input::array::Array;
+use crate::kind::Detail;
+use crate::kind::large::FEWEST_ROWS;
 use crate::view::View;
 use crate::view::data::Data;
 use crate::{Dataset, Design, Result};
@@ -18,28 +20,41 @@ use crate::{Dataset, Design, Result};
 /// The sample holds about so many numbers, which is 32 MB, within these numbers of rows.
 const NUMBERS: usize = 1 << 22;
 const ROWS: [usize; 2] = [64, 20_000];
+/// The options that say what parameters mean.
+const OF_PARAMETERS: [&str; 2] = ["levels", "skip-missing-members"];
 
-fn size(view: &View<'_>) -> usize {
-    (NUMBERS / view.data.rows().prediction(0).len().max(1)).clamp(ROWS[0], ROWS[1])
+/// A subgroup with too few rows for the large-sample test is in its sample whole.
+fn size(view: &View<'_>, detail: Detail) -> usize {
+    if detail == Detail::Subgroup { FEWEST_ROWS } else { (NUMBERS / view.width()).clamp(ROWS[0], ROWS[1]) }
 }
 
-/// The rows that would be in the sample, of those whose ticket is at most `limit`.
-fn drawn(view: &View<'_>, position: &dyn Fn(usize) -> usize, seed: u64, mut limit: u64) -> Vec<(u64, usize)> {
-    let (size, key, mut lowest) = (size(view), digest(seed, &[0.0]), BinaryHeap::new());
-    for row in 0..view.data.len() {
-        // The lowest are taken. No two positions have the same.
-        let ticket = digest(key ^ position(row) as u64, &[0.0; 2]);
-        if ticket <= limit {
-            lowest.push((ticket, row));
-            limit = if lowest.len() > size { lowest.pop().map_or(limit, |last| last.0) } else { limit };
-        }
+/// Of some rows, each with its position: the `size` lowest tickets up to `limit`, each with its row.
+fn drawn(
+    rows: impl Iterator<Item = (usize, usize)>,
+    size: usize,
+    seed: u64,
+    limit: u64,
+) -> Vec<(u64, usize)> {
+    let key = digest(seed, &[0.0]);
+    // No two positions have the same.
+    let tickets = rows.map(|(row, position)| (digest(key ^ position as u64, &[0.0; 2]), row));
+    let mut lowest: Vec<(u64, usize)> = tickets.filter(|&(ticket, _)| ticket <= limit).collect();
+    if lowest.len() > size {
+        lowest.select_nth_unstable(size);
+        lowest.truncate(size);
     }
-    lowest.into_vec()
+    lowest
 }
 
-pub(super) fn of_view<'a>(view: &View<'a>, position: &dyn Fn(usize) -> usize, seed: u64) -> Result<View<'a>> {
+pub(super) fn of_view<'a>(
+    view: &View<'a>,
+    position: &dyn Fn(usize) -> usize,
+    detail: Detail,
+    seed: u64,
+) -> Result<View<'a>> {
+    let all = (0..view.data.len()).map(|row| (row, position(row)));
     let mut rows: Vec<usize> =
-        drawn(view, position, seed, u64::MAX).into_iter().map(|(_, row)| row).collect();
+        drawn(all, size(view, detail), seed, u64::MAX).into_iter().map(|(_, row)| row).collect();
     rows.sort_unstable();
     view.select(&rows)
 }
@@ -64,54 +79,72 @@ pub(super) struct Sample {
 }
 
 impl Sample {
-    fn insert(&mut self, ticket: u64, row: impl FnOnce() -> Row) {
-        if ticket <= self.limit() {
-            self.rows.insert(ticket, row());
+    /// No row with a higher ticket can join it.
+    pub(super) fn limit(&self) -> u64 {
+        self.rows.last_key_value().filter(|_| self.rows.len() >= self.size).map_or(u64::MAX, |last| *last.0)
+    }
+
+    /// From some `rows` of a piece, for a sample that has this `limit`.
+    pub(super) fn new(
+        Piece { view, positions, input, first, .. }: &Piece<'_, '_>,
+        rows: impl Iterator<Item = usize>,
+        (detail, limit): (Detail, u64),
+        seed: u64,
+    ) -> Self {
+        let design = view.data.design();
+        let classes = view.data.as_classes();
+        let parameters = if classes.is_some() { &[][..] } else { &input.parameters };
+        let copy = |row: usize| {
+            let position = positions[row];
+            let given = |(_, array): &(String, Array<'_>)| array.numbers(position - first).into_owned();
+            let (numbers, outcome) = match &classes {
+                Some(classes) => (classes.row(row).to_vec(), classes.outcome(row) as f64),
+                None => (parameters.iter().flat_map(given).collect(), view.data.rows().outcome(row)[0]),
+            };
+            Row {
+                position,
+                numbers: numbers.into_iter().map(f64::to_bits).collect(),
+                outcome,
+                weight: design.all_weights().map(|_| design.seat(row, position).weight),
+                cluster: design.label(row),
+            }
+        };
+        let size = size(view, detail);
+        let drawn = drawn(rows.map(|row| (row, positions[row])), size, seed, limit);
+        Self {
+            size,
+            parameters: parameters.iter().map(|(name, array)| (name.clone(), array.width())).collect(),
+            rows: drawn.into_iter().map(|(ticket, row)| (ticket, copy(row))).collect(),
+        }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub(super) fn merge(&mut self, other: Self) {
+        if self.rows.is_empty() {
+            *self = other;
+            return;
+        }
+        for (ticket, row) in other.rows {
+            if ticket > self.limit() {
+                break;
+            }
+            self.rows.insert(ticket, row);
             if self.rows.len() > self.size {
                 self.rows.pop_last();
             }
         }
     }
 
-    fn limit(&self) -> u64 {
-        self.rows.last_key_value().filter(|_| self.rows.len() >= self.size).map_or(u64::MAX, |last| *last.0)
-    }
-
-    pub(super) fn add(&mut self, Piece { view, positions, input, first }: &Piece<'_>, seed: u64) {
-        let (rows, design, classes) = (view.data.rows(), view.data.design(), view.data.as_classes());
-        let parameters = if classes.is_some() { &[][..] } else { &input.parameters };
-        self.size = size(view);
-        self.parameters = parameters.iter().map(|(name, array)| (name.clone(), array.width())).collect();
-        for (ticket, row) in drawn(view, &|row| positions[row], seed, self.limit()) {
-            self.insert(ticket, || {
-                let (position, given) = (positions[row], |(_, array): &(String, Array<'_>)| {
-                    array.numbers(positions[row] - first).into_owned()
-                });
-                let (numbers, outcome) = match &classes {
-                    Some(classes) => (classes.row(row).to_vec(), classes.outcome(row) as f64),
-                    None => (parameters.iter().flat_map(given).collect(), rows.outcome(row)[0]),
-                };
-                let weight = design.all_weights().map(|_| design.seat(row, position).weight);
-                Row {
-                    position,
-                    numbers: numbers.into_iter().map(f64::to_bits).collect(),
-                    outcome,
-                    weight,
-                    cluster: design.label(row),
-                }
-            });
-        }
-    }
-
-    pub(super) fn merge(&mut self, other: &Self) {
-        if self.rows.is_empty() {
-            (self.size, self.parameters) = (other.size, other.parameters.clone());
-        }
-        other.rows.iter().for_each(|(&ticket, row)| self.insert(ticket, || row.clone()));
-    }
-
     /// Runs `work` on the rows, in their order.
-    pub(super) fn with_view<T>(&self, notes: &Notes, work: impl FnOnce(&View<'_>) -> Result<T>) -> Result<T> {
+    pub(super) fn with_view<T>(
+        &self,
+        notes: &Notes,
+        options: &Options,
+        work: impl FnOnce(&View<'_>) -> Result<T>,
+    ) -> Result<T> {
         let mut rows: Vec<&Row> = self.rows.values().collect();
         rows.sort_unstable_by_key(|row| row.position);
         let numbers = |row: &Row, first: usize, width: usize| -> Vec<f64> {
@@ -138,7 +171,9 @@ impl Sample {
                 (input, first) = (input.parameter(name, Array::new(values, *width)?), first + width);
             }
             input = input.targets(Array::column(outcomes.collect::<Vec<_>>()));
-            Analysis::new(&input, &Options::new())?.view.data
+            let mut given = OF_PARAMETERS.into_iter().filter_map(|name| Some((name, options.get(name)?)));
+            let options = given.try_fold(Options::new(), |all, (name, value)| all.with(name, value))?;
+            Analysis::new(&input, &options)?.view.data
         };
         let design = Design::of_parts(
             rows.iter().map(|row| row.weight).collect(),

@@ -5,44 +5,39 @@ use std::sync::PoisonError;
 
 use serde::{Deserialize, Serialize};
 
-use super::super::{Report, build};
+use super::super::{Report, Subgroup, build, groups};
 use super::Stream;
 use super::sample::Sample;
-use super::stream::Part;
+use super::stream::{Group, Part};
 use crate::analysis::{Analysis, FamilyInfo, Input, Options};
-use crate::base::check;
 use crate::base::flag::flag;
 use crate::base::monitor::interruptible;
 use crate::base::version::FormatVersion;
+use crate::batch::cutter;
+use crate::batch::groups::Groups;
 use crate::context::Context;
 use crate::context::counting::{self, Doubt};
 use crate::hypothesis::TestResult;
 use crate::kind::{Subject, Sums, large};
-use crate::options::{Command, Config, LensKind};
+use crate::options::{Command, Config};
 use crate::report::tolerance::Lessons;
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// The sample cannot learn errors as small as this, nor tell single labels apart. The rows are then held, up to so
 /// many numbers.
 const FINE_TOLERANCE: f64 = 0.02;
 const HELD_FOR_GATE: usize = 50_000_000;
+/// So few rows are held for any tolerance, since all of them teach more than the sample does, at little cost.
+const FEW_FOR_GATE: usize = 200_000;
 
-/// Positions times the elements of a row must not overflow.
-const LAST_FIRST_ROW: usize = 1 << 48;
-
-/// Whether a lens takes each row alone, and draws nothing.
-fn is_by_row(lens: &LensKind) -> bool {
-    use LensKind::{Class, Confidence, Consecutive, Groups, Interval, Partition, Threshold, Top};
-    matches!(
-        lens,
-        Confidence | Top(_) | Class | Consecutive(_) | Groups(_) | Threshold(_) | Interval(..) | Partition(_)
-    )
-}
+/// With more numbers in a row, the sums and samples of many subgroups would take more room than the rows.
+const WIDEST_BY_GROUPS: usize = 256;
 
 /// The sums that a report on large data is made from. They take one pass over the rows, need the same memory for
 /// any number of them, merge, and serialise. Beyond rounding, the report does not depend on the batches.
 ///
-/// They take classes, and whole predictions on the line, with sample weights and clusters. The test is a
+/// They take classes, and distributions, ensembles and quantiles on the line, with sample weights, clusters and subgroups.
+/// They hold a sample of the rows themselves: up to 20,000 of all, and 1000 of each subgroup. The test is a
 /// large-sample one, and the report names what it took from a sample of the rows. Where the rows are not
 /// [large](Self::is_large), the exact test of [`Analysis::report`] is better.
 ///
@@ -68,6 +63,8 @@ pub struct ReportTotals {
     sample: Sample,
     /// The stretches of rows that were added, in rising order.
     taken: Vec<Range<usize>>,
+    #[serde(default, skip_serializing_if = "Groups::is_empty")]
+    groups: Groups<Group>,
 }
 
 impl ReportTotals {
@@ -79,41 +76,23 @@ impl ReportTotals {
             Some(option) => {
                 Err(Error::unsupported(format!("a report in batches cannot take this {}", flag(option))))
             }
-            None => Ok(Self::of(options.clone(), Part::default(), Sample::default(), 0..0)),
-        }
-    }
-
-    pub(super) fn of(options: Options, part: Part, sample: Sample, rows: Range<usize>) -> Self {
-        Self {
-            format_version: FormatVersion,
-            options,
-            part,
-            sample,
-            taken: Vec::from_iter((!rows.is_empty()).then_some(rows)),
+            None => Stream::new(options, 0)?.finish(),
         }
     }
 
     /// An option that needs all rows at once.
     pub(crate) fn obstacle(options: &Config) -> Option<&'static str> {
-        let files = &options.files;
-        let all = [
-            ("by", files.by.is_some()),
-            ("features", files.features.is_some()),
-            ("id", files.id.is_some()),
-            ("time", files.time.is_some()),
-            ("steps-ahead", options.input.steps_ahead.is_some()),
-            ("event", files.event.is_some()),
-            ("long", files.long.is_some()),
+        let own = [
             ("redraw-all", options.method.redraw_all.is_given()),
-            ("family", files.family.as_deref().is_some_and(FamilyInfo::is_held)),
-            ("lens", !options.method.lens.iter().all(|lens| is_by_row(&lens.kind))),
             ("binning", !options.bins.can_be_summed()),
+            ("transform", options.input.transform.is_some()),
         ];
-        all.into_iter().find(|&(_, is_obstacle)| is_obstacle).map(|(name, _)| name)
+        cutter::obstacle(options, &own)
     }
 
+    /// Which members count follows from the places of their rows, if they have weights.
     fn takes(input: &Input<'_>) -> bool {
-        input.is_basic() && !FamilyInfo::is_held(&input.family)
+        input.is_basic() && !FamilyInfo::is_held(&input.family) && input.get("member-weights").is_none()
     }
 
     /// Whether a report on `rows` rows, of which `first` holds some, should be made from these sums.
@@ -123,8 +102,17 @@ impl ReportTotals {
             return Ok(false);
         }
         let count = first.per_entry(options)?;
-        let is_fine = options.method.tolerance.is_some_and(|tolerance| tolerance < FINE_TOLERANCE);
+        let is_fine = options
+            .method
+            .tolerance
+            .is_some_and(|tolerance| tolerance < FINE_TOLERANCE || rows <= FEW_FOR_GATE);
         if (is_fine || first.has_labels(&[count])) && rows.saturating_mul(first.width()) <= HELD_FOR_GATE {
+            return Ok(false);
+        }
+        let has_groups = !first.groups.is_empty();
+        if has_groups
+            && (options.method.tolerance.is_some() || first.width().div_ceil(count) > WIDEST_BY_GROUPS)
+        {
             return Ok(false);
         }
         Ok(large::is_large(rows.saturating_mul(count), first.width().div_ceil(count)))
@@ -134,11 +122,13 @@ impl ReportTotals {
     /// any order. One that fails, as it does if it repeats a row, leaves the sums as they were.
     pub fn update(&mut self, input: &Input<'_>, first_row: usize) -> Result<()> {
         if !Self::takes(input) {
-            let error =
-                Error::unsupported("a report in batches takes classes or whole predictions on the line");
-            return Err(error.with_hint("beside them it takes only sample weights and clusters"));
+            let error = Error::unsupported("a report in batches takes classes or predictions on the line");
+            return Err(error.with_hint("beside them it takes only sample weights, clusters and subgroups"));
         }
-        check::at_most("the number of the first row", first_row, LAST_FIRST_ROW)?;
+        if !input.groups.is_empty() && self.options.get("tolerance").is_some() {
+            let message = format!("{} needs all rows of each subgroup at once", flag("tolerance"));
+            return Err(Error::unsupported(message));
+        }
         let mut stream = Stream::new(&self.options, first_row)?;
         stream.add(&[input])?;
         self.merge(&stream.finish()?)
@@ -155,8 +145,13 @@ impl ReportTotals {
             return Err(Error::input("this row was added twice").at_row(pair[1].start));
         }
         taken.dedup_by(|next, last| (next.start == last.end).then(|| last.end = next.end).is_some());
+        if self.rows() > 0 && other.rows() > 0 && self.groups.is_empty() != other.groups.is_empty() {
+            return Err(Error::input("all batches must have subgroups, or none"));
+        }
+        self.groups.check(&other.groups)?;
         self.part.merge(&other.part)?;
-        self.sample.merge(&other.sample);
+        self.groups.merge(&other.groups, Group::merge)?;
+        self.sample.merge(other.sample.clone());
         self.taken = taken;
         Ok(())
     }
@@ -194,27 +189,44 @@ impl ReportTotals {
         Ok(report)
     }
 
+    #[cfg(feature = "io")]
+    pub(crate) fn groups(&self) -> &Groups<Group> {
+        &self.groups
+    }
+
+    fn subgroups(&self, draws: usize, context: &Context<'_>) -> Result<Option<(String, Vec<Subgroup>)>> {
+        let Some((by, all)) = self.groups.named(context)? else { return Ok(None) };
+        let names: Vec<&str> = all.iter().map(|(name, _)| name.as_str()).collect();
+        let of_group = |k: usize, judge: groups::Judge<'_>, _: &Context<'_>| {
+            let Group { sums, sample } = all[k].1;
+            let sums = sums.as_ref().filter(|sums| sums.rows() > sample.len());
+            let mut group =
+                sample.with_view(&self.part.notes, &self.options, |view| judge(Subject { view, sums }))?;
+            group.findings.iter_mut().for_each(|finding| finding.rows.clear());
+            Ok(group)
+        };
+        Ok(Some((by, groups::judge_each(&names, &of_group, draws, context)?)))
+    }
+
     /// The report on all rows so far.
     pub fn report(&self) -> Result<Report> {
         let (notes, sums) = (&self.part.notes, self.sums()?);
         let options = self.options.parsed()?;
-        let context =
-            Context::new(&options).after(&notes.assumptions, &[&notes.warnings[..], &notes.of_all].concat());
-        notes.tell_of_left_out(&context);
+        let context = notes.context(&options)?;
         if self.rows() < large::FEWEST_ROWS {
             context.warn(
                 "these are too few rows for a large-sample test; the report on all rows at once is exact",
             );
         }
-        let report = self.sample.with_view(notes, |sample| {
+        let settings = build::settings(&context)?;
+        let (by, groups) = self.subgroups(settings.draws, &context)?.unzip();
+        let report = self.sample.with_view(notes, &self.options, |sample| {
             interruptible(|| {
                 let subject = Subject { view: sample, sums: Some(sums) };
-                let test = subject.test(sample, build::settings(&context)?, &context)?;
-                Report::of_test(test, subject, &Error::without_row, &context)?.concluded(
-                    subject,
-                    &|| Lessons::new(sample, &context),
-                    &context,
-                )
+                let test = subject.test(sample, settings, &context)?;
+                let report = Report::of_test(test, subject, &Error::without_row, &context)?;
+                let report = Report { by, groups: groups.unwrap_or_default(), ..report };
+                report.concluded(subject, &|| Lessons::new(sample, &context), &context)
             })
         })?;
         let answer = context.finish(report);
@@ -230,10 +242,14 @@ impl Input<'_> {
         if self.entries(&options.parsed()?).and_then(|rows| ReportTotals::suits(self, rows, options))
             == Ok(true)
         {
-            let mut totals = ReportTotals::new(options)?;
-            totals.update(self, 0)?;
-            if totals.is_large() {
-                return totals.report_or_recount(|options| self.report(options));
+            build::settings(&Context::new(&options.parsed()?))?;
+            let mut stream = Stream::new(options, 0)?;
+            match stream.add(&[self]).and_then(|()| stream.finish()) {
+                Ok(totals) if totals.is_large() => {
+                    return totals.report_or_recount(|options| self.report(options));
+                }
+                Err(error) if !matches!(error.kind(), ErrorKind::Unsupported(_)) => return Err(error),
+                _ => {}
             }
         }
         Analysis::new(self, options)?.report(options)
@@ -243,10 +259,16 @@ impl Input<'_> {
 impl Stream<'_> {
     pub(crate) fn finish(self) -> Result<ReportTotals> {
         let mut part = self.lanes.merged(Part::merge)?.unwrap_or_default();
-        let mut notes = self.told;
+        let mut notes = self.cutter.told;
         notes.merge(&part.notes)?;
         part.notes = notes;
-        let sample = self.sample.into_inner().unwrap_or_else(PoisonError::into_inner);
-        Ok(ReportTotals::of(self.options.clone(), part, sample, self.first..self.next))
+        Ok(ReportTotals {
+            format_version: FormatVersion,
+            options: self.options.clone(),
+            part,
+            sample: self.sample.into_inner().unwrap_or_else(PoisonError::into_inner),
+            taken: Vec::from_iter(Some(self.cutter.taken).filter(|rows| !rows.is_empty())),
+            groups: self.groups,
+        })
     }
 }

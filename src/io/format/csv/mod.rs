@@ -1,12 +1,14 @@
 //! Delimited text. The dialect is settled from the first lines, and every run of rows is read by it.
 
 mod header;
+mod plain;
 mod records;
 mod separator;
 
 use std::ops::RangeInclusive;
 
 use encoding_rs::Encoding;
+use plain::Plain;
 pub(in crate::io) use records::{NONE, content, trimmed};
 use records::{Records, Shape};
 
@@ -41,6 +43,8 @@ pub(in crate::io) struct Csv {
     start: usize,
     /// A short row would move its cells into other columns, unless it is plain which ones it lacks.
     widths: RangeInclusive<usize>,
+    /// If all are as long as the first ones; 0 for a packed file.
+    pub(in crate::io) likely_rows: usize,
 }
 
 fn stray_quote(what: &str, line: usize) -> Error {
@@ -104,7 +108,8 @@ pub(super) fn open(text: Text, head: &Head, role: Role, options: &Config) -> Res
     };
     let usual = commonest(header::rows(below).map(|line| line.cells.len())).min(names.len());
     let start = if has_header { lines[first].bytes.end } else { above };
-    let csv = Csv { text, dialect, newline: head.newline, start, widths: usual..=names.len() };
+    let likely_rows = text.size()? / (head.text.len() / line_at(head.text.len())).max(1);
+    let csv = Csv { text, dialect, newline: head.newline, start, widths: usual..=names.len(), likely_rows };
     Ok((Source::Csv(csv), layout))
 }
 
@@ -139,7 +144,16 @@ impl Csv {
         let mut columns = vec![Strings::new(); request.columns.len()];
         let mut piece = Piece::default();
         let mut records = self.records(bytes);
-        while let Some(record) = records.next() {
+        let mut plain = Plain::new(bytes, self.dialect.separator, *self.widths.end());
+        loop {
+            let rows = if self.newline == b'\n' {
+                plain.take(&mut records.position, &request.columns, &mut columns)
+            } else {
+                0
+            };
+            piece.lines.extend(line..line + rows);
+            line += rows;
+            let Some(record) = records.next() else { break };
             let own_line = line;
             let counted = if record.shape == Shape::TallRow { record.bytes.start } else { record.bytes.end };
             line += bytes[counted..records.position].iter().filter(|&&byte| byte == self.newline).count();
@@ -196,7 +210,7 @@ impl Csv {
 
     pub(super) fn jobs(&self, request: Request) -> Result<Jobs<'_>> {
         /// Numbers in text take more memory than their bytes: for their offsets, lines and values.
-        const BYTES_PER_SIZE: usize = 2;
+        const BYTES_PER_SIZE: usize = 5;
         let mut runs = self.text.runs(self.newline)?;
         runs.fill(self.start)?;
         runs.take(self.start.min(runs.rest.len()));
