@@ -23,6 +23,20 @@ fn captures(pattern: &str, page: &str) -> Vec<String> {
     Regex::new(pattern).unwrap().captures_iter(page).map(|found| found[1].to_owned()).collect()
 }
 
+/// A line `…` stands for one or more whole lines of the output.
+fn is_excerpt(shown: &str, output: &str) -> bool {
+    let line = |line| if line == "…" { "(?:.*\n)+".into() } else { regex_lite::escape(line) + "\n" };
+    Regex::new(&format!("^{}$", shown.lines().map(line).collect::<String>())).unwrap().is_match(output)
+}
+
+#[test]
+fn an_excerpt_leaves_out_only_what_it_marks() {
+    assert!(is_excerpt("a\n…\nd (1)\n", "a\nb\nc\nd (1)\n"));
+    for shown in ["a\nb\n", "b\n…\n", "a\n…\nb\n…\n", "…\nd\n"] {
+        assert!(!is_excerpt(shown, "a\nb\nc\nd (1)\n"), "{shown}");
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn commands_run_and_print_what_is_shown() {
@@ -40,7 +54,8 @@ fn commands_run_and_print_what_is_shown() {
             if let Some((line, shown)) =
                 block.strip_prefix("console\n$ ").and_then(|rest| rest.split_once('\n'))
             {
-                assert_eq!(shell(line).1, shown, "{line}");
+                let output = shell(line).1;
+                assert!(is_excerpt(shown, &output), "{line} prints\n{output}\nand not\n{shown}");
                 count += 1;
             }
             for line in captures("(?m)^((?:calibrant|cargo run --) .*)", &block) {
@@ -53,13 +68,28 @@ fn commands_run_and_print_what_is_shown() {
     assert!(count > 10);
 }
 
+/// As GitHub spells it.
+fn anchor_of(heading: &str) -> String {
+    heading.to_lowercase().replace(|c: char| !c.is_alphanumeric() && !" -_".contains(c), "").replace(' ', "-")
+}
+
 #[test]
 fn links_and_examples_exist() {
     for (path, page) in pages() {
         for link in captures(r"\]\(([^):#]+)[)#]", &page) {
             assert!(path.with_file_name("").join(&link).exists(), "{}: {link}", path.display());
         }
-        for name in captures("--example ([a-z_0-9]+)", &page) {
+        for link in captures(r"\]\(([^):#]*#[^)]+)\)", &page) {
+            let (file, anchor) = link.split_once('#').unwrap();
+            let target = if file.is_empty() { path.clone() } else { path.with_file_name("").join(file) };
+            let headings = captures("(?m)^#+ (.*)", &fs::read_to_string(target).unwrap());
+            assert!(
+                headings.iter().any(|heading| anchor_of(heading) == anchor),
+                "{}: {link}",
+                path.display()
+            );
+        }
+        for name in [captures("--example ([a-z_0-9]+)", &page), captures("`([a-z_]+) -- ", &page)].concat() {
             let exists = |folder| {
                 [format!("{name}.rs"), format!("{name}/main.rs")]
                     .iter()
