@@ -1,11 +1,14 @@
 # One function for each thing that the library computes.
 
 run <- function(command, name, predictions, y, given, stored = NULL) {
-  if (is.null(y)) refuse("the outcomes are missing")
+  if (is.null(y) && !is_fit(predictions)) refuse("the outcomes are missing")
   native(command, name, list(as_model(predictions, y, given)), stored)
 }
 
-report <- function(predictions, y, ...) result(run("report", "", predictions, y, list(...)), "report")
+report <- function(predictions, y = newdata, ..., newdata = NULL) {
+  if (!is.null(newdata) && !(is_fit(predictions) && missing(y))) refuse("`newdata` goes with a fit, instead of `y`")
+  result(run("report", "", predictions, y, list(...)), "report")
+}
 
 estimate <- function(predictions, y, name, ...) result(run("estimate", name, predictions, y, list(...)), "estimate")
 
@@ -18,10 +21,12 @@ single <- function(name) {
   function(predictions, y, ..., na.rm = FALSE) { # nolint: object_name_linter.
     given <- list(...)
     if (!is.null(given[["by"]])) refuse("a single number takes no `by`; estimate has the groups")
-    needed <- c(as_predictions(predictions)$parameters, plain(c(list(y), given[c("sample_weights", "event", "entry")])))
+    held <- held_out(predictions, y, given)
+    columns <- c(list(held$y), given[c("sample_weights", "event", "entry")])
+    needed <- c(as_predictions(held$x)$parameters, plain(columns))
     has_gaps <- any(vapply(needed, anyNA, TRUE))
     if (has_gaps && !na.rm && !isTRUE(given[["skip_missing_members"]])) return(NA_real_)
-    result(run("value", name, predictions, y, list(..., na.rm = na.rm)), "estimate")$value
+    result(run("value", name, held$x, held$y, list(..., na.rm = na.rm)), "estimate")$value
   }
 }
 
@@ -65,10 +70,20 @@ predict.calibrant_map <- function(object, newdata, ...) {
   do.call(predictions, c(reply$fields$family, parameters, layout, kept))
 }
 
+# These two scores of a curve depend on its points, and tend to be lower with fewer.
+comparable <- function(models, score) {
+  are_unlike <- length(unique(lapply(models, function(x) x$options$times))) > 1
+  if (are_unlike && isTRUE(gsub("-", "_", score) %in% c("log_loss", "integrated_brier"))) {
+    refuse(paste(score, "cannot compare curves with different times; use \"brier\" with a `horizon`"))
+  }
+  models
+}
+
 # With three arguments, the first has all models: as a named list, or one below the other.
 compare <- function(first, second, y, score, ...) {
   if (!missing(second) && !missing(y) && !missing(score)) {
-    return(result(native("compare", score, lapply(list(first, second), as_model, y, list(...))), "comparison"))
+    both <- lapply(list(first, second), as_model, y, list(...))
+    return(result(native("compare", score, comparable(both, score)), "comparison"))
   }
   if (missing(score)) score <- y
   if (!missing(second)) y <- second
@@ -78,7 +93,7 @@ compare <- function(first, second, y, score, ...) {
   }
   if (!is_listed) first <- list(models = first)
   named <- function(name, x) c(as_model(x, y, list(...)), name = enc2utf8(name))
-  result(native("rank", score, unname(Map(named, names(first), first))), "ranking")
+  result(native("rank", score, comparable(unname(Map(named, names(first), first)), score)), "ranking")
 }
 
 monitor <- function(predictions, y, state = NULL, ...) {

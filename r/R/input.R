@@ -1,6 +1,7 @@
 # From what users hold to the columns and options that the library takes.
 
 predictions <- function(family, ...) {
+  if (is_fit(family)) return(fit_predictions(family, ...))
   given <- plain(Filter(Negate(is.null), list(...)))
   if (length(given) == 0 || is.null(names(given)) || !all(nzchar(names(given)))) {
     refuse("name each parameter, as in predictions(\"normal\", mean = m, sd = s)")
@@ -35,6 +36,10 @@ as_predictions <- function(x) {
   if (inherits(x, "calibrant_predictions")) return(x)
   if (is.data.frame(x) && any(startsWith(names(x), ".pred"))) return(from_tidymodels(x))
   if (is.factor(x) || is.character(x)) refuse("the predictions come first, as probabilities, and the outcomes second")
+  if (is_fit(x)) refuse("give the fit's predictions, as predictions(fit, newdata)")
+  if (is.list(x) && !is.null(x[["call"]])) {
+    refuse(paste("only a glm or a coxph fit is taken as it is; for this", class(x)[1], "use predictions(family, ...)"))
+  }
   predictions(if (NCOL(x) > 1) "categorical" else "bernoulli", probs = x)
 }
 
@@ -79,7 +84,9 @@ class_order <- function(y) if (is.ordered(y)) list(labelled("order", "order", le
 
 as_model <- function(x, y, given) {
   if (length(given) > 0 && (is.null(names(given)) || !all(nzchar(names(given))))) refuse("name each further argument")
-  model <- as_predictions(x)
+  held <- held_out(x, y, given)
+  model <- as_predictions(held$x)
+  y <- held$y
   given <- Filter(Negate(is.null), utils::modifyList(model$extras, plain(given)))
   order <- class_order(y)
   y <- plain(y)

@@ -4,6 +4,8 @@ refuse <- function(message, class = NULL) {
   stop(errorCondition(message, class = c(class, "calibrant_error"), call = NULL))
 }
 
+caution <- function(message) warning(warningCondition(message, class = "calibrant_warning", call = NULL))
+
 parse_json <- function(json) {
   jsonlite::parse_json(json, simplifyVector = FALSE)
 }
@@ -32,7 +34,7 @@ native <- function(command, name = "", models = list(), stored = NULL) {
   }
   if (!is.null(reply$error)) refuse(reply$error, if (reply$degenerate) "calibrant_degenerate")
   reply$fields <- if (nzchar(reply$json)) parse_json(reply$json)
-  for (message in reply$fields$warnings) warning(warningCondition(message, class = "calibrant_warning", call = NULL))
+  for (message in reply$fields$warnings) caution(message)
   reply
 }
 

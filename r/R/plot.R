@@ -5,6 +5,9 @@ mark_colours <- c(
   rival = "#d55e00", ideal = "#555555", band = "#c4c4c4aa", ranges = "#c4c4c4", bars = "#8fbfdf",
   points = "#0072b2", alerts = "#d55e00"
 )
+# A line of up to this many points shows each.
+most_dots <- 20
+simplex_corners <- rbind(c(0, 0), c(1, 0), c(0.5, sqrt(0.75)))
 
 as_chart <- function(figure) {
   if (figure$kind == "chart") return(figure)
@@ -27,16 +30,43 @@ as_chart <- function(figure) {
   list(title = figure$title, x = list(label = labels[1], scale = scale), panels = list(panel))
 }
 
+half_widths <- function(x) if (length(x) > 1) 0.44 * diff(x)[c(1, seq_along(x)[-1] - 1)] else 0.4
+
+series_colours <- function(all) {
+  marks <- vapply(all, `[[`, "", "mark")
+  is_line <- !marks %in% names(mark_colours)
+  own <- vapply(all, function(series) if (is.null(series[["colour"]])) NA_real_ else series[["colour"]], 1)
+  number <- ifelse(is.na(own) & is_line, cumsum(is_line) - 1, own)
+  numbered <- paste0(line_colours[number %% length(line_colours) + 1], ifelse(marks == "band", "33", ""))
+  ifelse(is.na(number), mark_colours[marks], numbered)
+}
+
+# Panels with titles are equals. Of others, only the main one is drawn.
+shown_panels <- function(chart) if (is.null(chart$panels[[1]][["title"]])) chart$panels[1] else chart$panels
+
+box_lines <- function(chart) vapply(chart[["table"]], paste, "", collapse = "  ")
+
+heights_of <- function(panel) {
+  c(unlist(lapply(panel$series, `[`, c("y", "low"))), if ("bars" %in% vapply(panel$series, `[[`, "", "mark")) 0)
+}
+
+# On a logarithmic axis, a height of 0 lies on the edge.
+placing <- function(panel) {
+  least <- min(Filter(function(y) y > 0, heights_of(panel)), 1)
+  switch(panel$y$scale, root = sqrt, logarithmic = function(y) pmax(y, least), identity)
+}
+
 draw_series <- function(mark, x, y, low, colour) {
-  half <- if (length(x) > 1) 0.44 * diff(x)[c(1, seq_along(x)[-1] - 1)] else 0.4
+  half <- half_widths(x)
+  thickness <- if (colour == mark_colours[["ranges"]]) 5 else 1
   switch(mark,
     band = graphics::polygon(c(x, rev(x)), c(y, rev(low)), col = colour, border = NA),
-    ranges = graphics::segments(x, low, x, y, col = colour, lwd = 5, lend = "butt"),
+    ranges = graphics::segments(x, low, x, y, col = colour, lwd = thickness, lend = "butt"),
     bars = graphics::rect(x - half, 0, x + half, y, col = colour, border = NA),
     ideal = graphics::lines(x, y, col = colour, lty = 2),
     points = graphics::points(x, y, col = colour, pch = 16, cex = if (length(x) > 60) 0.4 else 1),
     alerts = graphics::points(x, y, col = colour, pch = 18, cex = 1.3),
-    graphics::lines(x, y, col = colour, lwd = 2, type = if (length(x) <= 20) "o" else "l", pch = 16)
+    graphics::lines(x, y, col = colour, lwd = 2, type = if (length(x) <= most_dots) "o" else "l", pch = 16)
   )
 }
 
@@ -53,27 +83,38 @@ draw_axes <- function(chart, x, y, ...) {
   if (scale == "root") graphics::axis(2, pretty(y), pretty(y)^2)
 }
 
-# Only the main panel.
-draw_chart <- function(chart, ...) {
+# Of a chart with one panel.
+draw_panel <- function(chart, ...) {
   all <- chart$panels[[1]]$series
   marks <- vapply(all, `[[`, "", "mark")
-  heights <- c(unlist(lapply(all, `[`, c("y", "low"))), if ("bars" %in% marks) 0)
-  least <- min(heights[heights > 0], 1)
-  place <- switch(chart$panels[[1]]$y$scale, root = sqrt, logarithmic = function(y) pmax(y, least), identity)
-  draw_axes(chart, unlist(lapply(all, `[[`, "x")), place(heights), ...)
-  colours <- ifelse(marks == "line", line_colours[(cumsum(marks == "line") - 1) %% 7 + 1], mark_colours[marks])
+  place <- placing(chart$panels[[1]])
+  draw_axes(chart, unlist(lapply(all, `[[`, "x")), place(heights_of(chart$panels[[1]])), ...)
+  colours <- series_colours(all)
   for (k in seq_along(all)) {
     draw_series(marks[k], all[[k]]$x, place(all[[k]]$y), place(as.numeric(all[[k]]$low)), colours[k])
   }
   names <- vapply(all, `[[`, "", "name")
+  if (!any(nzchar(names))) return()
   graphics::legend(
     if (isTRUE(chart$key %in% c("rootogram", "decision"))) "topright" else "topleft",
     legend = names[nzchar(names)], fill = colours[nzchar(names)], border = NA, bg = "#ffffffcc", box.lty = 0, cex = 0.8
   )
+  if (length(box_lines(chart)) > 0) graphics::legend("bottomright", legend = box_lines(chart), bty = "n", cex = 0.8)
+}
+
+draw_chart <- function(chart, ...) {
+  panels <- shown_panels(chart)
+  if (length(panels) == 1) return(draw_panel(chart, ...))
+  columns <- ceiling(sqrt(length(panels)))
+  layout <- c(ceiling(length(panels) / columns), columns)
+  before <- graphics::par(mfrow = layout, mar = c(3, 3, 2, 1), mgp = c(1.8, 0.6, 0), oma = c(0, 0, 2, 0))
+  on.exit(graphics::par(before))
+  for (panel in panels) draw_panel(list(title = panel$title, key = chart$key, x = chart$x, panels = list(panel)), ...)
+  graphics::title(chart$title, outer = TRUE)
 }
 
 draw_simplex <- function(figure) {
-  corners <- rbind(c(0, 0), c(1, 0), c(0.5, sqrt(0.75)))
+  corners <- simplex_corners
   graphics::plot(corners, type = "n", asp = 1, axes = FALSE, xlab = "", ylab = "", main = figure$title)
   graphics::polygon(corners)
   graphics::text(corners, figure$classes, pos = c(1, 1, 3), xpd = TRUE)
@@ -88,7 +129,7 @@ draw_simplex <- function(figure) {
   }
 }
 
-plot.calibrant_result <- function(x, which = 1, ...) {
+figures_of <- function(x, which) {
   figures <- switch(class(x)[1],
     calibrant_ranking = ,
     calibrant_report = x$figures,
@@ -96,7 +137,11 @@ plot.calibrant_result <- function(x, which = 1, ...) {
     Filter(Negate(is.null), list(x[["figure"]], x[["error_figure"]]))
   )
   if (!all(which %in% seq_along(figures))) refuse(paste("this result has", length(figures), "diagrams"))
-  for (figure in figures[which]) {
+  figures[which]
+}
+
+plot.calibrant_result <- function(x, which = 1, ...) {
+  for (figure in figures_of(x, which)) {
     if (figure$kind == "simplex") draw_simplex(figure) else draw_chart(as_chart(figure), ...)
   }
   invisible(x)

@@ -9,10 +9,10 @@ diagram(predictions, y, ...)
 }
 \arguments{
   \item{predictions}{A vector of probabilities of one event; a matrix or data frame with a column for each class, or
-    with the \code{.pred} columns of tidymodels; or what \code{\link{predictions}} returns.}
+    with the \code{.pred} columns of tidymodels; what \code{\link{predictions}} returns; or a \link[=fits]{fit}.}
   \item{y}{The outcomes: numbers, logicals, labels, a factor or a \code{Surv} object. Classes are matched
     with the columns' names, or else count from 1. A factor's levels name unnamed columns, and its second level is the
-    event unless \code{positive} names another.}
+    event unless \code{positive} names another. For a fit, a data frame of held-out rows.}
   \item{\dots}{Columns with a value for each row: \code{sample_weights}, \code{cluster}, \code{time}, \code{event},
     \code{entry}, \code{id}, and \code{by} and \code{features}, which can be data frames. Also any of the \code{\link{arguments}}, such
     as \code{tolerance}, \code{steps_ahead}, \code{horizon}, \code{lens}, \code{bins} or \code{na.rm}.}

@@ -8,7 +8,7 @@
 \alias{crps}
 \title{Calibration Errors, Scores and Other Measures}
 \description{
-\code{estimate} gives any measure with its interval. The other functions give one number, which is \code{NA} if a value is missing.
+\code{estimate} gives any measure, with its interval where it has one. The other functions give one number, which is \code{NA} if a value is missing.
 }
 \usage{
 estimate(predictions, y, name, ...)
@@ -21,10 +21,10 @@ crps(predictions, y, ..., na.rm = FALSE)
 }
 \arguments{
   \item{predictions}{A vector of probabilities of one event; a matrix or data frame with a column for each class, or
-    with the \code{.pred} columns of tidymodels; or what \code{\link{predictions}} returns.}
+    with the \code{.pred} columns of tidymodels; what \code{\link{predictions}} returns; or a \link[=fits]{fit}.}
   \item{y}{The outcomes: numbers, logicals, labels, a factor or a \code{Surv} object. Classes are matched
     with the columns' names, or else count from 1. A factor's levels name unnamed columns, and its second level is the
-    event unless \code{positive} names another.}
+    event unless \code{positive} names another. For a fit, a data frame of held-out rows.}
   \item{name}{One of the functions here, or such as \code{"smooth_ece"}, \code{"ici"}, \code{"slope"}, \code{"intercept"},
     \code{"oe_ratio"}, \code{"auc"}, \code{"wis"}, \code{"rps"} or \code{"coverage"}. An unknown name gets the whole list.}
   \item{na.rm}{Whether to leave out rows with a missing value.}

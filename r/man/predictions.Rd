@@ -9,9 +9,10 @@ Holds a family's parameters, with a row for each prediction. A single number sta
 predictions(family, ...)
 }
 \arguments{
-  \item{family}{One of the \code{\link{families}}.}
+  \item{family}{One of the \code{\link{families}}, or a \link[=fits]{fit}.}
   \item{\dots}{Its parameters, by name. Quantiles also need \code{levels}, or in the long layout the columns \code{long}
-    and \code{key}. Survival and incidence curves need \code{times}.}
+    and \code{key}. Survival and incidence curves need \code{times}. A fit takes \code{newdata}, and for
+    \code{coxph} a \code{horizon}.}
 }
 \value{
 An object for \code{\link{report}} and the other functions.

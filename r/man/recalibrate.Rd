@@ -11,10 +11,10 @@ recalibrate(predictions, y, method = NULL, ...)
 }
 \arguments{
   \item{predictions}{A vector of probabilities of one event; a matrix or data frame with a column for each class, or
-    with the \code{.pred} columns of tidymodels; or what \code{\link{predictions}} returns.}
+    with the \code{.pred} columns of tidymodels; what \code{\link{predictions}} returns; or a \link[=fits]{fit}.}
   \item{y}{The outcomes: numbers, logicals, labels, a factor or a \code{Surv} object. Classes are matched
     with the columns' names, or else count from 1. A factor's levels name unnamed columns, and its second level is the
-    event unless \code{positive} names another.}
+    event unless \code{positive} names another. For a fit, a data frame of held-out rows.}
   \item{method}{Such as \code{"temperature"}, \code{"platt"}, \code{"isotonic"}, \code{"scale"} or \code{"pit"}. Without it,
     cross-validation chooses the simplest that is about as good as the best, or \code{"none"}.}
   \item{object}{The map.}

@@ -27,12 +27,14 @@ load_monitor(path)
   \item{row.names, optional}{Not used.}
   \item{what}{A field to make the table of, such as \code{"findings"}, \code{"groups"} or \code{"coverage"}.}
   \item{which}{Which of a report's diagrams to draw.}
-  \item{path}{A JSON file, which the program and Python read too. A report can also be saved as \code{.html}.}
+  \item{path}{A JSON file, which the program and Python read too. A report, a ranking or a monitor can also be saved
+    as \code{.html}, and a report as \code{.md}.}
   \item{\dots}{For \code{plot}: graphical parameters.}
 }
 \value{
 \code{summary} gives a list of data frames, \code{to_json} a string, and the \code{load} functions a result.
 }
+\seealso{\link[=tidiers]{\code{tidy} and \code{autoplot}}}
 \examples{
 set.seed(1)
 odds <- rnorm(400)

@@ -2,17 +2,18 @@
 \alias{test}
 \title{Tests of Calibration}
 \description{
-Tests the hypothesis that the predictions are calibrated. The default test is exact for independent rows.
+Tests the hypothesis that the predictions are calibrated. The default test is exact for up to 200,000
+independent rows without weights or censoring, and else approximate.
 }
 \usage{
 test(predictions, y, name = "exact", ...)
 }
 \arguments{
   \item{predictions}{A vector of probabilities of one event; a matrix or data frame with a column for each class, or
-    with the \code{.pred} columns of tidymodels; or what \code{\link{predictions}} returns.}
+    with the \code{.pred} columns of tidymodels; what \code{\link{predictions}} returns; or a \link[=fits]{fit}.}
   \item{y}{The outcomes: numbers, logicals, labels, a factor or a \code{Surv} object. Classes are matched
     with the columns' names, or else count from 1. A factor's levels name unnamed columns, and its second level is the
-    event unless \code{positive} names another.}
+    event unless \code{positive} names another. For a fit, a data frame of held-out rows.}
   \item{name}{Such as \code{"exact"}, \code{"bootstrap"}, \code{"spiegelhalter"}, \code{"hosmer_lemeshow"} or
     \code{"d_calibration"}.}
   \item{\dots}{Columns with a value for each row: \code{sample_weights}, \code{cluster}, \code{time}, \code{event},
