@@ -28,6 +28,7 @@ odds <- rnorm(400)
 y <- rbinom(400, 1, plogis(odds))
 risk <- plogis(2 * odds)
 plot(print(compare(risk, plogis(odds), y, "brier")))
-long <- data.frame(model = rep(c("bold", "true"), each = 400), patient = 1:400, risk = c(risk, plogis(odds)), y = y)
+long <- data.frame(model = rep(c("bold", "true"), each = 400), patient = 1:400, y = y)
+long$risk <- c(risk, plogis(odds))
 as.data.frame(with(long, compare(risk, y, "brier", model = model, key = patient)))
 }

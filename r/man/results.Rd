@@ -34,7 +34,7 @@ load_monitor(path)
 \value{
 \code{summary} gives a list of data frames, \code{to_json} a string, and the \code{load} functions a result.
 }
-\seealso{\link[=tidiers]{\code{tidy} and \code{autoplot}}}
+\seealso{\link{tidiers}, for \code{tidy} and \code{autoplot}.}
 \examples{
 set.seed(1)
 odds <- rnorm(400)
