@@ -55,8 +55,9 @@ chart_ggplot <- function(chart) {
     if (any(is_filled)) manual(ggplot2::scale_fill_manual),
     if (chart$x$scale == "logarithmic") ggplot2::scale_x_log10(),
     if (!is.null(ticks)) ggplot2::scale_x_continuous(breaks = seq_along(ticks) - 1, labels = ticks),
+    if (!is.null(ticks)) ggplot2::guides(x = ggplot2::guide_axis(n.dodge = 2)),
     switch(panel$y$scale, logarithmic = ggplot2::scale_y_log10(), root = ggplot2::scale_y_sqrt()),
-    if (length(panels) > 1) ggplot2::facet_wrap("panel", scales = "free_x"),
+    if (length(panels) > 1) ggplot2::facet_wrap("panel", ncol = ceiling(sqrt(length(panels))), scales = "free_x"),
     ggplot2::labs(title = chart$title, caption = caption, x = chart$x$label, y = panel$y$label)
   )
 }

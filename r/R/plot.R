@@ -7,6 +7,8 @@ mark_colours <- c(
 )
 # A line of up to this many points shows each.
 most_dots <- 20
+# A line through bins of fewer rows would draw the eye to noise.
+fewest_joined <- 5
 simplex_corners <- rbind(c(0, 0), c(1, 0), c(0.5, sqrt(0.75)))
 
 as_chart <- function(figure) {
@@ -21,7 +23,11 @@ as_chart <- function(figure) {
   } else {
     x <- bins$mean_prediction
     labels <- c("Predicted probability", "Observed frequency")
-    seen <- list(series("ideal", "ideal", range(x), range(x)), series("observed", "line", x, bins$frequency))
+    is_sparse <- bins$count < fewest_joined
+    runs <- unname(split(which(!is_sparse), cumsum(is_sparse)[!is_sparse]))
+    joins <- lapply(runs, function(run) c(series("", "line", x[run], bins$frequency[run]), colour = 0))
+    points <- series("observed", "points", x, bins$frequency)
+    seen <- c(list(series("ideal", "ideal", range(x), range(x))), joins, list(points))
     scale <- if (x[1] > 0 && stats::median(x) < 0.05 && max(x) > 10 * x[1]) "logarithmic" else "linear"
   }
   ranges <- series("95% if calibrated", "ranges", x, bins$calibrated_range_high, bins$calibrated_range_low)
@@ -94,10 +100,11 @@ draw_panel <- function(chart, ...) {
     draw_series(marks[k], all[[k]]$x, place(all[[k]]$y), place(as.numeric(all[[k]]$low)), colours[k])
   }
   names <- vapply(all, `[[`, "", "name")
-  if (!any(nzchar(names))) return()
+  is_listed <- nzchar(names) & !duplicated(paste(names, colours))
+  if (!any(is_listed)) return()
   graphics::legend(
     if (isTRUE(chart$key %in% c("rootogram", "decision"))) "topright" else "topleft",
-    legend = names[nzchar(names)], fill = colours[nzchar(names)], border = NA, bg = "#ffffffcc", box.lty = 0, cex = 0.8
+    legend = names[is_listed], fill = colours[is_listed], border = NA, bg = "#ffffffcc", box.lty = 0, cex = 0.8
   )
   if (length(box_lines(chart)) > 0) graphics::legend("bottomright", legend = box_lines(chart), bty = "n", cex = 0.8)
 }
