@@ -14,6 +14,8 @@ use rayon::prelude::*;
 /// Takes a noise that the row's cluster shares, which is standard normal. Gives the parameters and the outcome.
 type Row = Box<dyn Fn(f64, &mut Generator) -> Result<(Vec<f64>, f64)> + Sync>;
 
+const DECILES: [f64; 9] = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9];
+
 #[derive(Clone, Copy, PartialEq)]
 enum Sampled {
     Plain,
@@ -95,6 +97,18 @@ fn counts(name: &str, typical: f64, factor: f64, size: f64) -> World {
     })
 }
 
+/// Normal predictions as members or as deciles. Values below `floor` are raised to it, as rain is to 0.
+fn points(name: &str, family: &'static str, floor: f64, error: impl Fn(f64, f64) -> f64 + Sync + 'static) -> World {
+    world(name, family, move |shared, rng| {
+        let mean = gauss(rng);
+        let p = Normal::new(mean, (0.3 * gauss(rng)).exp())?;
+        let value = |level: f64| if family == "ensemble" { p.sample(rng) } else { p.quantile(level) }.max(floor);
+        let values = DECILES.map(value).into();
+        let noise = (shared + 2f64.sqrt() * gauss(rng)) / 3f64.sqrt();
+        Ok((values, (mean + p.spread() * error(mean, noise)).max(floor)))
+    })
+}
+
 fn spread(_: usize, z: f64) -> f64 {
     2.0 * z
 }
@@ -150,6 +164,12 @@ pub fn calibrated(n: usize) -> Vec<World> {
         counts("mean about 4", 4.0, 1.0, f64::INFINITY),
         counts("2 events expected", 2.0 / n, 1.0, f64::INFINITY),
         counts("40 events expected", 40.0 / n, 1.0, f64::INFINITY),
+        points("9 members", "ensemble", f64::MIN, |_, z| z),
+        points("9 members, half of them 0", "ensemble", 0.0, |_, z| z),
+        points("Deciles", "quantiles", f64::MIN, |_, z| z),
+        points("Deciles, half of them 0", "quantiles", 0.0, |_, z| z),
+        under(points("9 members", "ensemble", f64::MIN, |_, z| z), Sampled::Clusters(500)),
+        under(points("Deciles", "quantiles", f64::MIN, |_, z| z), Sampled::Clusters(500)),
         under(uniform(), Sampled::Weighted),
         under(rare(60.0), Sampled::Weighted),
         under(plain(), Sampled::Weighted),
@@ -225,6 +245,10 @@ pub fn faulty(n: usize) -> Vec<World> {
                 mixed(14.0, StudentT::new(0.0, 0.5f64.sqrt(), 4.0)?.sample(rng), z, rng)
             }),
         ),
+        (TooNarrow, points("9 members, too narrow", "ensemble", f64::MIN, move |_, z| z * (1.0 + 3.5 * unit))),
+        (Trend, points("9 members, means vary too much", "ensemble", f64::MIN, move |mean, z| z - 4.5 * unit * mean)),
+        (BiasedDown, points("Deciles, biased", "quantiles", f64::MIN, move |_, z| z + 3.5 * unit)),
+        (Trend, points("Deciles, centres vary too much", "quantiles", f64::MIN, move |mean, z| z - 4.0 * unit * mean)),
         (TooNarrow, counts("overdispersed", 4.0, 1.0, 0.8 / unit)),
         (BiasedDown, counts("16 events where 8 are expected", 8.0 / n, 2.0, f64::INFINITY)),
     ];
@@ -256,6 +280,8 @@ impl World {
         let input = match self.family {
             "normal" => input.parameter("mean", column(0)).parameter("sd", column(1)),
             "poisson" => input.parameter("mean", column(0)),
+            "ensemble" => input.parameter("members", Array::new(values, width)?),
+            "quantiles" => input.parameter("quantiles", Array::new(values, width)?),
             _ => input.parameter("probs", Array::new(values, width)?),
         };
         Ok(match self.sampled {
@@ -267,9 +293,17 @@ impl World {
         })
     }
 
+    /// Those that say what its parameters mean.
+    pub fn options(&self) -> Result<Options> {
+        match self.family {
+            "quantiles" => Options::new().with("levels", DECILES.map(|level| level.to_string()).join(",")),
+            _ => Ok(Options::new()),
+        }
+    }
+
     /// The large-sample test, or else the exact one, on each of many data sets at the default seed.
     pub fn tests(&self, n: usize, runs: u64, draws: usize, is_summed: bool) -> Result<Vec<TestResult>> {
-        let options = Options::new().with("draws", draws)?.with("redraw-all", !is_summed)?;
+        let options = self.options()?.with("draws", draws)?.with("redraw-all", !is_summed)?;
         let test = |run: u64| {
             let input = self.input(n, run)?;
             if !is_summed {

@@ -8,6 +8,7 @@ import numpy as np
 
 from . import _convert, _core, _inputs
 from ._convert import Outcomes, Predictions
+from ._functions import _on_partitions
 from ._messages import warn_of
 from ._options import CompareOptions
 from ._records import Table
@@ -115,6 +116,8 @@ def compare(first: Any, second: Any = None, y: Any = None, score: Any = None, **
         raise TypeError("compare takes the predictions, the outcomes, and then the name of a score")
     if len(data) == 2:
         return _rank(data[0], data[1], name, options)
+    if summed := _on_partitions(name.replace("_", "-"), [first, second], y, options):
+        return Comparison(*summed[:2])
     ours, theirs = _calls([first, second], y, options)
     stored, words, _ = _core.compare(name.replace("_", "-"), [ours[0], theirs[0]], [ours[1], theirs[1]], ours[2])
     warn_of(stored)

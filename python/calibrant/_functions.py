@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, Unpack
 
-from . import _convert, _core
+from . import _convert, _core, _inputs
 from ._convert import Outcomes, Predictions
-from ._families import Family
 from ._messages import warn_of
 from ._options import DiagramOptions, EstimateOptions, ReportOptions, TestOptions
 from ._results import Decomposition, Diagram, Estimate, Report, TestResult
@@ -20,23 +19,27 @@ def _run(command: str, name: str, predictions: Predictions, y: Outcomes, options
     return outcome
 
 
-def _on_partitions(predictions: Predictions, y: Outcomes, options: Mapping[str, Any]) -> _Outcome | None:
-    """Return the report on Dask collections, unless there are none or their rows must be gathered."""
-    parameters = predictions._parameters.values() if isinstance(predictions, Family) else [predictions]
-    if not any(hasattr(value, "to_delayed") for value in [*parameters, y]):
+def _on_partitions(name: str | None, models: list[Any], y: Outcomes, options: Mapping[str, Any]) -> _Outcome | None:
+    """Return the result on Dask collections, unless there are none or their rows must be gathered."""
+    if not _inputs.are_partitioned(models, y, options):
         return None
-    from ._partitions import summed_report  # Dask is optional.
+    from ._summed import summed  # Dask is optional.
 
-    outcome = summed_report(predictions, y, options)
+    outcome = summed(name, models, y, options)
     if outcome:
         warn_of(outcome[0])
     return outcome
 
 
+def _estimate(command: str, name: str, predictions: Predictions, y: Outcomes, options: Mapping[str, Any]) -> Estimate:
+    outcome = _on_partitions(name, [predictions], y, options) or _run(command, name, predictions, y, options)
+    return Estimate(*outcome[:2])
+
+
 def _value(name: str, predictions: Predictions, y: Outcomes, options: Mapping[str, Any]) -> float:
     if options.get("by") is not None:
         raise ValueError("a single number takes no by=; estimate() has the groups")
-    return Estimate(*_run("value", name, predictions, y, options)[:2]).value
+    return _estimate("value", name, predictions, y, options).value
 
 
 def report(predictions: Predictions, y: Outcomes, **options: Unpack[ReportOptions]) -> Report:
@@ -52,7 +55,7 @@ def report(predictions: Predictions, y: Outcomes, **options: Unpack[ReportOption
     >>> result.p_value, result.findings[0]["kind"]
     (0.001, 'biased-up')
     """
-    summed = _on_partitions(predictions, y, options)
+    summed = _on_partitions(None, [predictions], y, options)
     return Report(*(summed or _run("report", "", predictions, y, options))[:2])
 
 
@@ -77,7 +80,7 @@ def estimate(predictions: Predictions, y: Outcomes, name: str, **options: Unpack
     >>> estimate([0.5] * 4, [0, 1, 1, 1], "ece", draws=99).calibrated_range
     (0.0, 0.5)
     """
-    return Estimate(*_run("estimate", name.replace("_", "-"), predictions, y, options)[:2])
+    return _estimate("estimate", name.replace("_", "-"), predictions, y, options)
 
 
 def diagram(predictions: Predictions, y: Outcomes, **options: Unpack[DiagramOptions]) -> Diagram:

@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 from . import _axes, _lazy, _scipy
 from ._families import Categorical, Family
 
+#: The keywords that need all rows at once.
+_OF_ALL_ROWS = ("features", "id", "event", "entry", "time", "locations", "quantities", "model", "key")
+
 
 def _mapped(change: Callable[[Any], Any], value: Any) -> Any:
     """Change each array of some predictions, or of a dictionary of columns."""
@@ -50,6 +53,20 @@ def computed(*inputs: Any) -> list[Any]:
 def checked(*inputs: Any) -> list[Any]:
     """Leave them lazy, but refuse them where ``computed`` would."""
     return _together(_lazy.checked, inputs)
+
+
+def are_partitioned(models: Sequence[Any], y: Any, options: Mapping[str, Any]) -> bool:
+    """Tell whether these are Dask collections, of which each partition can be converted alone."""
+    has_more = any(options.get(name) is not None for name in _OF_ALL_ROWS) or callable(options.get("lens"))
+    is_whole = any(
+        _scipy.is_frozen(model)
+        or callable(model)
+        or getattr(model, "_columns", None)
+        or getattr(model, "_distance", None)
+        or getattr(model, "_name", None) in ("sequences", "survival-curve", "incidence-curve")
+        for model in models
+    )
+    return not has_more and not is_whole and any(hasattr(each, "to_delayed") for each in _arrays([*models, y]))
 
 
 def by_name(predictions: Any, y: Any, columns: Mapping[str, Any]) -> tuple[Any, Any, Any, dict[str, str]]:

@@ -2,18 +2,17 @@
 
 import copy
 from bisect import bisect_right
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate as running_sums
 from itertools import combinations, pairwise
-from typing import Any, Self
+from typing import Any
 from zlib import crc32
 
 import dask
 import numpy as np
 
-from . import _convert, _core, _inputs, _scipy
 from ._families import Family
 from ._values import REORDERED, Values, join, read, row_labels
 
@@ -86,27 +85,53 @@ class _Total:
     is_uneven: bool = False
 
 
-#: Takes the predictions, the outcomes, the design's columns, and the number of the first row if that is known.
-Add = Callable[[Any, Values, dict[str, Any], int], Any]
+#: Takes each model's predictions, the outcomes, the other columns, and the number of the first row if that is known.
+Add = Callable[[list[Any], Values, dict[str, Any], int], Any]
+
+
+class _Model:
+    """What is left of predictions without their columns."""
+
+    def __init__(self, predictions: Any) -> None:
+        self.template = copy.copy(predictions) if isinstance(predictions, Family) else None
+        given = {"probs": predictions} if self.template is None else self.template._parameters
+        given = {name: _lazy_or_read(value) for name, value in given.items()}
+        self.columns = {name: value for name, value in given.items() if not isinstance(value, Values) or value.shape}
+        self.names = list(self.columns)
+        if self.template is not None:
+            self.template._parameters = {name: value for name, value in given.items() if name not in self.columns}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"template": self.template, "names": self.names}
+
+    def filled(self, columns: Iterator[Values]) -> Any:
+        """Return the predictions with the next few of these columns."""
+        if self.template is None:
+            return next(columns)
+        predictions = copy.copy(self.template)
+        predictions._parameters = predictions._parameters | {name: next(columns) for name in self.names}
+        return predictions
+
+
+def _values(parts: Sequence[Any]) -> list[Values]:
+    return [part.values if isinstance(part, _Held) else read(part) for part in parts]
 
 
 class _Task:
     """Holds what all partitions share, where Dask does not look into it."""
 
-    def __init__(self, add: Add, template: Family | None, names: list[str], design: list[str]) -> None:
-        self.add, self.template, self.names, self.design = add, template, names, design
+    def __init__(self, add: Add, models: list[_Model], design: list[str]) -> None:
+        self.add, self.models, self.design = add, models, design
 
     def __call__(self, first_row: int, *parts: Any) -> _Total:
-        columns = [part.values if isinstance(part, _Held) else read(part) for part in parts]
-        values, (y, *others) = columns[: len(self.names)], columns[len(self.names) :]
+        columns = _values(parts)
         lengths = {column.shape[0] for column in columns}
         if len(lengths) > 1 or lengths == {0}:
             return _Total(None, {}, is_uneven=len(lengths) > 1)
-        predictions: Any = values[0] if self.template is None else copy.copy(self.template)
-        if self.template is not None:
-            predictions._parameters = predictions._parameters | dict(zip(self.names, values, strict=True))
+        rest = iter(columns)
+        predictions = [model.filled(rest) for model in self.models]
         digests = {k: _digest(column.indexes[0]) for k, column in enumerate(columns) if column.indexes}
-        return _Total(self.add(predictions, y, dict(zip(self.design, others, strict=True)), first_row), digests)
+        return _Total(self.add(predictions, next(rest), dict(zip(self.design, rest, strict=True)), first_row), digests)
 
 
 def _merge(merged: Callable[[Any, Any], Any], *totals: _Total) -> _Total:
@@ -129,24 +154,21 @@ def _lazy_or_read(value: Any) -> Any:
 class Columns:
     """The predictions, the outcomes and the design, of which some may be Dask collections."""
 
-    def __init__(self, predictions: Any, y: Any, design: Mapping[str, Any]) -> None:
+    def __init__(self, models: Sequence[Any], y: Any, design: Mapping[str, Any]) -> None:
         self.design = {name: _lazy_or_read(value) for name, value in design.items() if value is not None}
-        self.template = copy.copy(predictions) if isinstance(predictions, Family) else None
-        given = {"probs": predictions} if self.template is None else self.template._parameters
-        given, self.y = {name: _lazy_or_read(value) for name, value in given.items()}, _lazy_or_read(y)
-        varying = {name: value for name, value in given.items() if not isinstance(value, Values) or value.shape}
-        if self.template is not None:
-            self.template._parameters = {name: value for name, value in given.items() if name not in varying}
-        self.names, self.all = list(varying), [*varying.values(), self.y, *self.design.values()]
+        self.models = list(map(_Model, models))
+        self.y = _lazy_or_read(y)
+        parameters = [column for model in self.models for column in model.columns.values()]
+        self.all = [*parameters, self.y, *self.design.values()]
         self.is_lazy = not all(isinstance(value, Values) for value in self.all)
         has_constants = any(isinstance(each, Values) and not each.shape for each in self.all)
-        if self.is_lazy and ((self.template is None and not varying) or has_constants):
+        if self.is_lazy and (has_constants or any(each.template is None and not each.names for each in self.models)):
             raise TypeError(f"{', '.join(['the predictions', *self.design])} and y must have one value for each row")
 
     def _reduce(
         self, add: Add, merged: Callable[[Any, Any], Any], columns: list[list[Any]], firsts: list[int]
     ) -> _Total:
-        task = dask.delayed(_Task(add, self.template, self.names, list(self.design)), traverse=False)
+        task = dask.delayed(_Task(add, self.models, list(self.design)), traverse=False)
         parts = [task(*part) for part in zip(firsts, *columns, strict=True)]
         while len(parts) > 1:
             parts = [dask.delayed(_merge)(merged, *parts[k : k + _FAN_IN]) for k in range(0, len(parts), _FAN_IN)]
@@ -171,47 +193,12 @@ class Columns:
         columns, spans = _realigned(self.all)
         return self._checked(self._reduce(add, merged, columns, [0] * len(spans)))
 
-    def report_sums(self, options: dict[str, Any]) -> "_Sums | None":
-        """Return the sums of a report, unless the rows are too few or of a kind that cannot be summed."""
+    def numbered(self, suits: Callable[..., bool], add: Add, merged: Callable[[Any, Any], Any]) -> Any:
+        """Return the sums of all partitions, or None unless the first ``suits`` that, given the number of all rows."""
         columns, spans = _realigned(self.all)
         if not spans:
             return None
-        first = self._reduce(partial(_suits, options, spans[-1][1]), max, [each[:1] for each in columns], [0])
+        first = self._reduce(partial(suits, spans[-1][1]), max, [each[:1] for each in columns], [0])
         if not self._checked(_Total(first.sums, {}, first.is_uneven)):
             return None
-        total = self._reduce(partial(_Sums.of, options), _Sums.merged, columns, [start for start, _ in spans])
-        sums: _Sums | None = self._checked(total)
-        return sums
-
-
-def _suits(options: dict[str, Any], rows: int, predictions: Any, y: Values, design: dict[str, Any], _: int) -> bool:
-    return _core.suits_totals(*_convert.call(predictions, y, options | design)[:2], rows)
-
-
-class _Sums:
-    """The native sums of a report, in a form that can be pickled."""
-
-    def __init__(self, core: _core.ReportTotals | str) -> None:
-        self.core = _core.ReportTotals.from_json(core) if isinstance(core, str) else core
-
-    @classmethod
-    def of(cls, options: dict[str, Any], predictions: Any, y: Values, design: dict[str, Any], first_row: int) -> Self:
-        return cls(_core.ReportTotals.of(*_convert.call(predictions, y, options | design), first_row))
-
-    def merged(self, other: "_Sums") -> "_Sums":
-        return _Sums(self.core.merged(other.core))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _Sums, (self.core.to_json(),)
-
-
-def summed_report(predictions: Any, y: Any, given: Mapping[str, Any]) -> tuple[str, str, str | None] | None:
-    """Return the report from the sums of all partitions, or None if it needs all rows at once."""
-    options = {name: value for name, value in given.items() if value is not None}
-    has_more = any(name in options for name in ("by", "features", "id", "event", "time", "locations"))
-    if has_more or _scipy.is_frozen(predictions) or callable(predictions) or getattr(predictions, "_options", None):
-        return None
-    design = {name: options.pop(name, None) for name in _convert.DESIGN_COLUMNS}
-    predictions, y, design, channels = _inputs.by_name(*_inputs.checked(predictions, y, design))
-    sums = Columns(predictions, y, design).report_sums(options | channels)
-    return sums.core.report() if sums else None
+        return self._checked(self._reduce(add, merged, columns, [start for start, _ in spans]))

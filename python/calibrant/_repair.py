@@ -4,6 +4,7 @@ import json
 import math
 import os
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, Self, Unpack
 
@@ -54,10 +55,16 @@ class Map:
     def __call__(self, predictions: Predictions, *, seed: int | None = None, **options: Unpack[ApplyOptions]) -> Any:
         """Repair predictions: an array gives an array, and anything else a ``Family``.
 
-        They keep their shape, their labels and single precision. ``seed`` is for a SciPy distribution that
-        must be sampled.
+        They keep their shape, their labels and single precision. Dask collections give Dask collections.
+        ``seed`` is for a SciPy distribution that must be sampled.
         """
         columns, rest = _convert.split(options)
+        are_kept = not rest.get("drop_missing") and all(column is None for column in columns.values())
+        if are_kept and seed is None and _inputs.are_partitioned([predictions], None, {}):
+            from ._mapped import lazily  # Dask is optional.
+
+            if (repaired := lazily(partial(self, **options), predictions)) is not None:
+                return repaired
         named, columns = _inputs.computed(predictions, columns)
         predictions, _, _, channels = _inputs.by_name(named, None, {})
         if _scipy.is_frozen(predictions):

@@ -12,8 +12,8 @@ from ._values import Values, read
 __all__ = ["accumulate"]
 
 
-def _add(empty: Accumulator, predictions: Any, y: Values, design: dict[str, Any], _: int) -> Accumulator:
-    return copy.copy(empty).update(predictions, y, **design)
+def _add(empty: Accumulator, models: list[Any], y: Values, design: dict[str, Any], _: int) -> Accumulator:
+    return copy.copy(empty).update(models[0], y, **design)
 
 
 def _merged(ours: Accumulator, theirs: Accumulator) -> Accumulator:
@@ -39,7 +39,7 @@ def accumulate(predictions: Any, y: Any, *quantities: str, **options: Any) -> Ac
     predictions, y, design, _ = _inputs.by_name(*lined_up(predictions, y, design))
     if is_converted:
         predictions = _convert.family(predictions, read(y), options.get("seed") or 0)
-    columns = Columns(predictions, y, design)
+    columns = Columns([predictions], y, design)
     if not columns.is_lazy:
         return empty.update(predictions, columns.y, **columns.design)
     return columns.unnumbered(partial(_add, empty), _merged) or empty

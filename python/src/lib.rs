@@ -182,7 +182,7 @@ mod _core {
     #[pymodule_export]
     use super::running::DegenerateError;
     #[pymodule_export]
-    use super::totals::{ReportTotals, suits_totals};
+    use super::totals::{Totals, suits_totals};
     #[pymodule_export]
     use super::{Accumulator, families, options, render_figure, render_report, run};
 

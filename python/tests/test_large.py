@@ -154,3 +154,79 @@ def test_single_precision_is_borrowed(wide):
 
 def test_redraw_all_is_exact(frame):
     assert calibrant.report(frame.p, frame.y, redraw_all=True, **OPTIONS).level == "exact"
+
+
+def never_gathered(monkeypatch):
+    def refuse(*_):
+        raise AssertionError("the rows were gathered")
+
+    monkeypatch.setattr(calibrant._lazy, "computed", refuse)
+
+
+def predictions(frame, family):
+    """With their outcomes, and a score."""
+    if family == "binary":
+        return frame.p, frame.y, "brier"
+    if family == "normal":
+        return calibrant.Normal(frame.p, 1), frame.z, "crps"
+    if family == "quantiles":
+        return calibrant.Quantiles(frame[["low", "p", "high"]], [0.1, 0.5, 0.9]), frame.z, "wis"
+    return calibrant.Ensemble(frame[[f"m{k}" for k in range(5)]]), frame.z, "crps"
+
+
+@pytest.fixture(scope="module")
+def forecasts(frame):
+    rows, rng = frame[:70_000], np.random.default_rng(4)
+    members = {f"m{k}": rows.p + rng.standard_normal(len(rows)) for k in range(5)}
+    region = np.where(rows.site == 0, "small", np.where(rows.site < 100, "north", "south"))
+    return rows.assign(low=rows.p - 1.28, high=rows.p + 1.28, region=region, **members)
+
+
+@pytest.mark.parametrize("family", ["binary", "normal", "quantiles", "ensemble"])
+def test_every_kind_that_sums_stays_on_its_partitions(cluster, forecasts, family, monkeypatch):
+    def results(frame):
+        *data, score = predictions(frame, family)
+        estimate = calibrant.estimate(*data, score, by=frame.region, sample_weights=frame.w)
+        return [calibrant.report(*data, by=frame.region, **OPTIONS).to_dict(), estimate.to_dict()]
+
+    expected = results(forecasts)
+    assert [len(each["groups"]) for each in expected] == [3, 3]
+    never_gathered(monkeypatch)
+    assert_alike(results(dd.from_pandas(forecasts, 5)), expected)
+
+
+def test_subgroups_that_need_ranges_are_gathered(forecasts):
+    def groups(frame):
+        return calibrant.estimate(frame.p, frame.y, "ece", by=frame.w).to_dict()["groups"]
+
+    assert len(groups(forecasts)) == 4
+    assert_alike(groups(dd.from_pandas(forecasts, 3)), groups(forecasts))
+
+
+@pytest.mark.parametrize("is_clustered", [False, True])
+def test_two_models_on_partitions(cluster, forecasts, is_clustered, monkeypatch):
+    def compared(frame):
+        design = {"cluster": frame.site} if is_clustered else {}
+        return calibrant.compare(frame.p, frame.p**1.2, frame.y, "brier", **design).to_dict()
+
+    expected = compared(forecasts)
+    never_gathered(monkeypatch)
+    found = compared(dd.from_pandas(forecasts, 4))
+    for key in ("n", "difference", "standard_error", "scores"):
+        assert_alike(found[key], expected[key])
+    assert found["interval"] == pytest.approx(expected["interval"], rel=1e-3)
+    assert [each["value"] for each in found["errors"]] == pytest.approx([each["value"] for each in expected["errors"]])
+    assert abs(found["resolution"]["difference"]) < 1e-3
+    assert found["figure"]["title"] == expected["figure"]["title"]
+
+
+def test_a_map_leaves_partitions_where_they_are(cluster, forecasts, monkeypatch):
+    of_risks = calibrant.recalibrate(forecasts.p, forecasts.y, "platt", fit_only=True)
+    of_normals = calibrant.recalibrate(calibrant.Normal(forecasts.p, 1), forecasts.z, "shift-scale", fit_only=True)
+    risks, normals = of_risks(forecasts.p), of_normals(calibrant.Normal(forecasts.p, 1)).parameters
+    never_gathered(monkeypatch)
+    lazy = dd.from_pandas(forecasts, 4)
+    pd.testing.assert_series_equal(of_risks(lazy.p[lazy.index >= 20_000]).compute(), risks[20_000:])
+    np.testing.assert_array_equal(of_risks(da.from_array(forecasts.p.to_numpy(), 9000)).compute(), risks)
+    for name, values in of_normals(calibrant.Normal(lazy.p, 1)).parameters.items():
+        np.testing.assert_array_equal(values.compute(), normals[name])

@@ -258,7 +258,18 @@ impl Pits {
     }
 
     /// Whether the outcome lies in this band, and the probability that it would under calibration.
+    #[inline]
     pub(crate) fn event(&self, row: usize, band: Band) -> (bool, f64) {
+        let [low, high] = self.observed[row];
+        let is_smooth = self.ladders.is_empty();
+        match band {
+            Band::Below(level) if is_smooth => (high < level, level),
+            Band::Above(level) if is_smooth => (low >= level && high > level, 1.0 - level),
+            _ => self.event_with_masses(row, band),
+        }
+    }
+
+    fn event_with_masses(&self, row: usize, band: Band) -> (bool, f64) {
         let [low, high] = self.observed[row];
         match band {
             Band::Below(level) => {

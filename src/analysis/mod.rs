@@ -63,7 +63,7 @@ pub struct Analysis<'a> {
     pub(crate) origin: Origin<'a>,
     pub(crate) label_reading: Option<LabelReading>,
     /// The options that had their effect when it was built.
-    spent: Vec<&'static str>,
+    pub(crate) spent: Vec<&'static str>,
     assumptions: Vec<String>,
     warnings: Vec<String>,
 }

@@ -37,6 +37,12 @@ fn columns<'g>(names: &'g [String], keys: impl Iterator<Item = &'g Vec<String>> 
     names.iter().enumerate().map(|(k, name)| (name.as_str(), labels(k))).collect()
 }
 
+/// A batch with a gap may spell 1 as 1.0. Only all rows together show whether those are one label.
+fn has_two_spellings(labels: &[&str]) -> bool {
+    let labels: BTreeSet<&str> = labels.iter().copied().collect();
+    labels.iter().any(|label| label.strip_suffix(".0").is_some_and(|whole| labels.contains(whole)))
+}
+
 impl Groups<Vec<usize>> {
     /// The rows of each, from the columns of all rows.
     pub(super) fn of_rows(columns: &Columns<'_>) -> Result<Self> {
@@ -82,10 +88,10 @@ impl<T> Groups<T> {
         }
         let keys: BTreeSet<&Vec<String>> = self.each.keys().chain(other.each.keys()).collect();
         let all = columns(if self.is_empty() { &other.columns } else { &self.columns }, keys.iter().copied());
-        let has_ranges = all.iter().any(|(_, labels)| is_cut(labels));
+        let are_unsettled = all.iter().any(|(_, labels)| is_cut(labels) || has_two_spellings(labels));
         let options = Config::default();
         let names = subgroups(all, &options, &Context::new(&options))?.unwrap_or_default().1;
-        if has_ranges || !members(&names).is_ok_and(|members| members.len() == keys.len()) {
+        if are_unsettled || !members(&names).is_ok_and(|members| members.len() == keys.len()) {
             let message =
                 format!("in batches, {} takes only a column with a few distinct values", flag("by"));
             return Err(Error::unsupported(message));

@@ -28,7 +28,7 @@ impl NullDistribution {
     pub fn new(result: &TestResult) -> Result<Self> {
         let finite = || result.null.iter().copied().filter(|value| value.is_finite());
         let (Some(low), Some(high)) = (finite().reduce(f64::min), finite().reduce(f64::max)) else {
-            let error = Error::unsupported(format!("the {} has no resamples to draw", result.name));
+            let error = Error::unsupported(format!("this test has no resamples to draw: {}", result.name));
             return Err(error.with_hint("use the exact, consistency or bootstrap test"));
         };
         let bins = if high > low { result.null.len().isqrt().clamp(1, 40) } else { 1 };

@@ -146,7 +146,8 @@ impl<T: Embed + Clone> Ensemble<T> {
 
     /// One over the effective number of members.
     pub(crate) fn concentration(&self) -> f64 {
-        self.shares().map(|(_, weight)| weight * weight).sum()
+        let squares = |weights: &[f64]| weights.iter().map(|weight| weight * weight).sum();
+        self.weights().map_or((self.members.len() as f64).recip(), squares)
     }
 
     /// The mean of one coordinate, and its standard deviation as that of a sample.

@@ -12,6 +12,7 @@ use crate::base::random::{Purpose, digest};
 use crate::base::{check, limits};
 use crate::context::Context;
 use crate::family::{Ensemble, Pool};
+use crate::numeric::summary::sorted;
 use crate::view::data::Data;
 use crate::view::{Quantities, View};
 use crate::{Dataset, Embed, Error, Generator, Result};
@@ -48,9 +49,15 @@ impl Draws<'_> {
         &self,
         row: usize,
         member: impl Fn(&[f64]) -> Result<T>,
+        presorted: impl Fn(Vec<T>) -> Vec<T>,
     ) -> Result<Ensemble<T>> {
-        let members: Vec<T> = self.present(row).map(|(_, values)| member(values)).collect::<Result<_>>()?;
-        let Some(weights) = self.weights else { return Ensemble::of_chain(members, self.lag) };
+        let mut members: Vec<T> = Vec::with_capacity(self.members.width() / self.dimension);
+        for (_, values) in self.present(row) {
+            members.push(member(values)?);
+        }
+        let Some(weights) = self.weights else {
+            return Ensemble::of_chain(if self.lag == 1 { presorted(members) } else { members }, self.lag);
+        };
         let weights: Vec<f64> = self.present(row).map(|(k, _)| weights.row(row)[k]).collect();
         let mut rng = Generator::keyed(digest(self.seed, &weights), Purpose::Reference, row as u64);
         Ensemble::of_weighted_chain(members, &weights, self.lag, &mut rng)
@@ -135,14 +142,14 @@ impl<'a, 'b> Builder<'a, 'b> {
             self.warn_if_sorted(members, context);
             return Ok(self
                 .with_values(self.each(cost, |row| {
-                    draws.ensemble(row, |member| self.options.transformed("a member", member[0]))
+                    draws.ensemble(row, |member| self.options.transformed("a member", member[0]), sorted)
                 })?)?
                 .into());
         }
         Ok(self
-            .with_vectors(
-                self.each(cost, |row| draws.ensemble(row, |member| self.transformed("a member", member)))?,
-            )?
+            .with_vectors(self.each(cost, |row| {
+                draws.ensemble(row, |member| self.transformed("a member", member), |all| all)
+            })?)?
             .into())
     }
 
@@ -214,7 +221,7 @@ impl<'a, 'b> Builder<'a, 'b> {
         let values = Array::new(values, count * all.len())?;
         let draws = self.draws(&values, all.len(), true, "the test of the quantities", context)?;
         let rows = self.each(30 * values.width(), |row| {
-            Ok((draws.ensemble(row, |member| Ok(member.to_vec()))?, vector(row, 1, 0)?))
+            Ok((draws.ensemble(row, |member| Ok(member.to_vec()), |all| all)?, vector(row, 1, 0)?))
         })?;
         let (ensembles, outcomes): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
         let names: Arc<[String]> = all.iter().map(|(name, _)| name.clone()).collect();

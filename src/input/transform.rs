@@ -10,7 +10,10 @@ impl Config {
     /// One value on the scale that is scored. `what` names it. A missing one stays so.
     #[inline]
     pub(crate) fn transformed(&self, what: &str, value: f64) -> Result<f64> {
-        let Some(transform) = self.input.transform else { return Ok(value) };
+        self.input.transform.map_or(Ok(value), |transform| Self::mapped(transform, what, value))
+    }
+
+    fn mapped(transform: Transform, what: &str, value: f64) -> Result<f64> {
         let (mapped, range) = match transform {
             Transform::Log1p => (value.ln_1p(), "above -1"),
             Transform::Log => (value.ln(), "above 0"),

@@ -47,6 +47,11 @@ pub(crate) trait Named {
         Ok(None)
     }
 
+    /// The points at which the predictions are given, if this score depends on them.
+    fn points_of(&self, _score: &str) -> Option<&[f64]> {
+        None
+    }
+
     /// The score that judges a repair, if that is not the first of the usual ones that applies.
     fn repair_score(&self, _context: &Context<'_>) -> Option<&'static str> {
         None

@@ -302,7 +302,10 @@ pub(crate) fn estimate(view: &View<'_>, name: &str, context: &Context<'_>) -> Re
         warn_of_bins(parts.value, &mut parts.note, context);
         return Ok(Value::Decomposition(parts));
     }
-    let usual = if let Recipe::Binned { draws, .. } = recipe { *draws } else { None };
+    let usual = match recipe {
+        Recipe::Binned { draws, .. } if view.data.design().is_plain() => *draws,
+        _ => None,
+    };
     let mut estimate = match context.options.method.draws.get().or(usual) {
         Some(draws) => ranged(view, &|view, context| job(view, name, draws, context), draws, context)?,
         None if matches!(recipe, Recipe::Score(_)) && !view.classwise => score(view, name, context)?,

@@ -74,11 +74,12 @@ impl Moments {
     }
 }
 
-pub(crate) fn sorted(mut values: Vec<f64>) -> Vec<f64> {
-    crate::base::parallel::sort_in_pieces(&mut values, f64::total_cmp, &|piece| {
-        piece.sort_unstable_by(f64::total_cmp)
-    });
-    values
+pub(crate) fn sorted(values: Vec<f64>) -> Vec<f64> {
+    // Whole numbers of the same order compare faster. This map leads there, and back.
+    let flipped = |bits: i64| bits ^ ((bits >> 63) as u64 >> 1) as i64;
+    let mut keys: Vec<i64> = values.into_iter().map(|value| flipped(value.to_bits() as i64)).collect();
+    crate::base::parallel::sort_in_pieces(&mut keys, i64::cmp, &|piece| piece.sort_unstable());
+    keys.into_iter().map(|key| f64::from_bits(flipped(key) as u64)).collect()
 }
 
 /// The smallest of the sorted values that has a share `level` of them at or below it.

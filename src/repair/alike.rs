@@ -41,6 +41,10 @@ pub(crate) fn check_alike(
         () if score == "log-loss" && first.has_counts() != second.has_counts() => {
             return refuse("one's log loss is of a probability, and the other's of a density");
         }
+        () if first.kind().points_of(score) != second.kind().points_of(score) => {
+            let error = Error::input(format!("{score} cannot compare curves with different times"));
+            return Err(error.with_hint(format!("use brier with a {}", flag("horizon"))));
+        }
         () => {}
     }
     if let [Some(ours), Some(theirs)] = rows.map(|rows| rows.quantiles().map(Dataset::predictions)) {

@@ -133,7 +133,30 @@ pub(crate) fn recalibrated(
     Ok(best.map(|(_, name, all)| (name, all)))
 }
 
-fn compare(
+pub(super) fn error_difference([first, second]: &[Estimate; 2], n: usize) -> Option<Estimate> {
+    let (a, b) = first.bounds.zip(second.bounds).filter(|_| first.key == second.key)?;
+    let name = format!("difference in {}", first.short_name());
+    Some(Estimate {
+        bounds: Some(Span { low: a.low - b.high, high: a.high - b.low }),
+        ..Estimate::new(name, first.value - second.value, n)
+    })
+}
+
+/// For two models of the same rows.
+pub(super) fn check_comparable(first: &View<'_>, second: &View<'_>, score: &str) -> Result<()> {
+    let pairs: Vec<[usize; 2]> = (0..first.data.len()).map(|row| [row; 2]).collect();
+    check_alike(first, second, &pairs, score).map_err(|error| match error.kind() {
+        crate::ErrorKind::Input(cause) => {
+            let refusal = Error::input(format!("the models cannot be compared: {cause}"));
+            error.row().into_iter().fold(refusal, Error::at_row)
+        }
+        _ => error,
+    })
+}
+
+pub(super) const NAMES: [&str; 2] = ["first model", "second model"];
+
+pub(super) fn compare(
     first: &View<'_>,
     second: &View<'_>,
     order: Option<&[usize]>,
@@ -142,14 +165,7 @@ fn compare(
 ) -> Result<Comparison> {
     let first = &first.of_votes(score, context)?.unwrap_or_else(|| first.clone());
     let second = &second.of_votes(score, context)?.unwrap_or_else(|| second.clone());
-    let pairs: Vec<[usize; 2]> = (0..first.data.len()).map(|row| [row; 2]).collect();
-    check_alike(first, second, &pairs, score).map_err(|error| match error.kind() {
-        crate::ErrorKind::Input(cause) => {
-            let refusal = Error::input(format!("the models cannot be compared: {cause}"));
-            error.row().into_iter().fold(refusal, Error::at_row)
-        }
-        _ => error,
-    })?;
+    check_comparable(first, second, score)?;
     let quiet = context.silent();
     let (n, design) = (first.data.len(), first.data.design());
     let both = [first.losses(score, context)?, second.losses(score, context)?];
@@ -161,17 +177,6 @@ fn compare(
         context.assume(format!("the rows are {}", design.in_words()));
     }
     let errors = [report::headline(first, &[], context)?, report::headline(second, &[], context)?];
-    let error_difference =
-        errors[0].bounds.zip(errors[1].bounds).filter(|_| errors[0].key == errors[1].key).map(|(a, b)| {
-            Estimate {
-                bounds: Some(Span { low: a.low - b.high, high: a.high - b.low }),
-                ..Estimate::new(
-                    format!("difference in {}", errors[0].short_name()),
-                    errors[0].value - errors[1].value,
-                    n,
-                )
-            }
-        });
     let repaired = recalibrated(first, score, context)?.zip(recalibrated(second, score, context)?);
     let resolution = repaired.as_ref().and_then(|(a, b)| Difference::new(&a.1, &b.1, design).ok());
     let curve = |view: &View<'_>| view.any_figure(view.data.classes().and(Some("reliability")), &quiet).ok();
@@ -179,15 +184,15 @@ fn compare(
     let turned = order.filter(|order| order.len() == 2 && second.aspects.is_empty());
     let turned = turned.map(|order| reordered(second, order)).transpose()?;
     let figure = match &[curve(first), turned.as_ref().map_or_else(|| curve(second), curve)] {
-        [Some(first), Some(second)] => Figure::overlay(&[("first model", first), ("second model", second)]),
+        [Some(first), Some(second)] => Figure::overlay(&[(NAMES[0], first), (NAMES[1], second)]),
         _ => None,
     };
     Ok(Comparison {
         n,
         paired,
         scores: [first.measure(score, &quiet)?, second.measure(score, &quiet)?],
+        error_difference: error_difference(&errors, n),
         errors,
-        error_difference,
         recalibrated_by: repaired
             .filter(|_| resolution.is_some())
             .map_or(Vec::new(), |(a, b)| vec![a.0, b.0]),

@@ -17,6 +17,7 @@
 mod alike;
 mod choice;
 mod comparison;
+mod comparison_totals;
 mod contest;
 mod map;
 mod methods;
@@ -32,6 +33,7 @@ mod validity;
 pub(crate) use alike::check_alike;
 pub use comparison::Comparison;
 pub(crate) use comparison::recalibrated;
+pub use comparison_totals::ComparisonTotals;
 pub use map::{Map, Repaired};
 pub use own::recalibrate_with;
 pub use paired::Difference;

@@ -58,6 +58,18 @@ fn overlapping(terms: &[f64], steps: usize) -> [f64; 2] {
     [count / (count + 1.0 - 2.0 * h + h * (h - 1.0) / count) * sum, count - 1.0]
 }
 
+pub(super) fn check_finite(first: &[f64], second: &[f64]) -> Result<()> {
+    for (model, losses) in [("first", first), ("second", second)] {
+        if let Some(row) = losses.iter().position(|loss| !loss.is_finite()) {
+            let error = Error::degenerate(format!(
+                "the {model} model's loss is infinite, so the difference has no interval"
+            ));
+            return Err(error.at_row(row).with_hint("use a bounded score, such as brier or crps"));
+        }
+    }
+    Ok(())
+}
+
 impl Difference {
     pub(crate) fn new(first: &[f64], second: &[f64], design: &Design) -> Result<Self> {
         Self::expecting(first, second, design, 0.0)
@@ -69,14 +81,7 @@ impl Difference {
         let (n, layout) =
             (crate::base::check::rows("a comparison", first.len(), 2).map(|_| first.len())?, design.layout());
         design.check_units()?;
-        for (model, losses) in [("first", first), ("second", second)] {
-            if let Some(row) = losses.iter().position(|loss| !loss.is_finite()) {
-                let error = Error::degenerate(format!(
-                    "the {model} model's loss is infinite, so the difference has no interval"
-                ));
-                return Err(error.at_row(row).with_hint("use a bounded score, such as brier or crps"));
-            }
-        }
+        check_finite(first, second)?;
         let difference = design.mean(n, |row| first[row] - second[row]);
         let terms: Vec<f64> =
             (0..n).map(|row| design.weight(row) * (first[row] - second[row] - difference)).collect();
@@ -92,6 +97,16 @@ impl Difference {
         if design.all_weights().is_some() {
             degrees = degrees.min(design.units(n)?.count - 1.0).max(1.0);
         }
+        Self::of_mean(difference, n, [variance, degrees], expected)
+    }
+
+    /// From the mean difference in `n` rows, the variance of their sum, and its degrees of freedom.
+    pub(super) fn of_mean(
+        difference: f64,
+        n: usize,
+        [variance, degrees]: [f64; 2],
+        expected: f64,
+    ) -> Result<Self> {
         let variance = if expected > FAR_MORE * variance { expected } else { variance };
         let standard_error = variance.sqrt() / n as f64;
         let student = StudentT::new(0.0, 1.0, degrees)?;

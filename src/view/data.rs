@@ -341,12 +341,16 @@ impl<'a> Data<'a> {
         })
     }
 
-    /// For ensembles of numbers of which only some members are independent draws: with those alone.
+    /// Whether these are ensembles of numbers of which only some members are independent draws.
+    pub(crate) fn is_thinned(&self) -> bool {
+        let is_thinned = |p: &Ensemble| p.independent() != p.members() || p.weights().is_some();
+        self.rows().samples().is_some_and(|data| data.predictions().iter().any(is_thinned))
+    }
+
+    /// With those members alone.
     pub(super) fn thinned(&self) -> Option<Self> {
         let data = self.rows().samples()?;
-        let is_thinned =
-            data.predictions().iter().any(|p| p.independent() != p.members() || p.weights().is_some());
-        let predictions = is_thinned.then(|| data.predictions().iter().map(Ensemble::thinned).collect())?;
+        let predictions = self.is_thinned().then(|| data.predictions().iter().map(Ensemble::thinned).collect())?;
         Some(Dataset::unchecked(predictions, data.targets().clone()).under(data.design()).into())
     }
 

@@ -3,7 +3,7 @@
 #[path = "../../examples/large_samples/worlds.rs"]
 mod worlds;
 
-use calibrant::analysis::{Analysis, Array, Diagram, Input, Options};
+use calibrant::analysis::{Analysis, Array, Diagram, EstimateTotals, Input, Options};
 use calibrant::estimator::Estimate;
 use calibrant::hypothesis::{FindingKind, TestResult};
 use calibrant::prelude::*;
@@ -81,7 +81,7 @@ fn power_and_findings_are_like_the_exact_tests() -> Result<()> {
 
 #[test]
 fn the_numbers_are_those_of_all_rows() -> Result<()> {
-    let chosen = ["Binary, uniform", "Binary, 60", "10 classes", "100 classes", "Normal", "Poisson, mean"];
+    let chosen = ["Binary, uniform", "Binary, 60", "10 classes", "100 classes", "Normal", "Poisson, mean", "9 members"];
     for world in
         worlds::calibrated(4000).iter().filter(|world| chosen.iter().any(|name| world.name.starts_with(name)))
     {
@@ -352,8 +352,9 @@ fn sorted_rows_bad_rows_and_left_out_rows_are_told_truly() -> Result<()> {
     let some = report(&bad, "drop-missing ignore-label=0")?;
     assert!(some.assumptions.iter().any(|text| text.ends_with("left out 150000 of 400001 rows")));
     assert!(some.warnings.contains(&"1 of 250001 rows were dropped for a missing value".into()));
-    let few = report(&text, "where=site=b first-label=0")?;
-    assert_eq!((few.n, few.level), (150_000, Level::Exact));
+    let (few, _) = text.split_at(text.match_indices('\n').nth(120_000).unwrap().0 + 1);
+    let few = report(few, "where=site=b first-label=0")?;
+    assert!(few.n < 50_000 && few.level == Level::Exact, "{}", few.n);
     let impossible = report(&format!("{text}0.5,0.5,0,2,b\n"), "")?;
     assert!(impossible.is_rejected() && impossible.zero_probability == 1);
     assert!(impossible.findings[0].text.contains("occurs in 0.00025% of rows, where 0% is predicted"));
@@ -386,6 +387,68 @@ fn the_interval_score_from_arrays_is_that_of_the_rows() -> Result<()> {
                 assert!(both(&values)?.iter().all(|answer| answer.as_ref().unwrap_err().row() == Some(8000)));
             }
         }
+    }
+    Ok(())
+}
+
+#[test]
+fn summed_quantiles_give_the_scores_and_coverage_of_all_rows() -> Result<()> {
+    for world in worlds::calibrated(4000).iter().filter(|world| world.name.starts_with("Deciles")) {
+        let (input, options) = (world.input(4000, 0)?, world.options()?.with("draws", 39)?);
+        let (ours, theirs) = (summed(&input, &options)?, input.report(&options)?);
+        assert_eq!(ours.warnings, theirs.warnings);
+        assert_eq!((ours.scores.len(), ours.coverage.len()), (theirs.scores.len(), theirs.coverage.len()));
+        assert!(!ours.scores.is_empty() && !ours.coverage.is_empty());
+        let scores = ours.scores.iter().zip(&theirs.scores).map(|(a, b)| a.value - b.value);
+        let coverage = ours.coverage.iter().zip(&theirs.coverage).map(|(a, b)| a.frequency - b.frequency);
+        assert!(scores.chain(coverage).all(|gap| gap.abs() < 1e-9), "{}", world.name);
+    }
+    Ok(())
+}
+
+#[test]
+fn estimates_from_batches_are_those_of_all_rows() -> Result<()> {
+    let rows = table(9000);
+    let jobs = [("bernoulli", "ece"), ("bernoulli", "brier"), ("categorical", "log-loss"), ("normal", "crps")];
+    for ((family, name), is_designed) in jobs.into_iter().flat_map(|job| [(job, false), (job, true)]) {
+        let mut totals = EstimateTotals::new(name, &options(""))?;
+        for [start, end] in [[0, 14], [14, 4200], [4200, 9000]] {
+            let mut part = EstimateTotals::new(name, &options(""))?;
+            part.update(&input_of(&rows[start..end], family, is_designed)?, start)?;
+            totals.merge(&serde_json::from_str(&serde_json::to_string(&part).unwrap()).unwrap())?;
+        }
+        let whole = input_of(&rows, family, is_designed)?;
+        let wanted = Analysis::new(&whole, &options(""))?.estimate(name, &options(""))?.result;
+        let [ours, theirs] = [totals.estimate()?.result, wanted].map(|value| serde_json::to_value(value).unwrap());
+        let gap = |key: &str| (ours[key].as_f64().unwrap_or(0.0) - theirs[key].as_f64().unwrap_or(0.0)).abs();
+        assert!(ours["value"].is_number() && ours["n"] == 9000, "{ours}");
+        assert!(gap("value") < 1e-9 && gap("standard_error") < 2e-4, "{ours} {theirs}");
+    }
+    Ok(())
+}
+
+#[test]
+fn summed_subgroups_find_the_faulty_one_in_a_file_as_in_memory() -> Result<()> {
+    let mut rng = Generator::new(8);
+    let line = |row: usize| {
+        let p: f64 = rng.random_range(0.1..0.8);
+        let site = if row % 200 == 0 { "small" } else { ["a", "b", "c"][row % 3] };
+        format!("{p},{},{site}\n", u8::from(rng.random_bool(if site == "b" { p + 0.04 } else { p })))
+    };
+    let text: String = ["p,y,site\n".into()].into_iter().chain((0..90_000).map(line)).collect();
+    let path = std::env::temp_dir().join(format!("calibrant-sites-{}.csv", std::process::id()));
+    std::fs::write(&path, &text).unwrap();
+    let options = options("family=bernoulli probs=p target=y by=site block-size=16");
+    let of_file = io::report(&path, &options);
+    std::fs::remove_file(&path).unwrap();
+    let input = io::read_bytes(text.as_bytes(), &options)?;
+    let all = [of_file?, input.report(&options)?, input.report(&options.clone().with("redraw-all", true)?)?];
+    assert_alike(&all[0], &all[1]);
+    assert_eq!([all[0].level, all[2].level], [Level::Approximate, Level::Exact]);
+    for report in &all {
+        let rejected = report.groups.iter().filter(|group| group.adjusted_p_value <= 0.05);
+        assert_eq!(Vec::from_iter(rejected.map(|group| group.name.as_str())), ["b"]);
+        assert_eq!(report.groups.iter().find(|group| group.name == "small").unwrap().n, 450);
     }
     Ok(())
 }

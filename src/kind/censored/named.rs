@@ -148,6 +148,13 @@ impl Censored<'_, '_> {
 }
 
 impl Named for Censored<'_, '_> {
+    fn points_of(&self, score: &str) -> Option<&[f64]> {
+        match &self.censoring.form {
+            Form::Curves(grid) if score != "brier" => Some(&grid.times),
+            _ => None,
+        }
+    }
+
     fn scoring(&self, name: &str, context: &Context<'_>) -> Result<Option<Scoring>> {
         match name {
             "log-loss" => self.log_loss(context),

@@ -144,6 +144,23 @@ pub(crate) struct LineSums {
     pub(super) left_out: Vec<Grid<Slice>>,
 }
 
+/// What follows from the PIT of a row alone.
+struct Placed {
+    far: [(bool, f64); FAR_TAILS.len()],
+    tails: [[f64; 2]; TAILS_OF.len()],
+    quarters: [Term; QUARTERS],
+}
+
+impl Placed {
+    fn new(pits: &Pits, row: usize) -> Self {
+        let mut quarters = [Term::default(); QUARTERS];
+        pits.terms(row, false, &mut quarters);
+        let tails =
+            TAILS_OF.map(|tail| pits.event(row, tail)).map(|(occurred, chance)| [occurred.into(), chance]);
+        Self { far: FAR_TAILS.map(|band| pits.event(row, band)), tails, quarters }
+    }
+}
+
 impl LineSums {
     pub(super) fn new(census: &Census, detail: Detail, is_ensemble: bool) -> Self {
         let most = match detail {
@@ -202,8 +219,9 @@ impl LineSums {
         seats: &[Seat],
         positions: &[usize],
     ) -> Result<()> {
-        let (smooth, mut quarters) = (Moments::smooth(), [Term::default(); QUARTERS]);
+        let smooth = Moments::smooth();
         let mut of_ranks = BTreeMap::new();
+        let mut by_rank = BTreeMap::new();
         for (row, (&seat, &position)) in seats.iter().zip(positions).enumerate() {
             interrupt();
             let p =
@@ -235,8 +253,11 @@ impl LineSums {
                 }
             };
             add(&mut self.others, SKEW);
-            for (events, band) in self.far.iter_mut().zip(FAR_TAILS) {
-                let (occurred, chance) = pits.event(row, band);
+            let Placed { far, tails, quarters } = match pits.rank(row) {
+                Some(rank) => &*by_rank.entry(rank).or_insert_with(|| Placed::new(pits, row)),
+                None => &Placed::new(pits, row),
+            };
+            for (events, &(occurred, chance)) in self.far.iter_mut().zip(far) {
                 events.add(occurred, chance, seat);
             }
             simd::add_scaled(&mut self.covariances, 1.0, moments.products());
@@ -245,16 +266,12 @@ impl LineSums {
                 None => self.errors(&p, y, axes),
             };
             let (powers, largest) = powers_of(errors);
-            let tails = TAILS_OF
-                .map(|tail| pits.event(row, tail))
-                .map(|(occurred, chance)| [occurred.into(), chance]);
-            pits.terms(row, false, &mut quarters);
             let linked = if has_masses { seat.pooled(position) } else { seat };
             for (grid, value) in self.axes.iter_mut().zip(axes) {
                 grid.add(value, 0, place(value), |slice| {
                     add(&mut slice.residuals, 0);
-                    slice.quarters.iter_mut().zip(quarters).for_each(|(sum, term)| sum.add(term, linked));
-                    slice.add_plain(&powers, largest, &tails, seat.weight);
+                    slice.quarters.iter_mut().zip(quarters).for_each(|(sum, &term)| sum.add(term, linked));
+                    slice.add_plain(&powers, largest, tails, seat.weight);
                     slice.impossible += usize::from(is_impossible);
                 });
             }

@@ -8,15 +8,15 @@ use crate::kind::bets::{Bets, MOVED, Reading, by_move, moved};
 use crate::kind::traits::Watched;
 
 impl Watched for Forecasts<'_, '_> {
-    fn bets(&self, _: f64, _: &Context<'_>) -> Result<Bets<'_>> {
-        let data = &self.data;
+    fn bets(&self, _: f64, context: &Context<'_>) -> Result<Bets<'_>> {
+        let data = self.unrounded(context)?;
         let mut table = Vec::new();
         for cell in [&[0.0], &*data.predictions()[0].levels, &[1.0]].concat().windows(2) {
             let mut ratios = [0.0; MOVED];
             moved([cell[0], cell[1]], &mut ratios);
             table.push(ratios);
         }
-        let levels = &data.predictions()[0].levels;
+        let levels = data.predictions()[0].levels.clone();
         let nearest = |level: f64| {
             (0..levels.len())
                 .min_by(|&a, &b| (levels[a] - level).abs().total_cmp(&(levels[b] - level).abs()))

@@ -138,12 +138,12 @@ impl Sample {
         }
     }
 
-    /// Runs `work` on the rows, in their order.
+    /// Runs `work` on the rows, in their order, and on the options that it took to read them.
     pub(super) fn with_view<T>(
         &self,
         notes: &Notes,
         options: &Options,
-        work: impl FnOnce(&View<'_>) -> Result<T>,
+        work: impl FnOnce(&View<'_>, &[&'static str]) -> Result<T>,
     ) -> Result<T> {
         let mut rows: Vec<&Row> = self.rows.values().collect();
         rows.sort_unstable_by_key(|row| row.position);
@@ -152,6 +152,7 @@ impl Sample {
         };
         let (mut input, mut first) = (Input::new(&notes.family)?, 0);
         let outcomes = rows.iter().map(|row| row.outcome);
+        let mut spent = Vec::new();
         let data: Data<'_> = if self.parameters.is_empty() {
             let all = rows.iter().map(|row| numbers(row, 0, usize::MAX));
             match rows.iter().all(|row| row.numbers.len() == 1) {
@@ -173,7 +174,9 @@ impl Sample {
             input = input.targets(Array::column(outcomes.collect::<Vec<_>>()));
             let mut given = OF_PARAMETERS.into_iter().filter_map(|name| Some((name, options.get(name)?)));
             let options = given.try_fold(Options::new(), |all, (name, value)| all.with(name, value))?;
-            Analysis::new(&input, &options)?.view.data
+            let analysis = Analysis::new(&input, &options)?;
+            spent = analysis.spent;
+            analysis.view.data
         };
         let design = Design::of_parts(
             rows.iter().map(|row| row.weight).collect(),
@@ -182,6 +185,6 @@ impl Sample {
         );
         let mut view = View::new(data.designed(design)?).named(notes.names.clone());
         view.aspects.clone_from(&notes.aspects);
-        work(&view)
+        work(&view, &spent)
     }
 }

@@ -201,36 +201,44 @@ impl ReportTotals {
             let Group { sums, sample } = all[k].1;
             let sums = sums.as_ref().filter(|sums| sums.rows() > sample.len());
             let mut group =
-                sample.with_view(&self.part.notes, &self.options, |view| judge(Subject { view, sums }))?;
+                sample.with_view(&self.part.notes, &self.options, |view, _| judge(Subject { view, sums }))?;
             group.findings.iter_mut().for_each(|finding| finding.rows.clear());
             Ok(group)
         };
         Ok(Some((by, groups::judge_each(&names, &of_group, draws, context)?)))
     }
 
+    /// Runs `work` on the sums and their sample, with all that the batches had to tell.
+    pub(crate) fn with_subject<T>(
+        &self,
+        work: impl FnOnce(Subject<'_, '_>, Context<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let sums = Some(self.sums()?);
+        let options = self.options.parsed()?;
+        self.sample.with_view(&self.part.notes, &self.options, |view, spent| {
+            let mut context = self.part.notes.context(&options)?;
+            context.spent = spent;
+            interruptible(|| work(Subject { view, sums }, context))
+        })
+    }
+
     /// The report on all rows so far.
     pub fn report(&self) -> Result<Report> {
-        let (notes, sums) = (&self.part.notes, self.sums()?);
-        let options = self.options.parsed()?;
-        let context = notes.context(&options)?;
-        if self.rows() < large::FEWEST_ROWS {
-            context.warn(
-                "these are too few rows for a large-sample test; the report on all rows at once is exact",
-            );
-        }
-        let settings = build::settings(&context)?;
-        let (by, groups) = self.subgroups(settings.draws, &context)?.unzip();
-        let report = self.sample.with_view(notes, &self.options, |sample| {
-            interruptible(|| {
-                let subject = Subject { view: sample, sums: Some(sums) };
-                let test = subject.test(sample, settings, &context)?;
-                let report = Report::of_test(test, subject, &Error::without_row, &context)?;
-                let report = Report { by, groups: groups.unwrap_or_default(), ..report };
-                report.concluded(subject, &|| Lessons::new(sample, &context), &context)
-            })
-        })?;
-        let answer = context.finish(report);
-        Ok(Report { assumptions: answer.assumptions, warnings: answer.warnings, ..answer.result })
+        self.with_subject(|subject, context| {
+            if self.rows() < large::FEWEST_ROWS {
+                context.warn(
+                    "these are too few rows for a large-sample test; the report on all rows at once is exact",
+                );
+            }
+            let settings = build::settings(&context)?;
+            let (by, groups) = self.subgroups(settings.draws, &context)?.unzip();
+            let test = subject.test(subject.view, settings, &context)?;
+            let report = Report::of_test(test, subject, &Error::without_row, &context)?;
+            let report = Report { by, groups: groups.unwrap_or_default(), ..report };
+            let report = report.concluded(subject, &|| Lessons::new(subject.view, &context), &context)?;
+            let answer = context.finish(report);
+            Ok(Report { assumptions: answer.assumptions, warnings: answer.warnings, ..answer.result })
+        })
     }
 }
 
