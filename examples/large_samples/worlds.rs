@@ -98,11 +98,17 @@ fn counts(name: &str, typical: f64, factor: f64, size: f64) -> World {
 }
 
 /// Normal predictions as members or as deciles. Values below `floor` are raised to it, as rain is to 0.
-fn points(name: &str, family: &'static str, floor: f64, error: impl Fn(f64, f64) -> f64 + Sync + 'static) -> World {
+fn points(
+    name: &str,
+    family: &'static str,
+    floor: f64,
+    error: impl Fn(f64, f64) -> f64 + Sync + 'static,
+) -> World {
     world(name, family, move |shared, rng| {
         let mean = gauss(rng);
         let p = Normal::new(mean, (0.3 * gauss(rng)).exp())?;
-        let value = |level: f64| if family == "ensemble" { p.sample(rng) } else { p.quantile(level) }.max(floor);
+        let value =
+            |level: f64| if family == "ensemble" { p.sample(rng) } else { p.quantile(level) }.max(floor);
         let values = DECILES.map(value).into();
         let noise = (shared + 2f64.sqrt() * gauss(rng)) / 3f64.sqrt();
         Ok((values, (mean + p.spread() * error(mean, noise)).max(floor)))
@@ -245,10 +251,23 @@ pub fn faulty(n: usize) -> Vec<World> {
                 mixed(14.0, StudentT::new(0.0, 0.5f64.sqrt(), 4.0)?.sample(rng), z, rng)
             }),
         ),
-        (TooNarrow, points("9 members, too narrow", "ensemble", f64::MIN, move |_, z| z * (1.0 + 3.5 * unit))),
-        (Trend, points("9 members, means vary too much", "ensemble", f64::MIN, move |mean, z| z - 4.5 * unit * mean)),
+        (
+            TooNarrow,
+            points("9 members, too narrow", "ensemble", f64::MIN, move |_, z| z * (1.0 + 3.5 * unit)),
+        ),
+        (
+            Trend,
+            points("9 members, means vary too much", "ensemble", f64::MIN, move |mean, z| {
+                z - 4.5 * unit * mean
+            }),
+        ),
         (BiasedDown, points("Deciles, biased", "quantiles", f64::MIN, move |_, z| z + 3.5 * unit)),
-        (Trend, points("Deciles, centres vary too much", "quantiles", f64::MIN, move |mean, z| z - 4.0 * unit * mean)),
+        (
+            Trend,
+            points("Deciles, centres vary too much", "quantiles", f64::MIN, move |mean, z| {
+                z - 4.0 * unit * mean
+            }),
+        ),
         (TooNarrow, counts("overdispersed", 4.0, 1.0, 0.8 / unit)),
         (BiasedDown, counts("16 events where 8 are expected", 8.0 / n, 2.0, f64::INFINITY)),
     ];

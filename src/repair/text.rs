@@ -41,9 +41,10 @@ impl Proof {
             Some(gain) => {
                 let (verb, sign) = if gain.difference < 0.0 { ("rises", -1.0) } else { ("falls", 1.0) };
                 format!(
-                "It is not clear that it helps: on {rows} that the fit did not see, the {score} {verb} by {}.",
-                gain.in_words(sign)
-            )}
+                    "It is not clear that it helps: on {rows} that the fit did not see, the {score} {verb} by {}.",
+                    gain.in_words(sign)
+                )
+            }
             None => format!("On {rows} that the fit did not see, the {score} is infinite before or after."),
         };
         let left = if self.after.p_value <= 0.05 {

@@ -65,7 +65,8 @@ impl Report {
             score.label.get_or_insert_with(|| score.name.clone());
         }
         let design = subject.design();
-        let is_exact = design.is_none() && subject.sums.is_none() && view.has_outcomes() && !view.data.is_thinned();
+        let is_exact =
+            design.is_none() && subject.sums.is_none() && view.has_outcomes() && !view.data.is_thinned();
         Ok(Self {
             format_version: FormatVersion,
             version: env!("CARGO_PKG_VERSION").into(),

@@ -350,7 +350,8 @@ impl<'a> Data<'a> {
     /// With those members alone.
     pub(super) fn thinned(&self) -> Option<Self> {
         let data = self.rows().samples()?;
-        let predictions = self.is_thinned().then(|| data.predictions().iter().map(Ensemble::thinned).collect())?;
+        let predictions =
+            self.is_thinned().then(|| data.predictions().iter().map(Ensemble::thinned).collect())?;
         Some(Dataset::unchecked(predictions, data.targets().clone()).under(data.design()).into())
     }
 

@@ -81,7 +81,15 @@ fn power_and_findings_are_like_the_exact_tests() -> Result<()> {
 
 #[test]
 fn the_numbers_are_those_of_all_rows() -> Result<()> {
-    let chosen = ["Binary, uniform", "Binary, 60", "10 classes", "100 classes", "Normal", "Poisson, mean", "9 members"];
+    let chosen = [
+        "Binary, uniform",
+        "Binary, 60",
+        "10 classes",
+        "100 classes",
+        "Normal",
+        "Poisson, mean",
+        "9 members",
+    ];
     for world in
         worlds::calibrated(4000).iter().filter(|world| chosen.iter().any(|name| world.name.starts_with(name)))
     {
@@ -409,7 +417,8 @@ fn summed_quantiles_give_the_scores_and_coverage_of_all_rows() -> Result<()> {
 #[test]
 fn estimates_from_batches_are_those_of_all_rows() -> Result<()> {
     let rows = table(9000);
-    let jobs = [("bernoulli", "ece"), ("bernoulli", "brier"), ("categorical", "log-loss"), ("normal", "crps")];
+    let jobs =
+        [("bernoulli", "ece"), ("bernoulli", "brier"), ("categorical", "log-loss"), ("normal", "crps")];
     for ((family, name), is_designed) in jobs.into_iter().flat_map(|job| [(job, false), (job, true)]) {
         let mut totals = EstimateTotals::new(name, &options(""))?;
         for [start, end] in [[0, 14], [14, 4200], [4200, 9000]] {
@@ -419,7 +428,8 @@ fn estimates_from_batches_are_those_of_all_rows() -> Result<()> {
         }
         let whole = input_of(&rows, family, is_designed)?;
         let wanted = Analysis::new(&whole, &options(""))?.estimate(name, &options(""))?.result;
-        let [ours, theirs] = [totals.estimate()?.result, wanted].map(|value| serde_json::to_value(value).unwrap());
+        let [ours, theirs] =
+            [totals.estimate()?.result, wanted].map(|value| serde_json::to_value(value).unwrap());
         let gap = |key: &str| (ours[key].as_f64().unwrap_or(0.0) - theirs[key].as_f64().unwrap_or(0.0)).abs();
         assert!(ours["value"].is_number() && ours["n"] == 9000, "{ours}");
         assert!(gap("value") < 1e-9 && gap("standard_error") < 2e-4, "{ours} {theirs}");
@@ -446,7 +456,7 @@ fn summed_subgroups_find_the_faulty_one_in_a_file_as_in_memory() -> Result<()> {
     assert_alike(&all[0], &all[1]);
     assert_eq!([all[0].level, all[2].level], [Level::Approximate, Level::Exact]);
     for report in &all {
-        let rejected = report.groups.iter().filter(|group| group.adjusted_p_value <= 0.05);
+        let rejected = report.groups.iter().filter(|group| group.p_value <= 0.05);
         assert_eq!(Vec::from_iter(rejected.map(|group| group.name.as_str())), ["b"]);
         assert_eq!(report.groups.iter().find(|group| group.name == "small").unwrap().n, 450);
     }

@@ -265,19 +265,30 @@ fn rounded_outcomes_raise_no_alarm_and_hide_no_fault() -> Result<()> {
     let unit = Normal::new(0.0, 1.0)?;
     let means: Vec<f64> = (0..6000).map(|_| unit.sample(&mut rng)).collect();
     for (sd, is_faulty) in [(0.5, false), (0.8, true)] {
-        let outcomes: Vec<f64> = means.iter().map(|mean| (mean + sd * unit.sample(&mut rng)).round()).collect();
+        let outcomes: Vec<f64> =
+            means.iter().map(|mean| (mean + sd * unit.sample(&mut rng)).round()).collect();
         let mut about = |count: usize, value: &mut dyn FnMut(usize, &mut Generator) -> f64| {
             let all = means.iter().flat_map(|&mean| (0..count).map(move |k| (mean, k)));
             Array::new(all.map(|(mean, k)| mean + 0.5 * value(k, &mut rng)).collect::<Vec<_>>(), count)
         };
         let inputs = [
-            (Input::new("normal")?.parameter("mean", about(1, &mut |_, _| 0.0)?).parameter("sd", Array::column(vec![0.5; 6000])), ""),
+            (
+                Input::new("normal")?
+                    .parameter("mean", about(1, &mut |_, _| 0.0)?)
+                    .parameter("sd", Array::column(vec![0.5; 6000])),
+                "",
+            ),
             (Input::new("ensemble")?.parameter("members", about(20, &mut |_, rng| unit.sample(rng))?), ""),
-            (Input::new("quantiles")?.parameter("quantiles", about(3, &mut |k, _| unit.quantile([0.05, 0.5, 0.95][k]))?), "levels=0.05,0.5,0.95"),
+            (
+                Input::new("quantiles")?
+                    .parameter("quantiles", about(3, &mut |k, _| unit.quantile([0.05, 0.5, 0.95][k]))?),
+                "levels=0.05,0.5,0.95",
+            ),
         ];
         for (k, (input, words)) in inputs.into_iter().enumerate() {
             let input = input.targets(Array::column(outcomes.clone()));
-            let status = Watch::new().update(&Analysis::new(&input, &options(words))?, &options(words))?.result;
+            let status =
+                Watch::new().update(&Analysis::new(&input, &options(words))?, &options(words))?.result;
             // Three quantiles that are rounded so coarsely show little.
             assert!(status.alarm.is_some() == is_faulty || is_faulty && k == 2, "{k} {sd}");
         }

@@ -42,7 +42,9 @@ impl Watched for Coordinates<'_, '_> {
         if dimension > WATCHED {
             context.warn(format!("only the first {WATCHED} of {dimension} coordinates are watched"));
         }
-        let lines = (0..dimension.min(WATCHED)).map(|k| unrounded(view.coordinate(k)?, context)).collect::<Result<Vec<_>>>()?;
+        let lines = (0..dimension.min(WATCHED))
+            .map(|k| unrounded(view.coordinate(k)?, context))
+            .collect::<Result<Vec<_>>>()?;
         let place = |k: usize| if dimension > 1 { format!(" of coordinate {k}") } else { String::new() };
         let all = (0..lines.len()).flat_map(|k| by_move(&place(k), k)).collect();
         let gauges = (0..lines.len()).flat_map(|k| of_line(&place(k))).collect();
