@@ -9,7 +9,8 @@ from functools import partial
 
 import numpy as np
 import scoringrules
-from compare import LEVELS, best, forecasts, logits
+from compare import LEVELS, best, classes, coins, forecasts, logits
+from sklearn import metrics
 from sklearn.calibration import _TemperatureScaling
 
 import calibrant
@@ -19,7 +20,7 @@ def row(job: str, rival: str, theirs: Callable[[], float], ours: Callable[[], fl
     """Print both times, if the answers agree."""
     (their_time, expected), (our_time, found) = best(theirs), best(ours)
     np.testing.assert_allclose(found, expected, rtol=1e-4)
-    print(f"| {job} | {rival} | {their_time:.3f} s | {our_time:.3f} s | {their_time / our_time:.1f} |", flush=True)
+    print(f"| {job} | {rival} | {their_time:.2g} s | {our_time:.2g} s | {their_time / our_time:.1f} |", flush=True)
 
 
 def temperature() -> None:
@@ -46,7 +47,17 @@ def interval_score() -> None:
     )
 
 
+def small_calls() -> None:
+    """As in a loop of cross-validation."""
+    p, y = coins(100).values()
+    row("Brier score, 100 rows", "scikit-learn", lambda: metrics.brier_score_loss(y, p), lambda: calibrant.brier(p, y))
+    probs, labels = classes(1000, 10).values()
+    theirs = partial(metrics.log_loss, labels, probs)
+    row("Log loss, 1000 rows × 10", "scikit-learn", theirs, lambda: calibrant.log_loss(probs, labels))
+
+
 if __name__ == "__main__":
     print("| Job | Rival | Its time | Calibrant | Times faster |\n|---|---|---|---|---|")
     temperature()
     interval_score()
+    small_calls()

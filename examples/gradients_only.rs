@@ -1,5 +1,5 @@
 //! The KCCSD test sees only ∇ log p, and the SKCE's bootstrap test the whole prediction. This
-//! prints how often each rejects at level 0.05: the table of `docs/kccsd.md`.
+//! prints how often each rejects at level 0.05: the table of `docs/simulations.md`.
 
 use calibrant::Result;
 use calibrant::hypothesis::KccsdTest;

@@ -1,5 +1,5 @@
 //! How often the exact test and the papers' bootstrap test reject at level 0.05, on calibrated
-//! and on miscalibrated data. It prints the tables of `docs/tests.md`.
+//! and on miscalibrated data. It prints the tables of `docs/simulations.md`.
 
 use calibrant::family::{Gamma, NegativeBinomial, StudentT};
 use calibrant::nalgebra::DMatrix;

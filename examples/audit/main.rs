@@ -1,6 +1,6 @@
 //! Plants one known fault at a time in every family, and checks the findings against it.
 //!
-//! `cargo run --example audit -- --runs 200` prints the tables of `docs/tests.md`.
+//! `cargo run --example audit -- --runs 200` prints the tables of `docs/simulations.md`.
 
 mod blind;
 mod tally;

@@ -1,6 +1,6 @@
 //! The level of the test that large data get, and its power beside the exact test's.
 //!
-//! `cargo run --example large_samples -- --runs 2000` prints the tables of `docs/large-data.md`.
+//! `cargo run --example large_samples -- --runs 2000` prints the tables of `docs/simulations.md`.
 
 mod worlds;
 

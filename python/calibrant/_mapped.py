@@ -26,7 +26,6 @@ class _Task:
         return self.repair(self.model.filled(iter(_values(parts))))
 
 
-
 def _of_frame(repair: Repair, empty: Any, part: Any) -> Any:
     return repair(part) if len(part) else empty
 

@@ -70,20 +70,11 @@ predict.calibrant_map <- function(object, newdata, ...) {
   do.call(predictions, c(reply$fields$family, parameters, layout, kept))
 }
 
-# These two scores of a curve depend on its points, and tend to be lower with fewer.
-comparable <- function(models, score) {
-  are_unlike <- length(unique(lapply(models, function(x) x$options$times))) > 1
-  if (are_unlike && isTRUE(gsub("-", "_", score) %in% c("log_loss", "integrated_brier"))) {
-    refuse(paste(score, "cannot compare curves with different times; use \"brier\" with a `horizon`"))
-  }
-  models
-}
-
 # With three arguments, the first has all models: as a named list, or one below the other.
 compare <- function(first, second, y, score, ...) {
   if (!missing(second) && !missing(y) && !missing(score)) {
     both <- lapply(list(first, second), as_model, y, list(...))
-    return(result(native("compare", score, comparable(both, score)), "comparison"))
+    return(result(native("compare", score, both), "comparison"))
   }
   if (missing(score)) score <- y
   if (!missing(second)) y <- second
@@ -93,7 +84,7 @@ compare <- function(first, second, y, score, ...) {
   }
   if (!is_listed) first <- list(models = first)
   named <- function(name, x) c(as_model(x, y, list(...)), name = enc2utf8(name))
-  result(native("rank", score, comparable(unname(Map(named, names(first), first)), score)), "ranking")
+  result(native("rank", score, unname(Map(named, names(first), first))), "ranking")
 }
 
 monitor <- function(predictions, y, state = NULL, ...) {

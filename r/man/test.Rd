@@ -3,7 +3,7 @@
 \title{Tests of Calibration}
 \description{
 Tests the hypothesis that the predictions are calibrated. The default test is exact for independent rows
-without weights or censoring. On large data, as above 200,000 rows, it is approximate unless \code{redraw_all = TRUE}.
+without weights or censoring. On large data, as above 50,000 rows, it is approximate unless \code{redraw_all = TRUE}.
 }
 \usage{
 test(predictions, y, name = "exact", ...)
