@@ -109,7 +109,7 @@ def run_program(line: list[str]) -> None:
 
 def of_python(kind: Kind, _: Path) -> Iterator[float | None]:
     """On arrays in memory."""
-    import calibrant  # noqa: PLC0415
+    import calibrant
 
     family = next(name for name in dir(calibrant) if name.lower() == kind.family.replace("-", ""))
     arguments = {name.replace("-", "_"): values for name, values in kind.parameters.items()}

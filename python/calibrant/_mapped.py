@@ -35,7 +35,7 @@ def _parameter(repaired: Any, name: str | None) -> Any:
 
 
 def lazily(repair: Repair, predictions: Any) -> Any:
-    """Return the repaired predictions, of which only the first partition has been computed; None if there are no rows."""
+    """Return the repaired predictions, with only the first partition computed; None if there are no rows."""
     [predictions] = _inputs.checked(predictions)
     model = _Model(predictions)
     task = _Task(repair, model)

@@ -55,7 +55,7 @@ class _Sums:
 def summed(
     name: str | None, models: Sequence[Any], y: Any, given: Mapping[str, Any]
 ) -> tuple[str, str, str | None] | None:
-    """Return the report, the estimate of this name or the comparison of two models; None if it needs all rows at once."""
+    """Return the report, the named estimate or the comparison of two models; None if it needs all rows at once."""
     options = {keyword: value for keyword, value in given.items() if value is not None}
     design = {keyword: options.pop(keyword, None) for keyword in _convert.DESIGN_COLUMNS}
     columns = design | (_subgroups(options.pop("by")) if "by" in options else {})

@@ -1,6 +1,7 @@
 //! What a release stored opens in every later one. Never regenerate these fixtures: add new ones.
 
-use calibrant::analysis::{Accumulator, Array, Input};
+use calibrant::analysis::{Accumulator, Array, EstimateTotals, Input, Options};
+use calibrant::repair::ComparisonTotals;
 use calibrant::hypothesis::FindingKind;
 use calibrant::report::ReportTotals;
 use calibrant::{Report, Result};
@@ -15,6 +16,8 @@ const REPORTS: [&str; 2] =
 const ACCUMULATOR: &str = include_str!("../fixtures/accumulator-v1.json");
 /// Of the first 12 [`tied`] rows of each kind.
 const TOTALS: &str = include_str!("../fixtures/report-totals-v1.json");
+/// Likewise for the last two kinds. Then the Brier scores of the first kind, and their comparison with themselves.
+const MORE_TOTALS: &str = include_str!("../fixtures/totals-of-points-v1.json");
 
 /// Whether `new` has everything that `old` has, apart from the version.
 fn keeps(old: &Value, new: &Value) -> bool {
@@ -54,7 +57,7 @@ fn an_accumulator_of_version_1_opens_and_goes_on() -> Result<()> {
     Ok(())
 }
 
-/// Events in clusters, three classes, or weighted counts.
+/// Events in clusters, three classes, weighted counts, ensembles in subgroups, or quantiles.
 fn tied(kind: usize, rows: std::ops::Range<usize>) -> Result<Input<'static>> {
     let column = |value: fn(usize) -> f64| Array::column(rows.clone().map(value).collect::<Vec<_>>());
     let three: Vec<f64> = rows.clone().flat_map(|row| [[0.5, 0.3, 0.2], [0.1, 0.3, 0.6]][row % 2]).collect();
@@ -66,6 +69,13 @@ fn tied(kind: usize, rows: std::ops::Range<usize>) -> Result<Input<'static>> {
         1 => Input::new("categorical")?
             .parameter("probs", Array::new(three, 3)?)
             .targets(column(|row| (row % 3) as f64)),
+        3 => Input::new("ensemble")?
+            .parameter("members", Array::new(three, 3)?)
+            .targets(column(|row| [0.4, 0.13, 0.77][row % 3]))
+            .by("site", rows.clone().map(|row| (row % 4 / 2).to_string())),
+        4 => Input::new("quantiles")?
+            .parameter("quantiles", column(|row| [0.2, 0.7][row % 2]))
+            .targets(column(|row| [0.4, 0.13, 0.77][row % 3])),
         _ => Input::new("poisson")?
             .parameter("mean", column(|row| [1.5, 3.0][row % 2]))
             .targets(column(|row| (row % 5) as f64))
@@ -73,11 +83,52 @@ fn tied(kind: usize, rows: std::ops::Range<usize>) -> Result<Input<'static>> {
     })
 }
 
+fn settings(kind: usize) -> Options {
+    options(if kind == 4 { "draws=39 levels=0.5" } else { "draws=39 block-size=4" })
+}
+
+fn stored_totals() -> Vec<Value> {
+    [TOTALS, MORE_TOTALS].iter().flat_map(|json| serde_json::from_str::<Vec<Value>>(json).unwrap()).collect()
+}
+
+#[test]
+fn zz_generate() -> Result<()> {
+    let mut all = Vec::new();
+    for kind in 3..5 {
+        let mut whole = ReportTotals::new(&settings(kind))?;
+        whole.update(&tied(kind, 0..12)?, 0)?;
+        all.push(serde_json::to_value(&whole).unwrap());
+    }
+    let mut scores = EstimateTotals::new("brier", &options(""))?;
+    scores.update(&tied(0, 0..12)?, 0)?;
+    let mut both = ComparisonTotals::new("brier", &[options(""), options("")])?;
+    both.update(&[tied(0, 0..12)?, tied(0, 0..12)?], 0)?;
+    all.extend([serde_json::to_value(&scores).unwrap(), serde_json::to_value(&both).unwrap()]);
+    std::fs::write("/tmp/fixture.json", serde_json::to_string(&all).unwrap() + "\n").unwrap();
+    Ok(())
+}
+
+#[test]
+fn totals_of_estimates_and_comparisons_of_version_1_open_and_go_on() -> Result<()> {
+    let stored = stored_totals();
+    let mut scores: EstimateTotals = serde_json::from_value(stored[5].clone()).unwrap();
+    let mut both: ComparisonTotals = serde_json::from_value(stored[6].clone()).unwrap();
+    scores.update(&tied(0, 12..90)?, 12)?;
+    both.update(&[tied(0, 12..90)?, tied(0, 12..90)?], 12)?;
+    // Each chance meets the event in two rows of five.
+    let brier = (0.4 * (0.64 + 0.09) + 0.6 * (0.04 + 0.49)) / 2.0;
+    let found = serde_json::to_value(scores.estimate()?.result).unwrap();
+    assert!((found["value"].as_f64().unwrap() - brier).abs() < 1e-12, "{found}");
+    let comparison = both.comparison()?.result;
+    assert!(comparison.n == 90 && comparison.scores.iter().all(|score| (score.value - brier).abs() < 1e-12));
+    Ok(())
+}
+
 #[test]
 fn report_totals_of_version_1_open_and_go_on() -> Result<()> {
-    let stored: [ReportTotals; 3] = serde_json::from_str(TOTALS).unwrap();
-    for (kind, mut totals) in stored.into_iter().enumerate() {
-        let mut whole = ReportTotals::new(&options("draws=39 block-size=4"))?;
+    for (kind, stored) in stored_totals().into_iter().take(5).enumerate() {
+        let mut totals: ReportTotals = serde_json::from_value(stored).unwrap();
+        let mut whole = ReportTotals::new(&settings(kind))?;
         whole.update(&tied(kind, 0..90)?, 0)?;
         totals.update(&tied(kind, 12..90)?, 12)?;
         assert_alike(&totals.report()?, &whole.report()?);
@@ -105,13 +156,12 @@ fn lists(value: &Value, path: String) -> Vec<String> {
 
 #[test]
 fn report_totals_that_lost_a_part_are_refused_or_work_without_a_panic() -> Result<()> {
-    let stored: [Value; 3] = serde_json::from_str(TOTALS).unwrap();
-    for (kind, whole) in stored.iter().enumerate() {
+    for (kind, whole) in stored_totals().iter().take(5).enumerate() {
         for (path, keep) in lists(whole, String::new()).iter().flat_map(|path| [(path, 0), (path, 1)]) {
             let mut damaged = whole.clone();
             damaged.pointer_mut(path).unwrap().as_array_mut().unwrap().truncate(keep);
             if let Ok(mut totals) = serde_json::from_value::<ReportTotals>(damaged) {
-                assert!(!path.ends_with("/shares") || kind < 2, "{path}");
+                assert!(!path.ends_with("/shares") || kind != 2, "{path}");
                 _ = (totals.report(), totals.update(&tied(kind, 12..20)?, 12), totals.report());
             }
         }
