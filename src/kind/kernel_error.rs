@@ -28,7 +28,11 @@ const DRAWS: usize = 79;
 const BASIS: usize = 512;
 /// The most rows, and the most listed outcomes, for which an exact rule is set up within the budget.
 const QUADRATURE_ROWS: usize = 2000;
-const LISTED_OUTCOMES: usize = 3_000_000;
+const LISTED_OUTCOMES: usize = 1_000_000;
+/// Wide predictions need many nodes, and their pairs cost more in step. Rows × that cost may be so much.
+const QUADRATURE_COST: f64 = 1e5;
+/// With more outcomes in a row, the redraws of the range take Monte Carlo draws in their place.
+const REDRAWN_OUTCOMES: usize = 100;
 /// So many blocks give a usable standard error.
 const BLOCKS: usize = 32;
 /// The rows that are redrawn for the range: from the first to the second, or the third if their terms take linear time.
@@ -65,13 +69,12 @@ fn needs_quadrature(view: &View<'_>, basis: &[usize], context: &Context<'_>) -> 
     rows.line(0).is_some() && !rows.is_discrete() && by(view, ClosedForm, &basis[..2], context).is_err()
 }
 
-/// Whether listing every row's outcomes would take too long.
-fn is_too_wide(view: &View<'_>, basis: &[usize]) -> bool {
+/// About the most outcomes that an exact rule would list for one row, beyond classes.
+fn listed_outcomes(view: &View<'_>, basis: &[usize]) -> usize {
     let rows = view.data.rows();
     let points = |&row: &usize| rows.line(row).map_or(UNCOUNTED, |p| p.nodes(0).len());
-    view.data.classes().is_none()
-        && rows.is_discrete()
-        && basis.iter().step_by(COUNTED).map(points).max().unwrap_or(0) * rows.len() > LISTED_OUTCOMES
+    let is_listed = view.data.classes().is_none() && rows.is_discrete();
+    basis.iter().step_by(COUNTED).filter(|_| is_listed).map(points).max().unwrap_or(0)
 }
 
 /// Under calibration the terms are uncorrelated, so the estimate shrinks with the root of the
@@ -98,7 +101,12 @@ fn skce(view: &View<'_>, budget: f64, context: &Context<'_>) -> Result<Estimate>
     let (basis, all) = (rows.representative(BASIS)?, view.data.numbered());
     // Monte Carlo takes over where setting up the exact rule for every row would take too long.
     let has_nodes = needs_quadrature(&view, &basis, context);
-    let is_slow = has_nodes && n > QUADRATURE_ROWS || is_too_wide(&view, &basis);
+    let outcomes = listed_outcomes(&view, &basis);
+    let is_wide = || {
+        let cost = view.kernel_with(Auto, Some(&basis), &context.silent())?.terms(&kernels::probe(&all))?.cost();
+        Ok::<_, crate::Error>(n as f64 * cost > QUADRATURE_COST)
+    };
+    let is_slow = has_nodes && (n > QUADRATURE_ROWS || is_wide()?) || outcomes * n > LISTED_OUTCOMES;
     let kernel = view.kernel_with(if is_slow { MonteCarlo } else { Auto }, Some(&basis), context)?;
     // Under a design the pairs are visited one by one.
     let is_plain = all.design().is_plain();
@@ -136,7 +144,8 @@ fn skce(view: &View<'_>, budget: f64, context: &Context<'_>) -> Result<Estimate>
     }
     // Each redraw would set up the nodes again. Many draws for each row come close to them.
     let is_sampled = context.options.kernel.integration.get().map_or(is_slow, |name| name == MonteCarlo);
-    let kernel = if has_nodes && !is_sampled { by(&view, MonteCarlo, &basis, context)? } else { kernel };
+    let is_costly = has_nodes || outcomes > REDRAWN_OUTCOMES;
+    let kernel = if is_costly && !is_sampled { by(&view, MonteCarlo, &basis, context)? } else { kernel };
     let (cost, _) = costs(&kernel)?;
     let within = |budget: f64| (2.0 * budget / (DRAWS as f64 * cost)).sqrt() as usize;
     let count = if is_chain {

@@ -263,7 +263,7 @@ pub(super) fn repair<'v>(
         context.assume(match (design.is_series(), design.is_dependent()) {
             (true, _) => "each held-out row is repaired from the outcomes known when it was forecast; the first sixth only serves for fitting",
             (_, true) => "whole clusters are held out, in five folds",
-            _ if Held::is_halved(view) => "rows are taken as independent; the scores are of one half, under maps from the other",
+            _ if Held::is_halved(view) => "rows are taken as independent; the scores are of some, under maps from as many others",
             _ => "rows are taken as independent, and held out in five folds",
         });
     }

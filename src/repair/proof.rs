@@ -61,6 +61,8 @@ pub(super) fn finite_score(views: &[&View<'_>], context: &Context<'_>) -> &'stat
 /// With more rows, or with a tenth as many that hold over the second number of values, one split tells as much as five folds
 /// of a usual data set do, at an eighth of their cost.
 const FOLDED: [usize; 2] = [200_000, 1 << 24];
+/// Each half keeps rows with at most so many values, since every method that is tried makes a copy of them.
+const HALF: usize = 1 << 25;
 /// The rows of that split are taken in so many parts, each of which the others choose for.
 const PARTS: usize = 5;
 
@@ -89,6 +91,8 @@ impl<'a> Held<'a> {
             let seen = view.data.design().half(n, seed, 0);
             let mut rest = seen.iter().peekable();
             let rows: Vec<usize> = (0..n).filter(|row| rest.next_if_eq(&row).is_none()).collect();
+            let step = (n / 2).saturating_mul(view.width()).div_ceil(HALF).min(10 * n / FOLDED[0]).max(1);
+            let [seen, rows]: [Vec<usize>; 2] = [seen, rows].map(|all| all.into_iter().step_by(step).collect());
             let folds = (0..rows.len()).map(|k| k % PARTS).collect();
             return Ok(Self { view: view.select(&rows)?, folds, halves: Some([seen, rows]) });
         }
