@@ -95,6 +95,10 @@ fn pairs(criterion: &mut Criterion) {
     with_default(criterion, "1000 classes", &dirichlet(ROWS, 1000));
     let normals = simulate(ROWS, normal);
     with_default(criterion, "normal", &normals);
+    let in_pairs = Skce::new(TensorProduct::for_data(&normals).unwrap()).block_size(2);
+    criterion.bench_function("skce/normal, blocks of 2", |bencher| {
+        bencher.iter(|| in_pairs.estimate(&normals).unwrap())
+    });
     skce(
         criterion,
         "normal, Monte Carlo",

@@ -4,6 +4,7 @@ use super::Estimate;
 use crate::base::version::FormatVersion;
 use crate::base::{check, parallel};
 use crate::gram::Sums;
+use crate::numeric::simd;
 use crate::numeric::summary::{Moments, Total};
 use crate::pair::PairKernel;
 use crate::{Dataset, Error, Gram, PredictiveDistribution, Result};
@@ -42,8 +43,12 @@ impl Sums {
         } else {
             2.0 * self.upper / (size * (size - 1.0))
         };
-        check::computed("the SKCE", if value.is_finite() { value } else { f64::NAN })
+        finite(value)
     }
+}
+
+fn finite(estimate: f64) -> Result<f64> {
+    check::computed("the SKCE", if estimate.is_finite() { estimate } else { f64::NAN })
 }
 
 impl BlockTotals {
@@ -97,15 +102,21 @@ impl BlockTotals {
         let parts =
             parallel::chunks(n / size * size, CHUNK.next_multiple_of(size), 100.0 + size as f64, &|rows| {
                 let gram = terms(rows)?;
-                let (mut part, mut estimates) =
-                    (Self { integration_error: gram.error(), ..empty.clone() }, Vec::new());
-                for block in parallel::split(0..gram.size(), size) {
-                    let sums =
-                        if size == 2 && !empty.biased { gram.pair(block.start) } else { gram.sums(block)? };
-                    estimates.push(sums.estimate(size, empty.biased)?);
-                    part.squares.add(sums.squares);
+                let mut part = Self { integration_error: gram.error(), ..empty.clone() };
+                let mut estimates = Vec::new();
+                if size == 2 && !empty.biased {
+                    // A block's estimate is then its one term.
+                    estimates = gram.pairs()?;
+                    part.squares.add(simd::dot(&estimates, &estimates));
+                } else {
+                    for block in parallel::split(0..gram.size(), size) {
+                        let sums = gram.sums(block)?;
+                        estimates.push(sums.estimate(size, empty.biased)?);
+                        part.squares.add(sums.squares);
+                    }
                 }
-                Ok(Self { estimates: Moments::of(&estimates), ..part })
+                part.estimates = Moments::of(&estimates);
+                finite(part.estimates.mean()).map(|_| part)
             })?;
         self.left_over += n % size;
         parts.iter().try_for_each(|part| self.merge(part))
@@ -145,24 +156,31 @@ impl BlockTotals {
 
     /// Fails unless there are `blocks` whole blocks.
     pub(crate) fn require(&self, blocks: usize, method: &str) -> Result<()> {
-        let (method, needed) = (
-            format!("{method} in blocks of {}", self.block_size),
-            blocks.saturating_mul(self.block_size.max(1)),
-        );
+        let needed = blocks.saturating_mul(self.block_size.max(1));
+        if self.rows() >= needed {
+            return Ok(());
+        }
         let seen = self.rows().saturating_add(self.left_over);
+        let method = format!("{method} in blocks of {}", self.block_size);
         check::rows(&method, if seen < needed { seen } else { self.rows() }, needed)
+    }
+
+    /// The value of [`estimate`](Self::estimate), without the words that take longer than a few rows.
+    pub(super) fn value(&self) -> Result<f64> {
+        self.require(1, "the SKCE")?;
+        Ok(self.estimates.mean())
     }
 
     /// The mean of the blocks' estimates, with its standard error if there are two or more.
     pub fn estimate(&self) -> Result<Estimate> {
-        self.require(1, "the SKCE")?;
+        let value = self.value()?;
         let name = name(self.biased, Some(self.block_size));
         Ok(Estimate {
             standard_error: self.estimates.standard_error(),
             integration_error: self.integration_error,
             note: (self.left_over > 0)
                 .then(|| format!("rows left out because they fill no block: {}", self.left_over)),
-            ..Estimate::new(name, self.estimates.mean(), self.rows())
+            ..Estimate::new(name, value, self.rows())
         })
     }
 }

@@ -62,7 +62,17 @@ impl<K> Skce<K> {
     where
         K: PairKernel<D>,
     {
-        Ok(self.summary(data)?.value)
+        if data.design().is_plain() { self.totals(data)?.value() } else { Ok(self.summary(data)?.value) }
+    }
+
+    fn totals<D: PredictiveDistribution>(&self, data: &Dataset<D>) -> Result<BlockTotals>
+    where
+        K: PairKernel<D>,
+    {
+        self.check_rows(data.len())?;
+        let mut totals = BlockTotals::with_bias(self.block_size.unwrap_or(data.len()), self.biased);
+        totals.update(&self.kernel, data)?;
+        Ok(totals)
     }
 
     /// Without a `seed` it has no range under calibration.
@@ -110,10 +120,7 @@ impl<D: PredictiveDistribution, K: PairKernel<D>> Estimator<D> for Skce<K> {
         if !data.design().is_plain() {
             return self.under_design(data, None);
         }
-        self.check_rows(data.len())?;
-        let mut totals = BlockTotals::with_bias(self.block_size.unwrap_or(data.len()), self.biased);
-        totals.update(&self.kernel, data)?;
-        Ok(self.with_caveat(totals.estimate()?, data))
+        Ok(self.with_caveat(self.totals(data)?.estimate()?, data))
     }
 
     fn honours_design(&self) -> bool {

@@ -5,12 +5,49 @@ use std::ops::Range;
 use fearless_simd::{Simd, dispatch, prelude::*};
 
 use super::distances::Distances;
+use super::fused;
 use super::points::{PANEL, Points, in_whole_panels, is_small};
+use super::tiled::Tiled;
 use crate::Column;
 use crate::base::parallel::split;
 use crate::numeric::aligned::with_scratch;
 use crate::numeric::product::Dot;
 use crate::numeric::simd::{self, level, load};
+
+/// A kernel on the predictions times the residuals' inner products, where one pass gives both.
+pub(super) enum KernelOnClasses<'a> {
+    /// See [`Classes::can_share`].
+    Shared(Distances<'a>, Classes<'a>),
+    /// With the rate of [`Distances::direct_exponential`].
+    Fused(Distances<'a>, Classes<'a>, f64),
+}
+
+impl Tiled for KernelOnClasses<'_> {
+    fn fill(&self, rows: Range<usize>, columns: Range<usize>, out: &mut [f64]) {
+        match self {
+            Self::Shared(distances, classes) | Self::Fused(distances, classes, _) if is_small(out) => {
+                distances.fill(rows.clone(), columns.clone(), out);
+                with_scratch(out.len(), |brackets| {
+                    classes.fill_directly(rows, columns, brackets);
+                    simd::multiply(out, brackets);
+                });
+            }
+            Self::Shared(distances, classes) => classes.fill_shared(distances, rows, columns, out),
+            Self::Fused(distances, classes, rate) => {
+                fused::fill(distances.points(), *rate, classes.residuals(), rows, columns, out);
+            }
+        }
+    }
+
+    fn neighbours(&self, first: usize, out: &mut [f64]) {
+        let (Self::Shared(distances, classes) | Self::Fused(distances, classes, _)) = self;
+        distances.neighbours(first, out);
+        with_scratch(out.len(), |brackets| {
+            classes.neighbours(first, brackets);
+            simd::multiply(out, brackets);
+        });
+    }
+}
 
 pub(super) struct Classes<'a> {
     probabilities: Points<'a>,
@@ -45,41 +82,55 @@ impl<'a> Classes<'a> {
             && typical_residual() > 1e-4
     }
 
-    /// The residuals' inner products, without forming them. The two labels' terms are taken apart
-    /// from the rest, so that nothing cancels.
+    /// The residuals' inner products, on a tile too small for whole panels.
     pub(super) fn fill_directly(&self, rows: Range<usize>, columns: Range<usize>, out: &mut [f64]) {
-        let pairs = rows.flat_map(|i| columns.clone().map(move |j| (i, j)));
-        for ((i, j), out) in pairs.zip(out) {
-            let (p, q) = (self.probabilities.row(i), self.probabilities.row(j));
-            let (y, z) = (self.labels[i], self.labels[j]);
-            let at = |class: usize| (f64::from(class == y) - p[class]) * (f64::from(class == z) - q[class]);
-            let rest = |part: Range<usize>| match part.len() {
-                0..32 => part.map(|class| p[class] * q[class]).sum(),
-                _ => simd::dot(&p[part.clone()], &q[part]),
-            };
-            let (low, high) = (y.min(z), y.max(z));
-            let between = if low < high { rest(low + 1..high) + at(high) } else { 0.0 };
-            *out = rest(0..low) + at(low) + between + rest(high + 1..p.len());
-        }
-    }
-
-    /// The kernel times the residuals' inner products, on a tile too small for whole panels.
-    pub(super) fn fill_small(
-        &self,
-        distances: &Distances<'_>,
-        rows: Range<usize>,
-        columns: Range<usize>,
-        out: &mut [f64],
-    ) {
-        distances.fill(rows.clone(), columns.clone(), out);
-        with_scratch(out.len(), |brackets| {
-            self.fill_directly(rows, columns, brackets);
-            simd::multiply(out, brackets);
+        dispatch!(level(), simd => {
+            for (i, out) in rows.zip(out.chunks_exact_mut(columns.len())) {
+                for (j, out) in columns.clone().zip(out) {
+                    *out = self.product(simd, i, j);
+                }
+            }
         });
     }
 
+    /// As [`Tiled::neighbours`].
+    pub(super) fn neighbours(&self, first: usize, out: &mut [f64]) {
+        dispatch!(level(), simd => {
+            for (k, out) in out.iter_mut().enumerate() {
+                *out = self.product(simd, first + 2 * k, first + 2 * k + 1);
+            }
+        });
+    }
+
+    /// The inner product of two residuals. They are formed in registers, since the expanded
+    /// product would cancel where both rows are confident and right.
+    #[inline(always)]
+    fn product<S: Simd>(&self, simd: S, i: usize, j: usize) -> f64 {
+        const COUNTING: [f64; 8] = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0];
+        let (p, q) = (self.probabilities.row(i), self.probabilities.row(j));
+        let (y, z) = (self.labels[i], self.labels[j]);
+        let lanes = S::f64s::LEN;
+        let whole = p.len() / lanes * lanes;
+        let mut sum = 0.0;
+        if whole > 0 {
+            let (zero, one) = (S::f64s::splat(simd, 0.0), S::f64s::splat(simd, 1.0));
+            let (mut classes, mut total) = (load(simd, &COUNTING), zero);
+            for (p, q) in p.chunks_exact(lanes).zip(q.chunks_exact(lanes)) {
+                let ours = classes.simd_eq(y as f64).select(one, zero) - load(simd, p);
+                let theirs = classes.simd_eq(z as f64).select(one, zero) - load(simd, q);
+                total = ours.mul_add(theirs, total);
+                classes += lanes as f64;
+            }
+            sum = total.reduce_sum();
+        }
+        for class in whole..p.len() {
+            sum += (f64::from(class == y) - p[class]) * (f64::from(class == z) - q[class]);
+        }
+        sum
+    }
+
     /// The kernel times \[y = y′\] − p\[y′\] − p′\[y\] + p·p′.
-    pub(super) fn fill_shared(
+    fn fill_shared(
         &self,
         distances: &Distances<'_>,
         rows: Range<usize>,
@@ -87,9 +138,6 @@ impl<'a> Classes<'a> {
         out: &mut [f64],
     ) {
         let points = distances.points();
-        if is_small(out) {
-            return self.fill_small(distances, rows, columns, out);
-        }
         in_whole_panels(rows, columns, out, |rows, columns, out| {
             points.panel_products::<Dot>(points, rows.clone(), columns.clone(), out);
             // Strip by strip, so that the passes after the product stay in the first-level cache.

@@ -82,6 +82,17 @@ impl<'a> Distances<'a> {
         self.finish(out);
     }
 
+    /// As [`Tiled::neighbours`](super::tiled::Tiled::neighbours).
+    pub(super) fn neighbours(&self, first: usize, out: &mut [f64]) {
+        if self.norm == Norm::TotalVariation {
+            self.points.neighbours::<AbsoluteDifference>(first, out, |a, b| (a - b).abs());
+            out.iter_mut().for_each(|value| *value *= 0.5);
+        } else {
+            self.points.neighbours::<SquaredDifference>(first, out, |a, b| (a - b) * (a - b));
+        }
+        self.finish(out);
+    }
+
     /// From squared Euclidean or plain total-variation distances to the final entries.
     pub(super) fn finish(&self, out: &mut [f64]) {
         match (self.profile, self.norm) {

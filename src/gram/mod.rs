@@ -17,17 +17,19 @@ mod stein;
 mod sums;
 #[cfg(test)]
 mod tests;
+mod tiled;
 mod weights;
 
 use std::fmt;
 use std::ops::Range;
 
-use classes::Classes;
+use classes::{Classes, KernelOnClasses};
 use distances::Distances;
 pub(crate) use distances::Norm;
 pub(crate) use points::Points;
 pub(crate) use profile::Profile;
 pub(crate) use sums::Sums;
+use tiled::Tiled;
 pub(crate) use weights::Weights;
 
 use crate::base::monitor::interrupt;
@@ -48,8 +50,6 @@ pub struct Gram<'a> {
     form: Form<'a>,
 }
 
-type Fill<'a> = Box<dyn Fn(Range<usize>, Range<usize>, &mut [f64]) + Send + Sync + 'a>;
-
 /// The structure that faster methods look for.
 enum Form<'a> {
     Distances(Distances<'a>),
@@ -59,7 +59,32 @@ enum Form<'a> {
     Classes(Classes<'a>),
     /// An exponential kernel on a line times rank-one features, which sums in sorted order.
     Chain(Distances<'a>, Points<'a>, f64),
-    Tiles(Fill<'a>),
+    Tiles(Box<dyn Tiled + 'a>),
+}
+
+/// Two matrices, merged entry by entry.
+struct Combined<'a> {
+    left: Gram<'a>,
+    right: Gram<'a>,
+    merge: fn(&mut [f64], &[f64]),
+}
+
+impl Tiled for Combined<'_> {
+    fn fill(&self, rows: Range<usize>, columns: Range<usize>, out: &mut [f64]) {
+        self.left.fill(rows.clone(), columns.clone(), out);
+        with_scratch(out.len(), |values| {
+            self.right.fill(rows, columns, values);
+            (self.merge)(out, values);
+        });
+    }
+
+    fn neighbours(&self, first: usize, out: &mut [f64]) {
+        self.left.neighbours(first, out);
+        with_scratch(out.len(), |values| {
+            self.right.neighbours(first, values);
+            (self.merge)(out, values);
+        });
+    }
 }
 
 impl<'a> Gram<'a> {
@@ -81,7 +106,11 @@ impl<'a> Gram<'a> {
         size: usize,
         fill: impl Fn(Range<usize>, Range<usize>, &mut [f64]) + Send + Sync + 'a,
     ) -> Self {
-        Self { size, cost: 10.0, error: None, form: Form::Tiles(Box::new(fill)) }
+        Self::tiled(size, fill)
+    }
+
+    fn tiled(size: usize, tiles: impl Tiled + 'a) -> Self {
+        Self { size, cost: 10.0, error: None, form: Form::Tiles(Box::new(tiles)) }
     }
 
     /// The number of rows, and of columns.
@@ -115,7 +144,26 @@ impl<'a> Gram<'a> {
                 distances.fill(rows.clone(), columns.clone(), out);
                 simd::multiply(out, factors);
             }),
-            Form::Tiles(fill) => fill(rows, columns, out),
+            Form::Tiles(tiles) => tiles.fill(rows, columns, out),
+        }
+    }
+
+    /// As [`Tiled::neighbours`].
+    fn neighbours(&self, first: usize, out: &mut [f64]) {
+        let features = |points: &Points<'_>, scale: f64, out: &mut [f64]| {
+            points.neighbours::<Dot>(first, out, |a, b| a * b);
+            out.iter_mut().for_each(|value| *value *= scale);
+        };
+        match &self.form {
+            Form::Distances(distances) => distances.neighbours(first, out),
+            Form::Features(points, scale) => features(points, *scale, out),
+            Form::Classes(classes) => classes.neighbours(first, out),
+            Form::Chain(distances, points, scale) => with_scratch(out.len(), |factors| {
+                features(points, *scale, factors);
+                distances.neighbours(first, out);
+                simd::multiply(out, factors);
+            }),
+            Form::Tiles(tiles) => tiles.neighbours(first, out),
         }
     }
 
@@ -154,12 +202,6 @@ impl<'a> Gram<'a> {
     /// Whether the sum of all entries takes O(n log n).
     pub(crate) fn is_chain(&self) -> bool {
         matches!(self.form, Form::Chain(..))
-    }
-
-    fn entry(&self, i: usize, j: usize) -> f64 {
-        let mut value = [0.0];
-        self.fill(i..i + 1, j..j + 1, &mut value);
-        value[0]
     }
 
     /// Changes each tile after it is filled.
@@ -219,13 +261,7 @@ impl<'a> Gram<'a> {
     fn combine(self, other: Self, merge: fn(&mut [f64], &[f64])) -> Self {
         let cost = self.cost + other.cost;
         let error = self.error.into_iter().chain(other.error).reduce(|a, b| a + b);
-        let combined = self.map(move |rows, columns, out| {
-            with_scratch(out.len(), |values| {
-                other.fill(rows, columns, values);
-                merge(out, values);
-            });
-        });
-        combined.costing(cost).with_error(error)
+        Self::tiled(self.size, Combined { left: self, right: other, merge }).costing(cost).with_error(error)
     }
 
     pub(crate) fn plus(self, other: Self) -> Self {
@@ -242,21 +278,12 @@ impl<'a> Gram<'a> {
                 Self { size, cost, error, form: Form::Chain(distances, points, scale) }
             }
             (Form::Distances(distances), Form::Classes(classes)) if classes.can_share(&distances) => {
-                let fill =
-                    move |rows, columns, out: &mut [f64]| classes.fill_shared(&distances, rows, columns, out);
-                Self::from_tiles(size, fill).costing(cost / 2.0)
+                Self::tiled(size, KernelOnClasses::Shared(distances, classes)).costing(cost / 2.0)
             }
             (Form::Distances(distances), Form::Classes(classes))
                 if let Some(rate) = distances.direct_exponential() =>
             {
-                let fill = move |rows: Range<usize>, columns: Range<usize>, out: &mut [f64]| {
-                    if points::is_small(out) {
-                        classes.fill_small(&distances, rows, columns, out);
-                    } else {
-                        fused::fill(distances.points(), rate, classes.residuals(), rows, columns, out);
-                    }
-                };
-                Self::from_tiles(size, fill).costing(cost)
+                Self::tiled(size, KernelOnClasses::Fused(distances, classes, rate)).costing(cost)
             }
             (left, right) => {
                 Self { form: left, ..self }.combine(Self { form: right, ..other }, simd::multiply)

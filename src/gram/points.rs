@@ -4,11 +4,13 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+use fearless_simd::{Simd, dispatch, prelude::*};
+
 use crate::base::monitor::interrupt;
 use crate::base::parallel::split;
 use crate::numeric::aligned::{Aligned, with_scratch};
 use crate::numeric::product::{Output, Term, panel_product};
-use crate::numeric::simd;
+use crate::numeric::simd::{self, level, load};
 use crate::{Column, Embed};
 
 /// Points per panel. A panel holds their first coordinates, then their second, and so on.
@@ -23,6 +25,14 @@ trait Rows: Send + Sync {
 impl<X: Embed> Rows for Column<X> {
     fn row(&self, i: usize) -> Cow<'_, [f64]> {
         self[i].coordinates()
+    }
+}
+
+struct Lent<X, F>(Column<X>, F);
+
+impl<X: Send + Sync, F: Fn(&X) -> &[f64] + Send + Sync> Rows for Lent<X, F> {
+    fn row(&self, i: usize) -> Cow<'_, [f64]> {
+        self.1(&self.0[i]).into()
     }
 }
 
@@ -76,6 +86,19 @@ impl<'a> Points<'a> {
         Self::collect(items.iter().map(Embed::coordinates))
     }
 
+    /// As `embedded`, for items that lend their coordinates through `row`.
+    pub(crate) fn lent<X: Send + Sync + 'a>(
+        items: Column<X>,
+        row: impl Fn(&X) -> &[f64] + Send + Sync + 'a,
+    ) -> Self {
+        let dimension = items.first().map_or(0, |item| row(item).len());
+        if items.iter().any(|item| row(item).len() != dimension) {
+            return Self::collect(items.iter().map(row));
+        }
+        let length = items.len();
+        Self::new(Arc::new(Lent(items, row)), length, dimension)
+    }
+
     /// Stores the rows, padding short ones with zeros.
     pub(crate) fn collect<R: AsRef<[f64]>>(rows: impl Iterator<Item = R>) -> Self {
         let (mut values, mut ends) = (Vec::new(), vec![0]);
@@ -126,6 +149,7 @@ impl<'a> Points<'a> {
         self.dimension
     }
 
+    #[inline]
     pub(crate) fn row(&self, i: usize) -> Cow<'_, [f64]> {
         self.rows.row(i)
     }
@@ -188,6 +212,17 @@ impl<'a> Points<'a> {
         }
     }
 
+    /// As `products`, of the points first and first + 1, first + 2 and first + 3, and so on. `term`
+    /// is T on plain numbers.
+    pub(super) fn neighbours<T: Term>(&self, first: usize, out: &mut [f64], term: impl Fn(f64, f64) -> f64) {
+        dispatch!(level(), simd => {
+            for (k, out) in out.iter_mut().enumerate() {
+                let i = first + 2 * k;
+                *out = sum_of_terms::<_, T>(simd, &self.row(i), &self.row(i + 1), &term);
+            }
+        });
+    }
+
     /// As `products`, on a tile of whole panels.
     pub(super) fn panel_products<T: Term>(
         &self,
@@ -218,6 +253,25 @@ impl<'a> Points<'a> {
             }
         }
     }
+}
+
+/// The end of the rows is taken number by number: padding it to a vector would cost more than a short row.
+#[inline(always)]
+fn sum_of_terms<S: Simd, T: Term>(simd: S, a: &[f64], b: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
+    let lanes = S::f64s::LEN;
+    let whole = a.len() / lanes * lanes;
+    let mut sum = 0.0;
+    if whole > 0 {
+        let mut total = S::f64s::splat(simd, 0.0);
+        for (a, b) in a.chunks_exact(lanes).zip(b.chunks_exact(lanes)) {
+            total = T::add(load(simd, a), load(simd, b), total);
+        }
+        sum = total.reduce_sum();
+    }
+    for (&a, &b) in a[whole..].iter().zip(&b[whole..]) {
+        sum += term(a, b);
+    }
+    sum
 }
 
 /// Whether a tile is cheaper entry by entry than padded to whole panels.

@@ -6,25 +6,28 @@ use std::ops::Range;
 use fearless_simd::{Simd, dispatch, prelude::*};
 
 use super::Gram;
-use crate::numeric::simd::{exp2, level, load, store};
+use super::tiled::Tiled;
+use crate::numeric::simd::{exp2, level, load, store, vectorised};
 
 /// The widest vector. Columns are padded by it, so that a load never runs short.
 const SLACK: usize = 8;
 
-/// One coordinate of every row.
-struct Coordinate {
-    /// −log₂ e/(2ℓ²). Differences are scaled after they are taken, so that large offsets cancel.
-    slope: f64,
-    outcome: Vec<f64>,
-    mean: Vec<f64>,
-    /// σ²/ℓ².
-    variance: Vec<f64>,
-    /// −log₂ e/(2(ℓ² + σ²)).
-    rate: Vec<f64>,
-}
+// The columns of one coordinate, each with a value for every row.
+const OUTCOME: usize = 0;
+const MEAN: usize = 1;
+/// σ²/ℓ².
+const VARIANCE: usize = 2;
+/// −log₂ e/(2(ℓ² + σ²)).
+const RATE: usize = 3;
+const COLUMNS: usize = 4;
 
 struct Smoothing {
-    coordinates: Vec<Coordinate>,
+    /// −log₂ e/(2ℓ²) of each coordinate. Differences are scaled after they are taken, so that large
+    /// offsets cancel.
+    slopes: Vec<f64>,
+    /// Coordinate after coordinate, each column as long as `height`. The allocator returns many
+    /// small buffers to the system, and mapping them again takes longer than a linear estimate.
+    columns: Vec<f64>,
     /// Π (1 + σ²/ℓ²)^−½ over the coordinates.
     height: Vec<f64>,
 }
@@ -34,58 +37,102 @@ struct Smoothing {
 pub(crate) fn residuals<'a>(
     n: usize,
     length_scales: &[f64],
-    row: &dyn Fn(usize, usize) -> [f64; 3],
+    row: &impl Fn(usize, usize) -> [f64; 3],
 ) -> Gram<'a> {
-    let mut height = vec![1.0; n + SLACK];
-    let coordinates: Vec<Coordinate> = (length_scales.iter().enumerate())
-        .map(|(k, scale)| {
-            let column =
-                |part: usize| -> Vec<f64> { (0..n).map(|i| row(i, k)[part]).chain([0.0; SLACK]).collect() };
-            let precision = scale.powi(-2);
-            let variance: Vec<f64> = column(2).iter().map(|sd| sd * sd * precision).collect();
-            height
-                .iter_mut()
-                .zip(&variance)
-                .for_each(|(height, variance)| *height /= (1.0 + variance).sqrt());
-            let slope = -0.5 * LOG2_E * precision;
-            let rate = variance.iter().map(|variance| slope / (1.0 + variance)).collect();
-            Coordinate { slope, outcome: column(0), mean: column(1), variance, rate }
-        })
-        .collect();
-    let cost = 1.5 + 0.5 * coordinates.len() as f64;
-    let smoothing = Smoothing { coordinates, height };
-    Gram::from_tiles(
-        n,
-        move |rows, columns, out| dispatch!(level(), simd => smoothing.fill(simd, rows, columns, out)),
-    )
-    .costing(cost)
+    let stride = n + SLACK;
+    let mut height = vec![1.0; stride];
+    let mut columns = vec![0.0; length_scales.len() * COLUMNS * stride];
+    let mut slopes = Vec::with_capacity(length_scales.len());
+    for (k, (scale, columns)) in
+        length_scales.iter().zip(columns.chunks_exact_mut(COLUMNS * stride)).enumerate()
+    {
+        let (outcome, rest) = columns.split_at_mut(stride);
+        let (mean, rest) = rest.split_at_mut(stride);
+        let (variance, rate) = rest.split_at_mut(stride);
+        for i in 0..n {
+            [outcome[i], mean[i], variance[i]] = row(i, k);
+        }
+        let precision = scale.powi(-2);
+        let slope = -0.5 * LOG2_E * precision;
+        vectorised(
+            #[inline(always)]
+            || {
+                for ((variance, rate), height) in variance.iter_mut().zip(rate).zip(&mut height) {
+                    *variance = *variance * *variance * precision;
+                    *rate = slope / (1.0 + *variance);
+                    *height /= (1.0 + *variance).sqrt();
+                }
+            },
+        );
+        slopes.push(slope);
+    }
+    let cost = 1.5 + 0.5 * slopes.len() as f64;
+    Gram::tiled(n, Smoothing { slopes, columns, height }).costing(cost)
+}
+
+impl Tiled for Smoothing {
+    fn fill(&self, rows: Range<usize>, columns: Range<usize>, out: &mut [f64]) {
+        dispatch!(level(), simd => self.fill_with(simd, rows, columns, out));
+    }
+
+    fn neighbours(&self, first: usize, out: &mut [f64]) {
+        dispatch!(level(), simd => self.neighbours_with(simd, first, out));
+    }
 }
 
 impl Smoothing {
     #[inline(always)]
-    fn fill<S: Simd>(&self, simd: S, rows: Range<usize>, columns: Range<usize>, out: &mut [f64]) {
-        let (zero, one) = (S::f64s::splat(simd, 0.0), S::f64s::splat(simd, 1.0));
+    fn fill_with<S: Simd>(&self, simd: S, rows: Range<usize>, columns: Range<usize>, out: &mut [f64]) {
         for (i, out) in rows.zip(out.chunks_exact_mut(columns.len())) {
             for (j, out) in columns.clone().step_by(S::f64s::LEN).zip(out.chunks_mut(S::f64s::LEN)) {
-                let ([mut both_seen, mut ours_drawn, mut theirs_drawn, mut both_drawn], mut shrinkage) =
-                    ([zero; 4], one);
-                for c in &self.coordinates {
-                    let (outcome, mean) =
-                        (load(simd, &c.outcome[j..j + SLACK]), load(simd, &c.mean[j..j + SLACK]));
-                    let inverse = one / (load(simd, &c.variance[j..j + SLACK]) + (1.0 + c.variance[i]));
-                    let gaps =
-                        [outcome - c.outcome[i], outcome - c.mean[i], mean - c.outcome[i], mean - c.mean[i]];
-                    both_seen = (gaps[0] * gaps[0]).mul_add(c.slope, both_seen);
-                    ours_drawn = (gaps[1] * gaps[1]).mul_add(c.rate[i], ours_drawn);
-                    theirs_drawn =
-                        (gaps[2] * gaps[2]).mul_add(load(simd, &c.rate[j..j + SLACK]), theirs_drawn);
-                    both_drawn = (gaps[3] * gaps[3]).mul_add(inverse * c.slope, both_drawn);
-                    shrinkage *= inverse;
-                }
-                let seen = exp2(simd, ours_drawn).mul_add(-self.height[i], exp2(simd, both_seen));
-                let drawn = exp2(simd, theirs_drawn) * load(simd, &self.height[j..j + SLACK]);
-                store::<S>(seen + exp2(simd, both_drawn).mul_sub(shrinkage.sqrt(), drawn), out);
+                store::<S>(self.entries::<S, false>(simd, i, j), out);
             }
         }
     }
+
+    /// Every row meets the next, and every other lane is kept. That is cheaper than gathering rows.
+    #[inline(always)]
+    fn neighbours_with<S: Simd>(&self, simd: S, first: usize, out: &mut [f64]) {
+        for (i, out) in (first..).step_by(S::f64s::LEN).zip(out.chunks_mut(S::f64s::LEN / 2)) {
+            let entries = self.entries::<S, true>(simd, i, i + 1);
+            for (k, out) in out.iter_mut().enumerate() {
+                *out = entries.as_slice()[2 * k];
+            }
+        }
+    }
+
+    /// A vector of entries from (i, j) on: along the row, or along the `DIAGONAL` through it.
+    #[inline(always)]
+    fn entries<S: Simd, const DIAGONAL: bool>(&self, simd: S, i: usize, j: usize) -> S::f64s {
+        let (zero, one) = (S::f64s::splat(simd, 0.0), S::f64s::splat(simd, 1.0));
+        let [mut both_seen, mut ours_drawn, mut theirs_drawn, mut both_drawn] = [zero; 4];
+        let mut shrinkage = one;
+        let columns = self.columns.as_slice();
+        let (ours, theirs) = (lanes::<S, DIAGONAL>, lanes::<S, true>);
+        for (k, &slope) in self.slopes.iter().enumerate() {
+            let start = |column: usize| (k * COLUMNS + column) * self.height.len();
+            let (our_outcome, our_mean) =
+                (ours(simd, columns, start(OUTCOME) + i), ours(simd, columns, start(MEAN) + i));
+            let (outcome, mean) =
+                (theirs(simd, columns, start(OUTCOME) + j), theirs(simd, columns, start(MEAN) + j));
+            let inverse = one
+                / (theirs(simd, columns, start(VARIANCE) + j)
+                    + (one + ours(simd, columns, start(VARIANCE) + i)));
+            let gaps = [outcome - our_outcome, outcome - our_mean, mean - our_outcome, mean - our_mean];
+            both_seen = (gaps[0] * gaps[0]).mul_add(slope, both_seen);
+            ours_drawn = (gaps[1] * gaps[1]).mul_add(ours(simd, columns, start(RATE) + i), ours_drawn);
+            theirs_drawn = (gaps[2] * gaps[2]).mul_add(theirs(simd, columns, start(RATE) + j), theirs_drawn);
+            both_drawn = (gaps[3] * gaps[3]).mul_add(inverse * slope, both_drawn);
+            shrinkage *= inverse;
+        }
+        let seen = exp2(simd, ours_drawn).mul_add(-ours(simd, &self.height, i), exp2(simd, both_seen));
+        let drawn = exp2(simd, theirs_drawn) * theirs(simd, &self.height, j);
+        seen + exp2(simd, both_drawn).mul_sub(shrinkage.sqrt(), drawn)
+    }
+}
+
+/// The values from `first` on if they `ADVANCE`, and otherwise that one in every lane.
+#[inline(always)]
+fn lanes<S: Simd, const ADVANCE: bool>(simd: S, column: &[f64], first: usize) -> S::f64s {
+    if ADVANCE { load(simd, &column[first..first + SLACK]) } else { S::f64s::splat(simd, column[first]) }
 }

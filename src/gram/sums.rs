@@ -10,6 +10,10 @@ use crate::base::parallel::{self, split};
 use crate::numeric::aligned::with_scratch;
 use crate::numeric::simd;
 
+/// Pairs of neighbours per pass. With a thousand coordinates, their rows then stay in the
+/// second-level cache between the pass for the kernel and that for the residuals.
+const NEIGHBOURS: usize = 32;
+
 /// Sums over a square block on the diagonal.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Sums {
@@ -89,10 +93,14 @@ impl Gram<'_> {
         })
     }
 
-    /// The sums of a block of two rows, without its diagonal.
-    pub(crate) fn pair(&self, first: usize) -> Sums {
-        let term = self.entry(first, first + 1);
-        Sums { upper: term, squares: term * term, diagonal: 0.0 }
+    /// The entries (0, 1), (2, 3), …: one for each block of two rows.
+    pub(crate) fn pairs(&self) -> Result<Vec<f64>> {
+        let mut entries = vec![0.0; self.size / 2];
+        for (strip, out) in entries.chunks_mut(NEIGHBOURS).enumerate() {
+            checkpoint()?;
+            self.neighbours(2 * NEIGHBOURS * strip, out);
+        }
+        Ok(entries)
     }
 
     pub(crate) fn sums(&self, block: Range<usize>) -> Result<Sums> {

@@ -29,11 +29,19 @@ fn rows(n: usize, dimension: usize, close: f64, rng: &mut Generator) -> Vec<Vec<
     rows
 }
 
+impl Gram<'_> {
+    fn entry(&self, i: usize, j: usize) -> f64 {
+        let mut value = [0.0];
+        self.fill(i..i + 1, j..j + 1, &mut value);
+        value[0]
+    }
+}
+
 fn euclidean(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| (a - b).powi(2)).sum::<f64>().sqrt()
 }
 
-/// Compares the whole matrix, a tile off the panel grid, a tiny tile and the sums.
+/// Compares the whole matrix, a tile off the panel grid, a tiny tile, the blocks of two and the sums.
 fn assert_matches(gram: &Gram<'_>, tolerance: f64, definition: impl Fn(usize, usize) -> f64) {
     let n = gram.size();
     let expected: Vec<f64> = (0..n * n).map(|k| definition(k / n, k % n)).collect();
@@ -45,6 +53,12 @@ fn assert_matches(gram: &Gram<'_>, tolerance: f64, definition: impl Fn(usize, us
                 let wanted = expected[i * n + j];
                 assert!((value - wanted).abs() <= tolerance, "({i}, {j}) is {value}, not {wanted}");
             }
+        }
+        let pairs = gram.pairs().unwrap();
+        assert_eq!(pairs.len(), n / 2);
+        for (i, value) in (0..).step_by(2).zip(pairs) {
+            let wanted = expected[i * n + i + 1];
+            assert!((value - wanted).abs() <= tolerance, "the pair from {i} is {value}, not {wanted}");
         }
         let upper = || (0..n).flat_map(|i| &expected[i * n + i + 1..(i + 1) * n]);
         let (sums, slack) = (gram.sums(0..n).unwrap(), tolerance * (n * n) as f64);

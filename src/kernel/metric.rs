@@ -232,15 +232,6 @@ impl<D: Univariate> Metric<D> for LocationSpread {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct TotalVariation;
 
-/// Lends a classifier's probabilities as coordinates.
-struct Probabilities<D>(Column<D>, usize);
-
-impl<D: Classifier> Embed for Probabilities<D> {
-    fn coordinates(&self) -> std::borrow::Cow<'_, [f64]> {
-        self.0[self.1].probabilities().into()
-    }
-}
-
 impl<D: Classifier> Metric<D> for TotalVariation {
     fn distance(&self, a: &D, b: &D) -> f64 {
         let sum: f64 = differences(a.probabilities(), b.probabilities()).map(f64::abs).sum();
@@ -257,8 +248,7 @@ impl<D: Classifier> Metric<D> for TotalVariation {
                 Norm::Euclidean,
             );
         }
-        let rows: Column<_> = (0..xs.len()).map(|row| Probabilities(xs.clone(), row)).collect();
-        Gram::distances(Points::embedded(rows), Norm::TotalVariation)
+        Gram::distances(Points::lent(xs, D::probabilities), Norm::TotalVariation)
     }
 
     fn geometry(&self, xs: &[D]) -> Geometry {

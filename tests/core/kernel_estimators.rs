@@ -3,6 +3,7 @@
 use calibrant::Result;
 use calibrant::binning::{Divergence, Isotonic};
 use calibrant::estimator::{Classwise, TotalVariationError, Ucme, WassersteinError};
+use calibrant::marginal::ClosedForm;
 use calibrant::nalgebra::{DMatrix, DVector};
 use calibrant::pair::{Joint, MatrixValued, PairKernel};
 use calibrant::prelude::*;
@@ -77,6 +78,83 @@ fn skce_of_binary_predictions_with_ties_across_several_tasks() -> Result<()> {
     let h = |i: usize, j: usize| 2.0 * (-(p[i].p() - p[j].p()).abs() / 0.2).exp() * r(i) * r(j);
     skce_is(&TensorProduct::new(Exponential::new(0.2)?, White), &data, &h);
     Ok(())
+}
+
+/// The linear SKCE and its standard error against the terms `h`.
+fn linear_skce_is<D: PredictiveDistribution>(
+    kernel: &dyn PairKernel<D>,
+    data: &Dataset<D>,
+    h: &dyn Fn(usize, usize) -> f64,
+) {
+    let terms: Vec<f64> = (0..data.len() / 2).map(|block| h(2 * block, 2 * block + 1)).collect();
+    let tolerance = 1e-12 * mean(terms.iter().map(|term| term.abs()));
+    let linear = Skce::new(kernel).block_size(2);
+    close(linear.estimate(data).unwrap(), mean(terms.iter().copied()), tolerance, "value");
+    let error = linear.summary(data).unwrap().standard_error.unwrap();
+    close(error, (variance(&terms) / terms.len() as f64).sqrt(), tolerance, "standard error");
+}
+
+/// Two tasks, a last strip that is not full, and a row left over.
+const LINEAR_ROWS: usize = 1024 + 64 + 11;
+
+#[test]
+fn linear_skce_of_classes_that_fill_vectors_or_do_not() -> Result<()> {
+    for classes in [2, 7, 8, 9, 25, 64, 203] {
+        let data = categoricals(LINEAR_ROWS, classes, 11);
+        let p = |row: usize| data.predictions()[row].probabilities();
+        let bracket = |i: usize, j: usize| dot(&residual(&data, i), &residual(&data, j));
+        let euclidean = |i: usize, j: usize| (-distance(p(i), p(j)) / 0.4).exp();
+        let variation = |i: usize, j: usize| (-TotalVariation.between(p(i), p(j)) / 0.4).exp();
+        let kernel = Exponential::new(0.4)?;
+        linear_skce_is(&TensorProduct::new(kernel.clone(), White), &data, &|i, j| {
+            euclidean(i, j) * bracket(i, j)
+        });
+        linear_skce_is(&TensorProduct::new(kernel.on(TotalVariation), White), &data, &|i, j| {
+            variation(i, j) * bracket(i, j)
+        });
+    }
+    Ok(())
+}
+
+#[test]
+fn linear_skce_of_rows_that_are_confident_and_right_keeps_its_digits() -> Result<()> {
+    for classes in [3, 20] {
+        let data = simulated(LINEAR_ROWS, 12, |rng| {
+            let mut logits: Vec<f64> = (0..classes).map(|_| gauss(rng)).collect();
+            logits[1] += 25.0;
+            Categorical::from_logits(&logits)
+        });
+        let (p, kernel) = (data.predictions(), Exponential::new(1.0)?);
+        linear_skce_is(&TensorProduct::new(kernel.clone(), White), &data, &|i, j| {
+            kernel.eval(&p[i], &p[j]) * dot(&residual(&data, i), &residual(&data, j))
+        });
+    }
+    Ok(())
+}
+
+#[test]
+fn linear_skce_of_normal_vectors() -> Result<()> {
+    let data = simulated(LINEAR_ROWS, 13, |rng| {
+        MvNormal::diagonal(&rng.random::<[f64; 5]>(), &rng.random::<[f64; 5]>().map(|sd| sd + 0.1))
+    });
+    let (p, y) = (data.predictions(), data.targets());
+    let (outer, inner) = (Exponential::new(1.0)?.on(Wasserstein), Gaussian::new(1.5)?);
+    linear_skce_is(&TensorProduct::new(outer.clone(), inner.clone()), &data, &|i, j| {
+        let bracket = inner.eval(&y[i], &y[j]) - p[i].expect(&inner, &y[j]) - p[j].expect(&inner, &y[i])
+            + p[i].expect_pair(&inner, &p[j]);
+        outer.eval(&p[i], &p[j]) * bracket
+    });
+    Ok(())
+}
+
+#[test]
+fn linear_skce_refuses_a_term_that_is_not_finite() {
+    let data = coins(10, 14);
+    for term in [f64::NAN, f64::INFINITY] {
+        let kernel = Joint::new(move |_: &Bernoulli, _: &bool, _: &Bernoulli, _: &bool| term);
+        let error = Skce::new(kernel.integrate(Summation::new())).block_size(2).estimate(&data).unwrap_err();
+        assert!(error.to_string().contains("the SKCE is not a number"), "{error}");
+    }
 }
 
 fn ucme_is<D: PredictiveDistribution>(
