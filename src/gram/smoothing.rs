@@ -12,18 +12,22 @@ use crate::numeric::simd::{exp2, level, load, store, vectorised};
 /// The widest vector. Columns are padded by it, so that a load never runs short.
 const SLACK: usize = 8;
 
-// The columns of one coordinate, each with a value for every row.
-const OUTCOME: usize = 0;
-const MEAN: usize = 1;
-/// σ²/ℓ².
-const VARIANCE: usize = 2;
-/// −log₂ e/(2(ℓ² + σ²)).
-const RATE: usize = 3;
+/// One coordinate of every row.
+struct Coordinate<'a> {
+    /// −log₂ e/(2ℓ²). Differences are scaled after they are taken, so that large offsets cancel.
+    slope: f64,
+    outcome: &'a [f64],
+    mean: &'a [f64],
+    /// σ²/ℓ².
+    variance: &'a [f64],
+    /// −log₂ e/(2(ℓ² + σ²)).
+    rate: &'a [f64],
+}
+
+/// The columns of a [`Coordinate`].
 const COLUMNS: usize = 4;
 
 struct Smoothing {
-    /// −log₂ e/(2ℓ²) of each coordinate. Differences are scaled after they are taken, so that large
-    /// offsets cancel.
     slopes: Vec<f64>,
     /// Coordinate after coordinate, each column as long as `height`. The allocator returns many
     /// small buffers to the system, and mapping them again takes longer than a linear estimate.
@@ -81,11 +85,21 @@ impl Tiled for Smoothing {
 }
 
 impl Smoothing {
+    fn coordinates(&self) -> Vec<Coordinate<'_>> {
+        let stride = self.height.len();
+        let coordinate = |(k, &slope): (usize, &f64)| {
+            let column = |part: usize| &self.columns[(k * COLUMNS + part) * stride..][..stride];
+            Coordinate { slope, outcome: column(0), mean: column(1), variance: column(2), rate: column(3) }
+        };
+        self.slopes.iter().enumerate().map(coordinate).collect()
+    }
+
     #[inline(always)]
     fn fill_with<S: Simd>(&self, simd: S, rows: Range<usize>, columns: Range<usize>, out: &mut [f64]) {
+        let coordinates = self.coordinates();
         for (i, out) in rows.zip(out.chunks_exact_mut(columns.len())) {
             for (j, out) in columns.clone().step_by(S::f64s::LEN).zip(out.chunks_mut(S::f64s::LEN)) {
-                store::<S>(self.entries::<S, false>(simd, i, j), out);
+                store::<S>(self.entries::<S, false>(simd, &coordinates, i, j), out);
             }
         }
     }
@@ -93,8 +107,9 @@ impl Smoothing {
     /// Every row meets the next, and every other lane is kept. That is cheaper than gathering rows.
     #[inline(always)]
     fn neighbours_with<S: Simd>(&self, simd: S, first: usize, out: &mut [f64]) {
+        let coordinates = self.coordinates();
         for (i, out) in (first..).step_by(S::f64s::LEN).zip(out.chunks_mut(S::f64s::LEN / 2)) {
-            let entries = self.entries::<S, true>(simd, i, i + 1);
+            let entries = self.entries::<S, true>(simd, &coordinates, i, i + 1);
             for (k, out) in out.iter_mut().enumerate() {
                 *out = entries.as_slice()[2 * k];
             }
@@ -103,26 +118,26 @@ impl Smoothing {
 
     /// A vector of entries from (i, j) on: along the row, or along the `DIAGONAL` through it.
     #[inline(always)]
-    fn entries<S: Simd, const DIAGONAL: bool>(&self, simd: S, i: usize, j: usize) -> S::f64s {
+    fn entries<S: Simd, const DIAGONAL: bool>(
+        &self,
+        simd: S,
+        coordinates: &[Coordinate<'_>],
+        i: usize,
+        j: usize,
+    ) -> S::f64s {
         let (zero, one) = (S::f64s::splat(simd, 0.0), S::f64s::splat(simd, 1.0));
         let [mut both_seen, mut ours_drawn, mut theirs_drawn, mut both_drawn] = [zero; 4];
         let mut shrinkage = one;
-        let columns = self.columns.as_slice();
         let (ours, theirs) = (lanes::<S, DIAGONAL>, lanes::<S, true>);
-        for (k, &slope) in self.slopes.iter().enumerate() {
-            let start = |column: usize| (k * COLUMNS + column) * self.height.len();
-            let (our_outcome, our_mean) =
-                (ours(simd, columns, start(OUTCOME) + i), ours(simd, columns, start(MEAN) + i));
-            let (outcome, mean) =
-                (theirs(simd, columns, start(OUTCOME) + j), theirs(simd, columns, start(MEAN) + j));
-            let inverse = one
-                / (theirs(simd, columns, start(VARIANCE) + j)
-                    + (one + ours(simd, columns, start(VARIANCE) + i)));
+        for c in coordinates {
+            let (our_outcome, our_mean) = (ours(simd, c.outcome, i), ours(simd, c.mean, i));
+            let (outcome, mean) = (theirs(simd, c.outcome, j), theirs(simd, c.mean, j));
+            let inverse = one / (theirs(simd, c.variance, j) + (one + ours(simd, c.variance, i)));
             let gaps = [outcome - our_outcome, outcome - our_mean, mean - our_outcome, mean - our_mean];
-            both_seen = (gaps[0] * gaps[0]).mul_add(slope, both_seen);
-            ours_drawn = (gaps[1] * gaps[1]).mul_add(ours(simd, columns, start(RATE) + i), ours_drawn);
-            theirs_drawn = (gaps[2] * gaps[2]).mul_add(theirs(simd, columns, start(RATE) + j), theirs_drawn);
-            both_drawn = (gaps[3] * gaps[3]).mul_add(inverse * slope, both_drawn);
+            both_seen = (gaps[0] * gaps[0]).mul_add(c.slope, both_seen);
+            ours_drawn = (gaps[1] * gaps[1]).mul_add(ours(simd, c.rate, i), ours_drawn);
+            theirs_drawn = (gaps[2] * gaps[2]).mul_add(theirs(simd, c.rate, j), theirs_drawn);
+            both_drawn = (gaps[3] * gaps[3]).mul_add(inverse * c.slope, both_drawn);
             shrinkage *= inverse;
         }
         let seen = exp2(simd, ours_drawn).mul_add(-ours(simd, &self.height, i), exp2(simd, both_seen));
