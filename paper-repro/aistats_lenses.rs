@@ -1,8 +1,9 @@
 //! The kinds of diagram of Vaicenavicius et al. (AISTATS 2019): reliability through lenses, with
-//! equal and with data-dependent bins, and on the simplex.
+//! equal and with data-dependent bins, and on the simplex. Also the talk's slide on consistency bars,
+//! after Bröcker and Smith (2007).
 //!
-//! These are analogues. We have neither that paper's data nor its values, so they show two models
-//! of the NeurIPS 2019 paper, and nothing is compared.
+//! These are analogues. We have neither those papers' data nor their values, so they show simulated
+//! models, and nothing is compared.
 
 mod common;
 
@@ -10,10 +11,12 @@ use calibrant::diagram::{Reliability, Simplex};
 use calibrant::lens::{Groups, TopK};
 use calibrant::plot::Plot;
 use calibrant::prelude::*;
+use calibrant::rand::RngExt;
 use clap::Parser;
 use common::Result;
 use common::dirichlet::{Data, MODELS, Model};
 use common::figure::{Panel, Scale, Sheet};
+use common::reliability::{self, Form};
 use common::run::Run;
 use common::sample::{column, mean};
 use common::table::Table;
@@ -26,16 +29,36 @@ fn reliability(run: &Run, name: &str, caption: &str, data: &Data) -> Result<()> 
     let confidence = data.through(Confidence)?;
     let equal = Reliability::new(&confidence, UniformBins::new(10))?;
     let adaptive = Reliability::new(&confidence, MedianVariance::new(ROWS / 20))?;
-    let plot =
-        |diagram| Plot::reliability(diagram).deviation().title(format!("Analogue: confidence of {caption}"));
-    for (bins, diagram, plot) in
-        [("equal", &equal, plot(&equal)), ("data-dependent", &adaptive, plot(&adaptive).stretch())]
-    {
-        let file = format!("confidence-{bins}-{name}");
-        run.write(&format!("{file}.svg"), plot.svg())?;
-        run.table(&file, &Table::of_reliability(diagram))?;
+    let diagrams = [
+        ("bins of equal width", Scale::Linear, &equal),
+        ("data-dependent bins", Scale::Stretched, &adaptive),
+    ];
+    let title = format!("Analogue: confidence of {caption}");
+    run.figure(&format!("confidence-{name}"), reliability::of_confidence(&title, 0.0, &diagrams))?;
+    run.table(&format!("confidence-equal-{name}"), &Table::of_reliability(&equal))?;
+    run.table(&format!("confidence-data-dependent-{name}"), &Table::of_reliability(&adaptive))
+}
+
+/// One forecaster, judged on few rows and on many. Only the bars tell which curve is evidence.
+fn consistency_bars(run: &Run) -> Result<()> {
+    let (form, mut without, mut with) = (Form::Frequency, Vec::new(), Vec::new());
+    for rows in [100, 2000] {
+        let mut rng = run.generator("consistency bars", rows);
+        let forecasts: Vec<f64> = (0..rows).map(|_| rng.random()).collect();
+        // The event is likelier than forecast, by 0.1 in the middle.
+        let outcomes = forecasts.iter().map(|p| rng.random_bool(p + 0.4 * p * (1.0 - p)));
+        let data = Dataset::from_results(forecasts.iter().map(|&p| Bernoulli::new(p)), outcomes)?;
+        let diagram = Reliability::new(&data, UniformBins::new(5))?;
+        let axes =
+            |bars: &str| form.axes(&format!("{rows} rows, {bars} bars"), "forecast", Scale::Linear, 0.0);
+        without.push(form.curve(axes("without"), &diagram));
+        with.push(form.curve(form.bars(axes("with"), &diagram), &diagram));
+        run.table(&format!("consistency-bars-{rows}"), &Table::of_reliability(&diagram))?;
     }
-    Ok(())
+    without.append(&mut with);
+    let sheet =
+        Sheet::new("Analogue: one forecaster whose probabilities are too low", 2, (330.0, 310.0), without);
+    run.figure("consistency-bars", reliability::keys(sheet))
 }
 
 fn simplex(run: &Run, file: &str, title: &str, data: &Data, classes: [&str; 3]) -> Result<()> {
@@ -81,6 +104,7 @@ fn ece_against_size(
 }
 
 fn experiment(run: Run) -> Result<()> {
+    consistency_bars(&run)?;
     let groups = Groups::consecutive(10, 3)?;
     let (mut panels, mut table) = (Vec::new(), Table::new(&["model", "lens", "n", "mean_ece"]));
     for &(name, model) in &MODELS[..2] {

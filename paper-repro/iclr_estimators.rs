@@ -9,8 +9,8 @@ use calibrant::prelude::*;
 use clap::Parser;
 use common::Result;
 use common::compare::Comparison;
-use common::figure::Scale;
-use common::gaussian::{self, MODELS, Model, Point, SIZES};
+use common::figure::{BIASED, LINEAR, ROOT_BLOCKS, Scale, UNBIASED};
+use common::gaussian::{self, MODELS, Method, Model, Point, SIZES};
 use common::published::{self, count, number};
 use common::run::{Run, best_time};
 use common::sample::{column, mean, sd, squared_deviations};
@@ -18,7 +18,8 @@ use common::table::Table;
 use serde_json::Value;
 
 const KEYS: [&str; 4] = ["V", "U2", "Usqrt", "U"];
-const NAMES: [&str; 4] = ["biased", "blocks of 2", "blocks of √n", "unbiased"];
+const METHODS: [Method; 4] =
+    [("biased", BIASED), ("blocks of 2", LINEAR), ("blocks of √n", ROOT_BLOCKS), ("unbiased", UNBIASED)];
 
 fn estimators<K: Copy>(kernel: K, n: usize) -> [Skce<K>; 4] {
     let all = Skce::new(kernel);
@@ -46,6 +47,7 @@ fn experiment(run: Run) -> Result<()> {
     let theirs = count(&paper["estimators"]["replicates"])?;
     let mut comparison = Comparison::new(3);
     let mut table = Table::new(&["model", "estimator", "n", "mean_absolute_error", "variance", "seconds"]);
+    let mut pictured = Table::of_pictured();
     // Each term over its published mean, by estimator and quantity, and the number of cells.
     let mut pools: BTreeMap<String, (Vec<f64>, usize)> = BTreeMap::new();
     for (figure, model) in (6..).zip(MODELS) {
@@ -65,7 +67,14 @@ fn experiment(run: Run) -> Result<()> {
                 })?;
             let timed = model.sample(n, &mut run.generator("timing", 0))?;
             for (k, key) in KEYS.into_iter().enumerate() {
-                let seconds = best_time(10, || Ok(estimators[k].estimate(&timed)?))?;
+                let seconds = best_time(run.timing(), || Ok(estimators[k].estimate(&timed)?))?;
+                let their_curves = &paper["estimators"][model.name()][key];
+                let published_seconds = number(&their_curves["seconds"][size])?;
+                pictured.beside(
+                    &format!("{key} {name} n={n} microseconds"),
+                    1e6 * published_seconds,
+                    1e6 * seconds,
+                );
                 let sample = column(&estimates, k);
                 let absolute: Vec<f64> = sample.iter().map(|estimate| (estimate - truth).abs()).collect();
                 let squared = squared_deviations(&sample);
@@ -73,7 +82,7 @@ fn experiment(run: Run) -> Result<()> {
                 for (quantity, terms, curve) in
                     [("mae", absolute, &mut errors[k]), ("variance", squared, &mut variances[k])]
                 {
-                    let published = number(&paper["estimators"][model.name()][key][quantity][size])?;
+                    let published = number(&their_curves[quantity][size])?;
                     comparison.positive_mean(
                         &format!("{key} {name} n={n} {quantity}"),
                         published,
@@ -83,21 +92,23 @@ fn experiment(run: Run) -> Result<()> {
                     let (ratios, cells) = pools.entry(format!("{key} {quantity}")).or_default();
                     ratios.extend(terms.iter().map(|term| term / published));
                     *cells += 1;
-                    curve.push(Point { n, seconds, published, reproduced: mean(&terms) });
+                    curve.push(Point { n, seconds, published, published_seconds, reproduced: mean(&terms) });
                 }
             }
         }
         let rows = [("mean absolute error", errors), ("variance", variances)];
-        let panels =
-            rows.iter().flat_map(|(quantity, curves)| gaussian::panels("", quantity, Scale::Log, curves));
+        let panels = rows
+            .iter()
+            .flat_map(|(quantity, curves)| gaussian::panels("", quantity, Scale::Log, &METHODS, curves));
         let title = format!("SKCE estimators: {}", model.name().replace(",d=", " model, d = "));
-        run.figure(&format!("figure-{figure}"), gaussian::sheet(&title, &NAMES, panels.collect()))?;
+        run.figure(&format!("figure-{figure}"), gaussian::sheet(&title, &METHODS, panels.collect()))?;
     }
     for (pool, (ratios, cells)) in &pools {
         let quantity = format!("{pool} over the published one ({cells} cells pooled)");
         comparison.positive_mean(&quantity, 1.0, cells * theirs, ratios);
     }
     run.table("estimators", &table)?;
+    run.table("pictured", &pictured)?;
     comparison.finish(&run)
 }
 

@@ -14,7 +14,7 @@ use calibrant::Generator;
 use clap::Parser;
 use common::Result;
 use common::compare::Comparison;
-use common::figure::{BLACK, BLUE, Key, Panel, RED, SKY, Scale, Sheet};
+use common::figure::{BLACK, BLUE, Key, ORANGE, Panel, SKY, Scale, Sheet};
 use common::published::{self, numbers};
 use common::run::{Run, progress_bar};
 use common::sample::{column, extremes, mean, sd};
@@ -91,7 +91,8 @@ fn panel(snapshots: &[&Snapshot], split: Split, measure: Measure, paper: &Value,
     let panel = Panel::new(title, "iteration", label)
         .scales(Scale::Linear, scale)
         .x_limits(-0.02 * last, 1.02 * last);
-    Ok(panel.band(&range, SKY, 0.4).line(&average, BLUE).line(&ensemble, RED).points(&theirs, BLACK, 0))
+    let panel = if measure == Measure::P { panel.y_limits(-0.03, 1.0).level() } else { panel };
+    Ok(panel.band(&range, SKY, 0.4).line(&average, BLUE).line(&ensemble, ORANGE).points(&theirs, BLACK, 0))
 }
 
 fn draw(run: &Run, snapshots: &[Snapshot], paper: &Value) -> Result<()> {
@@ -108,11 +109,12 @@ fn draw(run: &Run, snapshots: &[Snapshot], paper: &Value) -> Result<()> {
             }
         }
         let sheet =
-            Sheet::new("Ten networks on one data set of the Friedman 1 problem", 2, (380.0, 215.0), panels)
+            Sheet::new("Ten networks on one data set of the Friedman 1 problem", 2, (390.0, 235.0), panels)
                 .key("mean of the networks", BLUE, Key::Line)
                 .key("their range", SKY, Key::Fill)
-                .key("their ensemble", RED, Key::Line)
-                .key("published mean (other data)", BLACK, Key::Marker(0));
+                .key("their ensemble", ORANGE, Key::Line)
+                .key("published mean (other data)", BLACK, Key::Marker(0))
+                .level_key();
         run.figure(file, sheet)?;
     }
     let mut table = Table::new(&["iteration", "split", "model", "MSE", "NLL", "pinball", "V", "U", "p"]);
@@ -123,6 +125,21 @@ fn draw(run: &Run, snapshots: &[Snapshot], paper: &Value) -> Result<()> {
         }
     }
     run.table("curves", &table)
+}
+
+/// The figures' mean curves beside the published ones, at the iterations that both have.
+fn pictured(snapshots: &[Snapshot], paper: &Value) -> Result<Table> {
+    let mut table = Table::of_pictured();
+    for Snapshot { iteration, split, networks, .. } in snapshots {
+        for measure in Measure::ALL {
+            let curve = published_curve(paper, *split, "mean", measure)?;
+            if let Some(&(_, theirs)) = curve.iter().find(|point| point.0 == *iteration as f64) {
+                let quantity = format!("pictured {} {} at iteration {iteration}", split.key(), measure.key());
+                table.beside(&quantity, theirs, mean(&column(networks, measure as usize)));
+            }
+        }
+    }
+    Ok(table)
 }
 
 /// A positive quantity that varies little between data sets.
@@ -196,7 +213,9 @@ fn recorded_spread(quantity: &str) -> Result<(f64, usize)> {
 
 fn experiment(run: Run) -> Result<()> {
     let paper = &published::iclr()?["friedman"];
-    draw(&run, &follow(&run)?, paper)?;
+    let snapshots = follow(&run)?;
+    draw(&run, &snapshots, paper)?;
+    run.table("pictured", &pictured(&snapshots, paper)?)?;
 
     let data_sets = run.simulate("data sets", run.replicates(16, 40), |rng| stable_quantities(paper, rng))?;
     // A ratio of two values rounded to three digits is good to two.

@@ -9,19 +9,24 @@ use calibrant::hypothesis::CmeTest;
 use calibrant::prelude::*;
 use calibrant::rand::RngExt;
 use clap::Parser;
-use common::Result;
+use common::bootstrap::Bootstrap;
 use common::compare::Comparison;
-use common::figure::{Panel, Scale};
-use common::gaussian::{self, Model, Point, SIZES};
+use common::figure::{LINEAR, OTHER, Panel, ROOT_BLOCKS, Scale, UNBIASED};
+use common::gaussian::{self, Method, Model, Point, SIZES};
 use common::neurips::share_of_hits;
 use common::published::{self, count, number};
 use common::run::{Run, best_time};
 use common::sample::mean;
 use common::table::Table;
+use common::{LEVEL, Result};
 
-const ALPHA: f64 = 0.05;
 const KEYS: [&str; 4] = ["U2", "Usqrt", "U", "CME"];
-const NAMES: [&str; 4] = ["blocks of 2", "blocks of √n", "bootstrap", "CME"];
+const METHODS: [Method; 4] = [
+    ("blocks of 2", LINEAR),
+    ("blocks of √n", ROOT_BLOCKS),
+    ("unbiased (bootstrap)", UNBIASED),
+    ("CME", OTHER),
+];
 
 /// A data set with what its tests draw at random.
 struct Trial {
@@ -29,12 +34,14 @@ struct Trial {
     /// The paper draws these once, and does not print them. Drawing them for each data set gives
     /// the error averaged over locations, which does not hinge on the seed.
     locations: Dataset<MvNormal>,
-    seed: u64,
+    bootstrap: Bootstrap,
 }
 
 impl Trial {
     fn new(model: Model, n: usize, rng: &mut Generator) -> Result<Self> {
-        Ok(Self { data: model.sample(n, rng)?, locations: model.locations(rng)?, seed: rng.random() })
+        let (data, locations) = (model.sample(n, rng)?, model.locations(rng)?);
+        let bootstrap = Bootstrap::new(gaussian::kernel(Wasserstein)?, &data, rng.random())?;
+        Ok(Self { data, locations, bootstrap })
     }
 
     /// The CME test's covariance is singular unless there are more rows than locations. Calibrant
@@ -49,7 +56,7 @@ impl Trial {
         Ok(Some(match test {
             "U2" => BlockTest::new(kernel, 2).run(data)?.p_value,
             "Usqrt" => BlockTest::new(kernel, data.len().isqrt()).run(data)?.p_value,
-            "U" => share_of_hits(&BootstrapTest::new(kernel).draws(1000).seed(self.seed).run(data)?),
+            "U" => share_of_hits(&self.bootstrap.run(kernel, data, 1000)?),
             _ => match CmeTest::new(Ucme::new(kernel, self.locations.clone())).run(data) {
                 Err(error) if matches!(error.kind(), ErrorKind::Degenerate(_)) => return Ok(None),
                 result => result?.p_value,
@@ -80,14 +87,15 @@ fn experiment(run: Run) -> Result<()> {
                 let timed = Trial::new(model, n, &mut run.generator("timing", 0))?;
                 for (k, key) in timed.tests().iter().enumerate() {
                     let decided = p_values.iter().filter_map(|row| row[k]);
-                    let wrong: Vec<f64> = decided.map(|p| f64::from((p < ALPHA) == calibrated)).collect();
+                    let wrong: Vec<f64> = decided.map(|p| f64::from((p < LEVEL) == calibrated)).collect();
                     let (reproduced, ours) = (mean(&wrong), wrong.len());
                     let published = number(&paper[model.name()][key]["error"][size])?;
-                    let seconds = best_time(5, || timed.p_value(key))?;
+                    let published_seconds = number(&paper[model.name()][key]["seconds"][size])?;
+                    let seconds = best_time(run.timing(), || timed.p_value(key))?;
                     comparison.rate(&format!("{key} {cell} error"), published, theirs, reproduced, ours);
                     comparison.pool_last(format!("{key} type {} error", if calibrated { "I" } else { "II" }));
                     table.row(&[&name, key, &n, &reproduced, &(replicates - ours), &seconds]);
-                    curves[k].push(Point { n, seconds, published, reproduced });
+                    curves[k].push(Point { n, seconds, published, published_seconds, reproduced });
                 }
             }
             let (title, quantity) = if calibrated {
@@ -96,12 +104,12 @@ fn experiment(run: Run) -> Result<()> {
                 ("uncalibrated model", "type II error")
             };
             panels.extend(
-                gaussian::panels(title, quantity, Scale::Linear, &curves)
-                    .map(|panel| panel.y_limits(-0.03, 1.0)),
+                gaussian::panels(title, quantity, Scale::Root, &METHODS, &curves)
+                    .map(|panel| panel.y_limits(-0.001, 1.0).level()),
             );
         }
-        let title = format!("Errors of calibration tests at level {ALPHA}, d = {dimension}");
-        run.figure(file, gaussian::sheet(&title, &NAMES, panels))?;
+        let title = format!("Errors of calibration tests at level {LEVEL}, d = {dimension}");
+        run.figure(file, gaussian::sheet(&title, &METHODS, panels).level_key())?;
     }
     run.table("errors", &table)?;
     comparison.finish(&run)

@@ -133,17 +133,16 @@ fn experiment(options: Options) -> Result<()> {
             }
             table.row(&[&key, network, &ours[row], &results[row].calibrant_p_values[k]]);
         }
-        test_panels.push(bars(name, "p-value", &networks, &ours, &theirs).y_limits(-0.05, 1.05));
+        test_panels.push(bars(name, "p-value", &networks, &ours, &theirs).y_limits(-0.05, 1.05).level());
     }
     run.table("p-values", &table)?;
 
-    for (file, title, panels) in [
-        ("figure-83", "Calibration errors of networks on CIFAR-10", estimate_panels),
-        ("figure-84", "Calibration tests of networks on CIFAR-10", test_panels),
-    ] {
-        let sheet = Sheet::new(title, 3, (330.0, 250.0), panels);
-        run.figure(file, sheet.key("reproduced", SKY, Key::Fill).key("published", BLACK, Key::Marker(0)))?;
-    }
+    let sheet = |title: &str, panels| {
+        let sheet = Sheet::new(title, 3, (350.0, 250.0), panels);
+        sheet.key("reproduced", SKY, Key::Fill).key("published", BLACK, Key::Marker(0))
+    };
+    run.figure("figure-83", sheet("Calibration errors of networks on CIFAR-10", estimate_panels))?;
+    run.figure("figure-84", sheet("Calibration tests of networks on CIFAR-10", test_panels).level_key())?;
     comparison.finish(&run)
 }
 

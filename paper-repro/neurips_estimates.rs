@@ -8,7 +8,7 @@ use clap::Parser;
 use common::Result;
 use common::compare::Comparison;
 use common::dirichlet::{MODELS, ROWS};
-use common::figure::{BLACK, Key};
+use common::figure::{BLACK, Key, Panel};
 use common::neurips::{self, SD_PRECISION};
 use common::published::{self, count, number, numbers};
 use common::run::Run;
@@ -58,14 +58,20 @@ fn experiment(run: Run) -> Result<()> {
                 // The SKCE has no closed form here; like the paper, we take the mean of U.
                 let truth = if k == 0 { model.true_ece() } else { mean(&column(estimates, 2)) };
                 let ours = Histogram::new(&sample, start, width);
-                let panel =
-                    neurips::histogram_panel(&format!("{estimator} on {name}"), &ours, &sample, truth);
-                panels.push(panel.outline(&Histogram { start, width, shares }, BLACK));
+                let outline = |panel: Panel| panel.outline(&Histogram { start, width, shares }, BLACK);
+                panels.push(neurips::histogram_panel(
+                    &format!("{estimator} on {name}"),
+                    &ours,
+                    &sample,
+                    truth,
+                    outline,
+                ));
             }
         }
-        run.figure(file, neurips::histogram_sheet(title, 3, panels).key("published", BLACK, Key::Line))
+        let title = format!("{title}; only M1 is calibrated; {} data sets", results[0].len());
+        run.figure(file, neurips::histogram_sheet(&title, 3, panels).key("published", BLACK, Key::Line))
     };
-    draw("figure-1", "Estimates of calibration errors; only M1 is calibrated", &[0, 1, 2, 3])?;
+    draw("figure-1", "Estimates of calibration errors", &[0, 1, 2, 3])?;
     draw("talk-ece", "Estimates of the ECE", &[0])?;
     draw("talk-skce", "Estimates of the SKCE", &[1, 2, 3])?;
     comparison.finish(&run)

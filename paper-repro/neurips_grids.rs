@@ -7,19 +7,35 @@ use calibrant::prelude::*;
 use calibrant::rand::RngExt;
 use clap::Parser;
 use common::compare::Comparison;
-use common::consistency::Options;
 use common::dirichlet::{Beta, Data, Model, ROWS};
-use common::figure::{Panel, RED};
+use common::figure::{BLACK, Key, Panel};
 use common::neurips::{self, DRAWS, KERNEL_TESTS, KernelTests, TvKernel, share_of_hits, test_error};
 use common::published::{self, count, number, numbers};
 use common::run::Run;
-use common::sample::{Histogram, column, mean, sd};
+use common::sample::{Histogram, column, extremes, mean, sd};
 use common::table::Table;
 use common::{Result, consistency};
 use serde_json::Value;
 
-const SETTINGS: [(f64, Beta); 4] =
-    [(1.0, Beta::Uniform), (0.1, Beta::Uniform), (1.0, Beta::First), (0.1, Beta::First)];
+/// Reproduces Figures 3 to 82 of the NeurIPS 2019 paper.
+#[derive(Parser)]
+struct Options {
+    #[command(flatten)]
+    shared: consistency::Options,
+    /// Only this setting of a and β [default: all four]
+    #[arg(long, value_parser = SETTINGS.map(|setting| setting.0))]
+    setting: Option<String>,
+}
+
+/// Its name in files, a and β.
+type Setting = (&'static str, f64, Beta);
+
+const SETTINGS: [Setting; 4] = [
+    ("a1-uniform", 1.0, Beta::Uniform),
+    ("a0.1-uniform", 0.1, Beta::Uniform),
+    ("a1-first", 1.0, Beta::First),
+    ("a0.1-first", 0.1, Beta::First),
+];
 const LENGTH_SCALES: [&str; 2] = ["median", "mean"];
 const MIN_BIN_SIZE: usize = 5;
 
@@ -72,10 +88,26 @@ impl Cell {
     }
 }
 
-fn estimate_grids(run: &Run, paper: &Value, replicates: usize, comparison: &mut Comparison) -> Result<()> {
+/// Our estimates, with the published mean and standard deviation above them.
+fn estimate_panel(title: &str, sample: &[f64], truth: f64, their_mean: f64, their_sd: f64) -> Panel {
+    let histogram = Histogram::automatic(sample);
+    let height = 1.12 * extremes(&histogram.shares).1;
+    neurips::histogram_panel(title, &histogram, sample, truth, |panel| {
+        let ends = [their_mean - their_sd, their_mean + their_sd].map(|x| (x, height));
+        panel.line(&ends, BLACK).points(&[(their_mean, height)], BLACK, 0)
+    })
+}
+
+fn estimate_grids(
+    run: &Run,
+    paper: &Value,
+    settings: &[Setting],
+    replicates: usize,
+    comparison: &mut Comparison,
+) -> Result<()> {
     let (grid, theirs) = (&paper["estimate_grids"], count(&paper["replicates"])?);
     let mut table = Table::new(&["estimator", "a", "beta", "m", "pi", "replicates", "mean", "sd", "truth"]);
-    for (a, beta) in SETTINGS {
+    for &(setting, a, beta) in settings {
         let mut panels: [Vec<Panel>; 8] = Default::default();
         for cell in Cell::all(grid, a, beta)? {
             let (model, name) = (cell.model, cell.name());
@@ -100,8 +132,9 @@ fn estimate_grids(run: &Run, paper: &Value, replicates: usize, comparison: &mut 
                     _ => mean(&column(&estimates, 6)),
                 };
                 let published = number(cell.published(&grid["mean"][key]))?;
+                let their_sd = number(cell.published(&grid["sd"][key]))?;
                 // These standard deviations are also rounded to two digits.
-                let spread = number(cell.published(&grid["sd"][key]))? * (1.05 + neurips::SD_PRECISION);
+                let spread = their_sd * (1.05 + neurips::SD_PRECISION);
                 comparison.mean(&format!("{key} {name} mean"), published, spread, theirs, &sample);
                 let (centre, sd) = (mean(&sample), sd(&sample));
                 table.row(&[
@@ -115,12 +148,7 @@ fn estimate_grids(run: &Run, paper: &Value, replicates: usize, comparison: &mut 
                     &sd,
                     &truth,
                 ]);
-                panels[k].push(neurips::histogram_panel(
-                    &cell.title(),
-                    &Histogram::automatic(&sample),
-                    &sample,
-                    truth,
-                ));
+                panels[k].push(estimate_panel(&cell.title(), &sample, truth, published, their_sd));
             }
             comparison.exact(
                 &format!("true ECE {name}"),
@@ -131,8 +159,8 @@ fn estimate_grids(run: &Run, paper: &Value, replicates: usize, comparison: &mut 
         for ((key, estimator), panels) in ESTIMATORS.into_iter().zip(panels) {
             let title = format!("{estimator}; a = {a}, β {}; {replicates} data sets", beta.name());
             run.figure(
-                &format!("estimates-{key}-a{a}-{}", beta.name()),
-                neurips::histogram_sheet(&title, 5, panels),
+                &format!("estimates-{key}-{setting}"),
+                neurips::histogram_sheet(&title, 5, panels).key("published mean ± sd", BLACK, Key::Marker(0)),
             )?;
         }
     }
@@ -170,13 +198,14 @@ fn test_names() -> Vec<(String, String)> {
 fn test_grids(
     run: &Run,
     paper: &Value,
+    settings: &[Setting],
     replicates: usize,
     slow: usize,
     comparison: &mut Comparison,
 ) -> Result<()> {
     let (grid, theirs, tests) = (&paper["test_grids"], count(&paper["replicates"])?, test_names());
     let mut table = Table::new(&["test", "a", "beta", "m", "pi", "replicates", "alpha", "error"]);
-    for (a, beta) in SETTINGS {
+    for &(setting, a, beta) in settings {
         let mut panels: [Vec<Panel>; 12] = Default::default();
         for cell in Cell::all(grid, a, beta)? {
             let (model, calibrated) = (cell.model, cell.model.is_calibrated());
@@ -193,27 +222,27 @@ fn test_grids(
                 for (alpha, error) in neurips::error_curve(p_values, calibrated) {
                     table.row(&[key, &a, &beta.name(), &model.classes, &model.pi, &ours, &alpha, &error]);
                 }
-                panels[k].push(
-                    neurips::error_panel(&cell.title(), p_values, calibrated).points(&published, RED, 0),
-                );
+                panels[k].push(neurips::error_panel(&cell.title(), p_values, calibrated, &published));
             }
         }
         for ((key, test), panels) in tests.iter().zip(panels) {
             let ours = if key.starts_with("C_") { slow } else { replicates };
             let title = format!("Errors of the test {test}; a = {a}, β {}; {ours} data sets", beta.name());
-            run.figure(&format!("errors-{key}-a{a}-{}", beta.name()), neurips::error_sheet(&title, panels))?;
+            run.figure(&format!("errors-{key}-{setting}"), neurips::error_sheet(&title, panels))?;
         }
     }
     run.table("errors", &table)
 }
 
 fn experiment(options: Options) -> Result<()> {
-    let (run, paper) = (&options.run, published::neurips()?);
+    let (run, paper) = (&options.shared.run, published::neurips()?);
+    let is_wanted = |setting: &Setting| options.setting.as_ref().is_none_or(|name| name == setting.0);
+    let settings: Vec<Setting> = SETTINGS.into_iter().filter(is_wanted).collect();
     let replicates = run.replicates(40, count(&paper["replicates"])?);
-    let slow = options.consistency_replicates(replicates);
+    let slow = options.shared.consistency_replicates(replicates);
     let mut comparison = Comparison::new(4);
-    estimate_grids(run, &paper, replicates, &mut comparison)?;
-    test_grids(run, &paper, replicates, slow, &mut comparison)?;
+    estimate_grids(run, &paper, &settings, replicates, &mut comparison)?;
+    test_grids(run, &paper, &settings, replicates, slow, &mut comparison)?;
     comparison.finish(run)
 }
 

@@ -10,7 +10,7 @@ use clap::Parser;
 use common::compare::Comparison;
 use common::consistency::Options;
 use common::dirichlet::{MODELS, Model, ROWS};
-use common::figure::{Panel, RED};
+use common::figure::Panel;
 use common::neurips::{self, DRAWS, KERNEL_TESTS, KernelTests, test_error};
 use common::published::{self, count, numbers};
 use common::run::Run;
@@ -114,8 +114,12 @@ fn experiment(options: Options) -> Result<()> {
     let draw = |name: &str, title: &str, keys: &[&str]| {
         let rows = keys.iter().flat_map(|key| outcomes.iter().filter(move |outcome| outcome.key == *key));
         let panel = |outcome: &Outcome| -> Result<Panel> {
-            let panel = neurips::error_panel(&outcome.title, &outcome.p_values, outcome.calibrated);
-            Ok(panel.points(&published_errors(outcome)?, RED, 0))
+            Ok(neurips::error_panel(
+                &outcome.title,
+                &outcome.p_values,
+                outcome.calibrated,
+                &published_errors(outcome)?,
+            ))
         };
         run.figure(name, neurips::error_sheet(title, rows.map(panel).collect::<Result<_>>()?))
     };
@@ -124,8 +128,12 @@ fn experiment(options: Options) -> Result<()> {
         "Errors of calibration tests; only M1 is calibrated",
         &["C_uniform", "D_V", "D_U", "D_U2", "A_U", "A_U2"],
     )?;
-    draw("talk-bounds", "Errors of the distribution-free tests", &["D_V", "D_U", "D_U2"])?;
-    draw("talk-asymptotic", "Errors of the asymptotic tests", &["A_U", "A_U2"])?;
+    draw(
+        "talk-bounds",
+        "Errors of the distribution-free tests; only M1 is calibrated",
+        &["D_V", "D_U", "D_U2"],
+    )?;
+    draw("talk-asymptotic", "Errors of the asymptotic tests; only M1 is calibrated", &["A_U", "A_U2"])?;
     draw(
         "fixed-predictions",
         "Consistency tests: resampled predictions (top), fixed predictions (bottom)",

@@ -7,17 +7,17 @@ mod models;
 
 use calibrant::binning::Closed;
 use calibrant::diagram::Reliability;
-use calibrant::plot::Plot;
 use calibrant::prelude::*;
 use clap::Parser;
-use common::Result;
 use common::compare::Comparison;
-use common::figure::{BLUE, COLOURS, Panel, Sheet};
+use common::figure::{COLOURS, Panel, SKY, Scale, Sheet};
 use common::neurips::share_of_hits;
 use common::published::{self, count, number};
+use common::reliability;
 use common::run::Run;
-use common::sample::Histogram;
+use common::sample::{Histogram, extremes};
 use common::table::Table;
+use common::{Result, bootstrap};
 use models::{Model, Penguin, SPECIES};
 
 const SPLITS: [&str; 2] = ["training", "validation"];
@@ -35,7 +35,7 @@ fn analyse(
 ) -> Result<([f64; 6], [f64; 2])> {
     let (data, everyone) = (model.predict(&splits[1])?, model.predict(&splits.concat())?);
     let (ece, kernel) = (Ece::new(UniformBins::new(5)), TensorProduct::new(Gaussian::new(1.0)?, White));
-    let bootstrap = BootstrapTest::new(&kernel).draws(draws[0]).seed(seed).run(&data)?;
+    let bootstrap = bootstrap::run(&kernel, &data, draws[0], seed)?;
     let consistency =
         ConsistencyTest::new(ece).resample_predictions().draws(draws[1]).seed(seed).run(&data)?;
     let estimates = [
@@ -63,12 +63,12 @@ fn draw_penguins(run: &Run, splits: &[Vec<Penguin>; 2]) -> Result<()> {
     let panels = [("all", &splits.concat()), (SPLITS[0], &splits[0]), (SPLITS[1], &splits[1])].map(panel);
     run.figure(
         "penguins",
-        Sheet::new("Palmer penguins", 3, (300.0, 280.0), panels.into()).series_keys(&SPECIES),
+        Sheet::new("Palmer penguins", 3, (320.0, 280.0), panels.into()).series_keys(&SPECIES),
     )
 }
 
 fn draw_model(run: &Run, file: &str, name: &str, model: &Model, splits: &[Vec<Penguin>; 2]) -> Result<()> {
-    let (mut panels, mut table) =
+    let (mut histograms, mut table) =
         (Vec::new(), Table::new(&["split", SPECIES[0], SPECIES[1], SPECIES[2], "species"]));
     for (split, penguins) in SPLITS.iter().zip(splits) {
         let data = model.predict(penguins)?;
@@ -77,21 +77,31 @@ fn draw_model(run: &Run, file: &str, name: &str, model: &Model, splits: &[Vec<Pe
         }
         let confidences: Vec<f64> =
             data.through(Confidence)?.predictions().iter().map(Bernoulli::p).collect();
-        let panel = Panel::new(split, "confidence", "share").x_limits(0.3, 1.02);
-        panels.push(panel.histogram(&Histogram::new(&confidences, 0.305, 0.05), BLUE));
+        histograms.push(Histogram::new(&confidences, 0.305, 0.05));
     }
+    let tallest = histograms.iter().map(|histogram| extremes(&histogram.shares).1).fold(0.0, f64::max);
+    let panel = |(split, histogram): (&&str, &Histogram)| {
+        let panel = Panel::new(split, "confidence", "share").x_limits(0.3, 1.02);
+        panel.y_limits(0.0, 1.05 * tallest).histogram(histogram, SKY)
+    };
+    let panels = SPLITS.iter().zip(&histograms).map(panel).collect();
     run.table(&format!("predictions-{file}"), &table)?;
     run.figure(
         &format!("confidence-{file}"),
-        Sheet::new(&format!("Confidence of {name}"), 2, (320.0, 240.0), panels),
+        Sheet::new(&format!("Confidence of {name}"), 2, (380.0, 250.0), panels),
     )?;
 
     let confidence = model.predict(&splits[1])?.through(Confidence)?;
-    let diagram = Reliability::new(&confidence, EqualMass::new(15).closed(Closed::Left))?;
-    let plot =
-        Plot::reliability(&diagram).deviation().stretch().title(format!("Validation confidence of {name}"));
-    run.write(&format!("reliability-{file}.svg"), plot.svg())?;
-    run.table(&format!("reliability-{file}"), &Table::of_reliability(&diagram))
+    let by_mass = Reliability::new(&confidence, EqualMass::new(15).closed(Closed::Left))?;
+    let by_width = Reliability::new(&confidence, UniformBins::new(10))?;
+    let diagrams = [
+        ("15 bins of equal mass", Scale::Stretched, &by_mass),
+        ("bins of equal width 0.1", Scale::Linear, &by_width),
+    ];
+    let title = format!("Reliability of {name} on the validation penguins");
+    run.figure(&format!("reliability-{file}"), reliability::of_confidence(&title, 0.3, &diagrams))?;
+    run.table(&format!("reliability-{file}"), &Table::of_reliability(&by_mass))?;
+    run.table(&format!("reliability-equal-width-{file}"), &Table::of_reliability(&by_width))
 }
 
 fn experiment(run: Run) -> Result<()> {

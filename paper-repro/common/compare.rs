@@ -14,7 +14,7 @@ use calibrant::family::{Normal, StudentT, Univariate};
 use super::Result;
 use super::run::Run;
 use super::sample::{mean, sd, skewness, squared_deviations};
-use super::table::Table;
+use super::table::{Table, short};
 
 /// Half of one in a thousand; the other half is slack for the normal approximations.
 const FALSE_ALARM: f64 = 0.0005;
@@ -279,10 +279,4 @@ fn ratio_noise(terms: &[f64], theirs: usize, power: f64) -> Noise {
     // Satterthwaite's rule: a few large terms decide the spread, so it is itself uncertain.
     let squares = squared_deviations(terms);
     Noise::Ratio { error, freedom: (2.0 * ours * (mean(&squares) / sd(&squares)).powi(2)).min(ours - 1.0) }
-}
-
-/// Rounded to significant digits, without trailing zeros.
-fn short(value: f64, digits: usize) -> String {
-    let rounded: f64 = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
-    format!("{rounded:?}")
 }

@@ -62,23 +62,35 @@ pub struct Point {
     pub n: usize,
     pub seconds: f64,
     pub published: f64,
+    pub published_seconds: f64,
     pub reproduced: f64,
 }
 
-/// A quantity against the sample size, with the published curves dashed, and against time.
-pub fn panels(title: &str, quantity: &str, scale: Scale, curves: &[Vec<Point>]) -> [Panel; 2] {
+/// A method's name and its series.
+pub type Method = (&'static str, usize);
+
+/// A quantity against the sample size and against time, with the published curves dashed.
+pub fn panels(
+    title: &str,
+    quantity: &str,
+    scale: Scale,
+    methods: &[Method],
+    curves: &[Vec<Point>],
+) -> [Panel; 2] {
     let [mut by_size, mut by_time] =
         ["rows", "seconds"].map(|x_label| Panel::new(title, x_label, quantity).scales(Scale::Log, scale));
-    for (k, curve) in curves.iter().enumerate() {
+    for (&(_, series), curve) in methods.iter().zip(curves) {
         let along = |place: fn(&Point) -> (f64, f64)| curve.iter().map(place).collect::<Vec<_>>();
         by_size = by_size
-            .dashed(&along(|point| (point.n as f64, point.published)), COLOURS[k])
-            .series(&along(|point| (point.n as f64, point.reproduced)), k);
-        by_time = by_time.series(&along(|point| (point.seconds, point.reproduced)), k);
+            .dashed(&along(|point| (point.n as f64, point.published)), COLOURS[series])
+            .series(&along(|point| (point.n as f64, point.reproduced)), series);
+        by_time = by_time
+            .dashed(&along(|point| (point.published_seconds, point.published)), COLOURS[series])
+            .series(&along(|point| (point.seconds, point.reproduced)), series);
     }
-    [by_size, by_time]
+    [by_size.x_ticks(&SIZES.map(|n| n as f64)), by_time]
 }
 
-pub fn sheet(title: &str, methods: &[&str], panels: Vec<Panel>) -> Sheet {
-    Sheet::new(title, 2, (360.0, 260.0), panels).series_keys(methods).key("published", BLACK, Key::Dashed)
+pub fn sheet(title: &str, methods: &[Method], panels: Vec<Panel>) -> Sheet {
+    Sheet::new(title, 2, (380.0, 270.0), panels).method_keys(methods).key("published", BLACK, Key::Dashed)
 }

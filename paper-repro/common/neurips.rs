@@ -4,10 +4,10 @@ use calibrant::hypothesis::{BoundTest, TestResult};
 use calibrant::kernel::median_distance;
 use calibrant::prelude::*;
 
-use super::Result;
 use super::dirichlet::Data;
-use super::figure::{BLACK, BLUE, Key, Panel, RED, SKY, Sheet};
+use super::figure::{BLACK, BLUE, GREY, Key, Panel, RED, SKY, Sheet};
 use super::sample::{Histogram, mean};
+use super::{LEVEL, Result, bootstrap};
 
 /// The resamples of each test in the paper.
 pub const DRAWS: usize = 1000;
@@ -38,6 +38,7 @@ pub fn skce_estimates(kernel: &TvKernel, data: &Data) -> Result<[f64; 3]> {
 
 /// The papers report hits/draws, which can be 0. Calibrant reports (1 + hits)/(1 + draws).
 pub fn share_of_hits(result: &TestResult) -> f64 {
+    assert!(!result.null.is_empty(), "the {} kept no draws", result.name);
     let draws = result.null.len() as f64;
     ((result.p_value * (draws + 1.0)).round() - 1.0) / draws
 }
@@ -66,7 +67,7 @@ pub struct KernelTests(pub [TestResult; 5]);
 impl KernelTests {
     pub fn run(kernel: &TvKernel, data: &Data, draws: usize, seed: u64) -> Result<Self> {
         let [v, u, u2] = estimators(kernel).map(|estimator| BoundTest::new(estimator).run(data));
-        let bootstrap = BootstrapTest::new(kernel).draws(draws).seed(seed).run(data)?;
+        let bootstrap = bootstrap::run(kernel, data, draws, seed)?;
         Ok(Self([v?, u?, u2?, bootstrap, BlockTest::new(kernel, 2).run(data)?]))
     }
 
@@ -95,29 +96,38 @@ pub fn error_curve(p_values: &[f64], calibrated: bool) -> Vec<(f64, f64)> {
         .collect()
 }
 
-pub fn error_panel(title: &str, p_values: &[f64], calibrated: bool) -> Panel {
+pub fn error_panel(title: &str, p_values: &[f64], calibrated: bool, published: &[(f64, f64)]) -> Panel {
     let panel = Panel::new(title, "level α", if calibrated { "type I error" } else { "type II error" });
-    let panel = panel.x_limits(-0.03, 1.03).y_limits(-0.06, 1.06);
-    let panel = if calibrated { panel.dashed(&[(0.0, 0.0), (1.0, 1.0)], BLACK) } else { panel };
-    panel.line(&error_curve(p_values, calibrated), BLUE)
+    let panel = panel.x_limits(-0.03, 1.03).y_limits(-0.06, 1.06).x_ticks(&[LEVEL, 0.5, 1.0]);
+    let panel = if calibrated { panel.line(&[(0.0, 0.0), (1.0, 1.0)], GREY) } else { panel };
+    panel
+        .vertical(LEVEL, RED, true)
+        .line(&error_curve(p_values, calibrated), BLUE)
+        .points(published, BLACK, 0)
 }
 
 pub fn error_sheet(title: &str, panels: Vec<Panel>) -> Sheet {
-    Sheet::new(title, 3, (250.0, 165.0), panels)
+    Sheet::new(title, 3, (265.0, 175.0), panels)
         .key("reproduced", BLUE, Key::Line)
-        .key("published", RED, Key::Marker(0))
-        .key("error = α", BLACK, Key::Dashed)
+        .key("published", BLACK, Key::Marker(0))
+        .key("error = α", GREY, Key::Line)
+        .level_key()
 }
 
-pub fn histogram_panel(title: &str, histogram: &Histogram, estimates: &[f64], truth: f64) -> Panel {
-    Panel::new(title, "estimate", "share")
-        .histogram(histogram, SKY)
-        .vertical(mean(estimates), BLUE, false)
-        .vertical(truth, RED, true)
+/// `published` draws the paper's marks.
+pub fn histogram_panel(
+    title: &str,
+    histogram: &Histogram,
+    estimates: &[f64],
+    truth: f64,
+    published: impl FnOnce(Panel) -> Panel,
+) -> Panel {
+    let panel = Panel::new(title, "estimate", "share").histogram(histogram, SKY);
+    published(panel.vertical(mean(estimates), BLUE, false)).far_vertical(truth, RED)
 }
 
 pub fn histogram_sheet(title: &str, columns: usize, panels: Vec<Panel>) -> Sheet {
-    Sheet::new(title, columns, (280.0, 180.0), panels)
+    Sheet::new(title, columns, (310.0, 190.0), panels)
         .key("reproduced", SKY, Key::Fill)
         .key("its mean", BLUE, Key::Line)
         .key("true value", RED, Key::Dashed)

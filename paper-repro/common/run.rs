@@ -42,6 +42,11 @@ impl Run {
         self.replicates.unwrap_or(if self.full { full } else { default })
     }
 
+    /// The effort for [`best_time`]. A run with few replicates is a quick check, and spends little.
+    pub fn timing(&self) -> (usize, f64) {
+        if self.replicates.is_some() { (3, 0.0) } else { TIMING }
+    }
+
     /// The stream depends on the label alone, so adding or reordering experiments changes no other.
     pub fn generator(&self, label: &str, replicate: usize) -> Generator {
         let fnv = label
@@ -98,13 +103,20 @@ pub fn in_parallel<T: Send>(
     results
 }
 
-/// The least time of `runs` calls, in seconds. They get one thread, as in the papers.
-pub fn best_time<T>(runs: usize, call: impl Fn() -> Result<T> + Sync) -> Result<f64> {
+/// How often [`best_time`] repeats a call at least, and for how many seconds. Many short runs find
+/// a moment when no other program disturbs them.
+const TIMING: (usize, f64) = (20, 0.02);
+
+/// The least time of one call, in seconds. The calls get one thread, as in the papers.
+pub fn best_time<T>((runs, seconds): (usize, f64), call: impl Fn() -> Result<T> + Sync) -> Result<f64> {
     rayon::ThreadPoolBuilder::new().num_threads(1).build()?.install(|| {
-        (0..runs).try_fold(f64::INFINITY, |best, _| {
+        let (mut best, mut done, mut spent) = (f64::INFINITY, 0, 0.0);
+        while done < runs || spent < seconds {
             let start = Instant::now();
             std::hint::black_box(call()?);
-            Ok(best.min(start.elapsed().as_secs_f64()))
-        })
+            let time = start.elapsed().as_secs_f64();
+            (best, done, spent) = (best.min(time), done + 1, spent + time);
+        }
+        Ok(best)
     })
 }

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 
 use crate::common::neurips::share_of_hits;
 use crate::common::sample::mean;
-use crate::common::{Result, gaussian};
+use crate::common::{Result, bootstrap, gaussian};
 use crate::network::{Matrix, Network};
 
 const NETWORKS: usize = 10;
@@ -87,7 +87,7 @@ impl Rows {
         D: Univariate + Density,
     {
         let data = Dataset::new(predictions, self.targets.iter().copied())?;
-        let test = BootstrapTest::new(kernel).draws(1000).seed(seed).run(&data)?;
+        let test = bootstrap::run(kernel, &data, 1000, seed)?;
         // The test's statistic is n/(n − 1)·U − V, which spares two more passes over the pairs.
         let (n, u) = (data.len() as f64, test.estimate.as_ref().ok_or("the test gave no estimate")?.value);
         Ok([
