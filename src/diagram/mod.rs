@@ -10,7 +10,6 @@ mod rootogram;
 mod simplex;
 mod timeline;
 
-#[cfg(feature = "plot")]
 pub(crate) use chart::DAY;
 pub use chart::{Axis, Chart, Mark, Panel, Scale, Series};
 pub(crate) use curves::{RARE, Risks, is_rare};

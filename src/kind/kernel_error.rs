@@ -103,7 +103,8 @@ fn skce(view: &View<'_>, budget: f64, context: &Context<'_>) -> Result<Estimate>
     let has_nodes = needs_quadrature(&view, &basis, context);
     let outcomes = listed_outcomes(&view, &basis);
     let is_wide = || {
-        let cost = view.kernel_with(Auto, Some(&basis), &context.silent())?.terms(&kernels::probe(&all))?.cost();
+        let cost =
+            view.kernel_with(Auto, Some(&basis), &context.silent())?.terms(&kernels::probe(&all))?.cost();
         Ok::<_, crate::Error>(n as f64 * cost > QUADRATURE_COST)
     };
     let is_slow = has_nodes && (n > QUADRATURE_ROWS || is_wide()?) || outcomes * n > LISTED_OUTCOMES;

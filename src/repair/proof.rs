@@ -92,7 +92,8 @@ impl<'a> Held<'a> {
             let mut rest = seen.iter().peekable();
             let rows: Vec<usize> = (0..n).filter(|row| rest.next_if_eq(&row).is_none()).collect();
             let step = (n / 2).saturating_mul(view.width()).div_ceil(HALF).min(10 * n / FOLDED[0]).max(1);
-            let [seen, rows]: [Vec<usize>; 2] = [seen, rows].map(|all| all.into_iter().step_by(step).collect());
+            let [seen, rows]: [Vec<usize>; 2] =
+                [seen, rows].map(|all| all.into_iter().step_by(step).collect());
             let folds = (0..rows.len()).map(|k| k % PARTS).collect();
             return Ok(Self { view: view.select(&rows)?, folds, halves: Some([seen, rows]) });
         }

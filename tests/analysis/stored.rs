@@ -1,8 +1,8 @@
 //! What a release stored opens in every later one. Never regenerate these fixtures: add new ones.
 
 use calibrant::analysis::{Accumulator, Array, EstimateTotals, Input, Options};
-use calibrant::repair::ComparisonTotals;
 use calibrant::hypothesis::FindingKind;
+use calibrant::repair::ComparisonTotals;
 use calibrant::report::ReportTotals;
 use calibrant::{Report, Result};
 use serde_json::Value;

@@ -1,7 +1,6 @@
 //! The errors of one ensemble of numbers.
 
 use crate::base::random::digest;
-use crate::numeric::simd;
 
 /// A smaller part of a sum of squares is what rounding leaves of it.
 const ROUNDING: f64 = 1e-12;
@@ -24,9 +23,9 @@ pub(super) struct LeftOut {
 impl Members {
     pub(super) fn new(all: Vec<f64>) -> Self {
         // Equal members have exactly their own value for a mean.
-        let [excess] = simd::sums(&all, &all, |x, _| [x - all[0]]);
+        let excess: f64 = all.iter().map(|x| x - all[0]).sum();
         let mean = all[0] + excess / all.len() as f64;
-        let [squares] = simd::sums(&all, &all, |x, _| [(x - mean) * (x - mean)]);
+        let squares = all.iter().map(|x| (x - mean) * (x - mean)).sum();
         Self { all, mean, squares }
     }
 

@@ -2,6 +2,7 @@
 
 use fearless_simd::{Simd, dispatch, f64x4, prelude::*};
 
+use super::scores::PARTS;
 use crate::base::parallel;
 use crate::base::text::one_line;
 use crate::context::Value;
@@ -14,8 +15,6 @@ use crate::numeric::simd::level;
 use crate::numeric::summary::Moments;
 use crate::options::Config;
 use crate::{Result, limits};
-
-pub(super) const PARTS: [&str; 3] = ["dispersion", "overprediction", "underprediction"];
 
 /// Four neighbouring levels. With d = quantile − outcome, a level adds a·d + b·max(d, 0) to the score.
 struct Run {

@@ -15,8 +15,10 @@ mod probes;
 mod read;
 mod redraws;
 mod report;
+mod scores;
 mod search;
 mod shares;
+mod summed;
 mod sums;
 #[cfg(test)]
 mod worlds;
@@ -55,8 +57,6 @@ struct Forecasts<'v, 'a> {
     given: &'v Dataset<Quantiles>,
     /// As their calibration is judged.
     data: Dataset<Quantiles>,
-    /// Whether those two differ.
-    is_narrowed: bool,
 }
 
 impl<'v, 'a> Forecasts<'v, 'a> {
@@ -67,7 +67,6 @@ impl<'v, 'a> Forecasts<'v, 'a> {
             view,
             sums,
             given,
-            is_narrowed: narrowed.is_some(),
             data: narrowed.unwrap_or_else(|| given.clone()),
         })
     }

@@ -6,6 +6,7 @@ use super::super::{
 };
 use super::Forecasts;
 use super::probes::USUAL_TAILS;
+use super::scores;
 use super::sums::Cells;
 use crate::binning::{Bin, Gaps};
 use crate::context::Context;
@@ -80,7 +81,7 @@ impl<'v, 'a> Forecasts<'v, 'a> {
     }
 
     fn score(&self, context: &Context<'_>) -> Result<Option<Estimate>> {
-        let name = self.score_name();
+        let name = scores::usual(self.given);
         let Some((sums, census)) = self.summed() else { return self.own(self.view, name, context) };
         let Some(scoring) = self.scoring(name, context)? else { return Ok(None) };
         let score = sums.score.estimate(&scoring, census, self.view)?.keyed(name);

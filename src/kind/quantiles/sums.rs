@@ -4,26 +4,22 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::super::batch::{Batch, Detail, Summable, unlike};
+use super::super::batch::{Batch, unlike};
 use super::super::scored::Scored;
-use super::super::{Describe, Named, Subject};
-use super::cells::Sliced;
 use super::probes::{CENTRE, Placed, Scale, WIDTH, value};
+use super::scores;
 use super::shares::Share;
-use super::{Forecasts, faults};
-use crate::Result;
 use crate::base::monitor::interrupt_at;
-use crate::context::Context;
-use crate::design::{Census, Running, Term};
+use crate::design::{Running, Term};
 use crate::engine::grid::{Grid, Merge, place};
-use crate::engine::{self, Alarms, Battery};
+use crate::family::Quantiles;
 use crate::numeric::simd;
-use crate::options::Config;
+use crate::{Dataset, Result};
 
 /// The correlations of more levels would take longer than the rows do.
 pub(super) const MOST_LEVELS: usize = 128;
 /// The most slices along an axis. Findings speak of thirds, so a few dozen are enough.
-const SLICES: usize = 150;
+pub(super) const SLICES: usize = 150;
 /// The channels that are followed along the axes: the bias and the spread, each both ways.
 pub(super) const FOLLOWED: usize = 4;
 
@@ -117,7 +113,7 @@ impl QuantileSums {
         }
     }
 
-    fn add_tested(&mut self, placed: &Placed<'_>, batch: &Batch<'_, '_>) {
+    pub(super) fn add_tested(&mut self, placed: &Placed<'_>, batch: &Batch<'_, '_>) {
         let rows = 0..batch.seats.len();
         let span = self.levels.len() + 1;
         let cells = |row: usize| placed.cells[row][0] * span + placed.cells[row][1];
@@ -142,90 +138,13 @@ impl QuantileSums {
         }
     }
 
-    fn add_score(&mut self, forecasts: &Forecasts<'_, '_>, batch: &Batch<'_, '_>) -> Result<()> {
-        let options = Config::default();
-        let context = Context::new(&options);
-        let name = forecasts.score_name();
-        self.score.add(name, &forecasts.scoring(name, &context)?.ok_or_else(unlike)?, batch)?;
+    pub(super) fn add_score(&mut self, given: &Dataset<Quantiles>, batch: &Batch<'_, '_>) -> Result<()> {
+        let name = scores::usual(given);
+        self.score.add(name, &scores::scoring(given, name)?.ok_or_else(unlike)?, batch)?;
         let weight: f64 = batch.seats.iter().map(|seat| seat.weight).sum();
-        for (part, mean) in forecasts.parts()?.into_iter().filter(|(_, mean)| mean.is_finite()) {
+        for (part, mean) in scores::parts(given)?.into_iter().filter(|(_, mean)| mean.is_finite()) {
             *self.parts.entry(part).or_default() += weight * mean;
         }
         Ok(())
-    }
-}
-
-impl Summable for QuantileSums {
-    fn empty(batch: &Batch<'_, '_>, _: &Census) -> Option<Self> {
-        let levels = Forecasts::new(Subject { view: &batch.view, sums: None })?.levels()?.to_vec();
-        let count = levels.len();
-        Some(Self {
-            levels,
-            axes: [Grid::new(SLICES), Grid::new(SLICES)],
-            others: vec![Running::default(); 2 * count],
-            gaps: vec![Running::default(); count],
-            cells: [vec![[0.0; 2]; count + 1], vec![[0.0; 2]; count + 1]],
-            has_equals: false,
-            score: Scored::default(),
-            parts: BTreeMap::new(),
-        })
-    }
-
-    fn add_batch(&mut self, batch: &Batch<'_, '_>, _: &Census) -> Result<()> {
-        let forecasts = Forecasts::new(Subject { view: &batch.view, sums: None }).ok_or_else(unlike)?;
-        if forecasts.levels() != Some(&self.levels) {
-            return Err(unlike());
-        }
-        let judged = match forecasts.is_narrowed {
-            true => forecasts.unrounded(&Context::new(&Config::default()))?,
-            false => batch.judged.data.rows().quantiles().ok_or_else(unlike)?.clone(),
-        };
-        let placed = Placed::new(&judged)?;
-        self.add_tested(&placed, batch);
-        if batch.detail == Detail::Test {
-            return Ok(());
-        }
-        for (row, (p, &y)) in forecasts.data.iter().enumerate() {
-            for (cells, own) in self.cells.iter_mut().zip([p.cells(y), placed.cells[row]]) {
-                (0..2).for_each(|end| cells[own[end]][end] += batch.seats[row].weight);
-            }
-        }
-        self.add_score(&forecasts, batch)
-    }
-
-    fn add_sums(&mut self, other: &Self) -> Result<()> {
-        if self.levels != other.levels {
-            return Err(unlike());
-        }
-        self.axes.iter_mut().zip(&other.axes).for_each(|(ours, theirs)| ours.merge(theirs));
-        let sums = self.others.iter_mut().zip(&other.others).chain(self.gaps.iter_mut().zip(&other.gaps));
-        sums.for_each(|(ours, theirs)| ours.merge(theirs));
-        for (ours, theirs) in self.cells.iter_mut().zip(&other.cells) {
-            simd::add_scaled(ours.as_flattened_mut(), 1.0, theirs.as_flattened());
-        }
-        self.has_equals |= other.has_equals;
-        self.score.merge(&other.score);
-        other.parts.iter().for_each(|(part, sum)| *self.parts.entry(part.clone()).or_default() += sum);
-        Ok(())
-    }
-
-    fn is_complete(&self, _: &Census) -> bool {
-        let count = self.levels.len();
-        let is_filled = |grid: &Grid<Slice>| {
-            let cells = grid.cells();
-            !cells.is_empty() && cells.iter().all(|cell| cell.sums.shares.len() == Share::all(count).count())
-        };
-        (1..=MOST_LEVELS).contains(&count)
-            && [&[0.0], &self.levels[..], &[1.0]].concat().is_sorted_by(|a, b| a < b)
-            && [self.others.len(), self.gaps.len()] == [2 * count, count]
-            && self.cells.iter().all(|cells| cells.len() == count + 1)
-            && self.axes.iter().all(is_filled)
-    }
-
-    fn test<'a>(&'a self, census: &'a Census, _: &'a [String]) -> Result<(Box<dyn Battery>, Describe<'a>)> {
-        let sliced = Sliced::new(self, census);
-        let scale = &sliced.scale;
-        let battery = engine::cells::battery(&sliced, census, &scale.table, &|probe| scale.sources(probe))?;
-        Ok((Box::new(battery), Box::new(move |alarms: &Alarms| faults::describe(&sliced, &alarms.all))))
     }
 }
