@@ -1,10 +1,13 @@
 //! The commands and their help. Options that the library knows come from its catalogue.
 
+use std::ffi::OsStr;
 use std::path::PathBuf;
+use std::str::FromStr;
 
 use calibrant::analysis::{
     Command as Job, ESTIMATES, OPTIONS, OptionInfo, Options, Section, TESTS, ValueKind,
 };
+use calibrant::plot::Size;
 use clap::builder::PossibleValuesParser;
 use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint, value_parser};
 
@@ -42,20 +45,28 @@ fn output(name: &'static str, help: &'static str) -> Arg {
     Arg::new(name).long(name).help(help).help_heading(OUTPUT)
 }
 
-fn picture(help: &'static str) -> [Arg; 2] {
-    let parse = |text: &str| match PathBuf::from(text) {
-        path if path
-            .extension()
-            .is_some_and(|kind| kind.eq_ignore_ascii_case("svg") || kind.eq_ignore_ascii_case("png")) =>
-        {
+fn picture(help: &'static str) -> [Arg; 4] {
+    let parse = |text: &str| {
+        let path = PathBuf::from(text);
+        let is_picture =
+            |kind: &OsStr| ["svg", "png", "pdf"].iter().any(|known| kind.eq_ignore_ascii_case(known));
+        if path.extension().is_some_and(is_picture) {
             Ok(path)
+        } else {
+            Err("the name must end in .svg, .png or .pdf")
         }
-        _ => Err("the name must end in .svg or .png"),
     };
+    let size = output("size", "The picture's size on paper, such as 90x100mm or 3.5x4in");
     [
         output("out", help).value_name("OUT").value_parser(parse),
-        output("title", "The picture's title").value_name("TEXT").requires("out"),
+        size.value_name("SIZE").value_parser(Size::from_str).requires("out"),
+        output("x-label", "The label of its horizontal axis").value_name("TEXT").requires("out"),
+        output("y-label", "The label of its vertical axis").value_name("TEXT").requires("out"),
     ]
+}
+
+fn title(help: &'static str) -> Arg {
+    output("title", help).value_name("TEXT")
 }
 
 fn gate() -> Arg {
@@ -136,7 +147,8 @@ pub fn command() -> Command {
         &[],
         "Examples:
   calibrant diagram predictions.csv --target species --binning equal-mass --deviation --out diagram.svg
-  calibrant diagram predictions.csv --target species --kind simplex --out simplex.png",
+  calibrant diagram predictions.csv --target species --kind simplex --out simplex.png
+  calibrant diagram risks.csv --family bernoulli --probs risk --target y --kind spline --size 90x110mm --out fig.pdf",
     );
     let recalibrate = on_a_file(
         Job::Recalibrate,
@@ -214,14 +226,14 @@ For two models side by side, put --versus- before --family or any parameter that
         .subcommand_required(true)
         .arg_required_else_help(true)
         .max_term_width(110)
-        .subcommand(report.arg(output("html", "Also write the report as one HTML page").value_name("OUT").value_parser(value_parser!(PathBuf))).arg(output("markdown", "Print the report as Markdown").action(ArgAction::SetTrue).conflicts_with("json")).arg(gate()).arg(subgroup_gate()).arg(output("all-groups", "End with a table of all subgroups").action(ArgAction::SetTrue).requires("by")))
+        .subcommand(report.arg(output("html", "Also write the report as one HTML page").value_name("OUT").value_parser(value_parser!(PathBuf))).arg(title("The model's name, for the page").requires("html")).arg(output("markdown", "Print the report as Markdown").action(ArgAction::SetTrue).conflicts_with("json")).arg(gate()).arg(subgroup_gate()).arg(output("all-groups", "End with a table of all subgroups").action(ArgAction::SetTrue).requires("by")))
         .subcommand(estimate)
-        .subcommand(test.args(picture("Draw the null distribution, as OUT.svg or OUT.png")).arg(gate()))
-        .subcommand(diagram.args(picture("Draw it, as OUT.svg or OUT.png")).args(style.map(|(name, help)| output(name, help).action(ArgAction::SetTrue))))
+        .subcommand(test.args(picture("Draw the null distribution, as OUT.svg, .png or .pdf")).arg(title("The picture's title").requires("out")).arg(gate()))
+        .subcommand(diagram.args(picture("Draw it, as OUT.svg, .png or .pdf")).arg(title("The picture's title").requires("out")).args(style.map(|(name, help)| output(name, help).action(ArgAction::SetTrue))))
         .subcommand(recalibrate.arg(file("save", "MAP", "Write the map, as JSON")))
         .subcommand(apply.mut_arg("file", |file| file.index(2)).arg(map.help("What recalibrate saved")).arg(file("out", "NEW", "Write NEW.csv, .tsv, .jsonl, .json, .npz, .parquet or .arrow, with every other cell as it was").required(true)))
-        .subcommand(compare.mut_arg("file", |file| file.num_args(1..).help("A table, a hub's folder, or one table for each model")).args(twinned().map(twin)).args(picture("Draw the calibration curves, as OUT.svg or OUT.png")).arg(file("html", "OUT", "Also write the ranking as one HTML page")))
-        .subcommand(monitor.arg(file("state", "STATE", "Go on from this file, if it is there, and write it anew")).args(picture("Draw the evidence, as OUT.svg or OUT.png")).arg(file("html", "OUT", "Also write a page with the evidence and the error over time")))
+        .subcommand(compare.mut_arg("file", |file| file.num_args(1..).help("A table, a hub's folder, or one table for each model")).args(twinned().map(twin)).args(picture("Draw the calibration curves, as OUT.svg, .png or .pdf")).arg(title("The title of the picture and the page")).arg(file("html", "OUT", "Also write the ranking as one HTML page")))
+        .subcommand(monitor.arg(file("state", "STATE", "Go on from this file, if it is there, and write it anew")).args(picture("Draw the evidence, as OUT.svg, .png or .pdf")).arg(title("The title of the picture and the page")).arg(file("html", "OUT", "Also write a page with the evidence and the error over time")))
         .subcommand(completions)
 }
 

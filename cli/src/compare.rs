@@ -7,7 +7,7 @@ use calibrant::ranking::Ranking;
 use clap::ArgMatches;
 
 use crate::output::Destination;
-use crate::{Failure, Outcome, arguments, draw};
+use crate::{Failure, Outcome, arguments, draw, subject};
 
 fn draw_curves(
     figure: Option<&Figure>,
@@ -97,6 +97,6 @@ pub fn run(
         names.iter().zip(&inputs).map(|(name, input)| (name.as_str(), input, options)).collect();
     let answer = Ranking::of(&entries, score)?;
     draw_curves(answer.result.figures.first(), picture, matches)?;
-    page.iter().try_for_each(|to| to.write(answer.html().as_bytes()))?;
+    page.iter().try_for_each(|to| to.write(answer.html_about(&subject(matches, options)).as_bytes()))?;
     Outcome::new(&answer, &answer.warnings, None, matches)
 }

@@ -6,6 +6,7 @@ mod draft;
 mod help;
 mod memory;
 mod output;
+mod picture;
 mod progress;
 mod stored;
 
@@ -17,15 +18,15 @@ use std::process::ExitCode;
 use std::sync::{Mutex, PoisonError};
 
 use calibrant::Report;
-use calibrant::analysis::{Analysis, Figure, Options};
+use calibrant::analysis::{Analysis, Options};
 use calibrant::diagram::NullDistribution;
 use calibrant::io::Format;
-use calibrant::plot::Plot;
 use calibrant::report::Decision;
 use calibrant::watch::Watch;
 use clap::ArgMatches;
 use draft::Draft;
 use output::{Destination, print, tell};
+use picture::{draw, subject};
 use serde::Serialize;
 
 type Failure = Box<dyn Error + Send + Sync>;
@@ -75,20 +76,6 @@ fn optional<'m, T: Clone + Send + Sync + 'static>(matches: &'m ArgMatches, name:
     matches.try_get_one(name).ok().flatten()
 }
 
-fn draw(figure: &Figure, destination: &Destination, matches: &ArgMatches) -> Result<(), Failure> {
-    let mut plot = Plot::figure(figure);
-    if optional(matches, "deviation") == Some(&true) {
-        plot = plot.deviation();
-    }
-    if optional(matches, "stretch") == Some(&true) {
-        plot = plot.stretch();
-    }
-    if let Some(title) = optional::<String>(matches, "title") {
-        plot = plot.title(title);
-    }
-    destination.write(&if destination.is_png() { plot.png()? } else { plot.svg().into_bytes() })
-}
-
 fn fails_in_subgroups(report: &Report, matches: &ArgMatches) -> Result<bool, Failure> {
     let Some(&alpha) = optional::<f64>(matches, "fail-groups-below") else { return Ok(false) };
     // Each p-value is multiplied by twice the number of subgroups.
@@ -117,6 +104,9 @@ fn execute(command: &str, matches: &ArgMatches, options: &Options) -> Result<Out
     if (0..outputs.len()).any(|k| outputs[..k].iter().any(|other| other.is_same(outputs[k]))) {
         return Err("two outputs cannot be one file".into());
     }
+    if optional::<String>(matches, "title").is_some() && destination.is_none() && page.is_none() {
+        return Err("--title needs --out or --html".into());
+    }
     let name = optional::<String>(matches, "name").map_or("", String::as_str);
     if let (Some(map), Some(out), Some(to)) = (path("map"), path("out"), &destination) {
         let map = stored::load(map, "a saved map")?;
@@ -127,7 +117,7 @@ fn execute(command: &str, matches: &ArgMatches, options: &Options) -> Result<Out
     }
     if command == "report" {
         let report = calibrant::io::report(file, options)?;
-        page.iter().try_for_each(|to| to.write(report.html().as_bytes()))?;
+        page.iter().try_for_each(|to| to.write(report.html_about(&subject(matches, options)).as_bytes()))?;
         let mut outcome = Outcome::new(&report, &report.warnings, Some(report.p_value), matches)?;
         if matches.get_flag("markdown") {
             outcome.text = report.markdown();
@@ -153,7 +143,7 @@ fn execute(command: &str, matches: &ArgMatches, options: &Options) -> Result<Out
             None => watch.idle(),
         };
         destination.iter().try_for_each(|to| draw(&answer.result.figure, to, matches))?;
-        page.iter().try_for_each(|to| to.write(answer.html().as_bytes()))?;
+        page.iter().try_for_each(|to| to.write(answer.html_about(&subject(matches, options)).as_bytes()))?;
         return Ok(Outcome {
             state: (store.map(|to| stored::draft(&watch, &to)).transpose()?.flatten(), lock),
             has_failed: answer.result.alarm.is_some(),

@@ -50,7 +50,8 @@ fn is_input(file: &Handle, input: &Path) -> bool {
 pub struct Destination {
     /// With symbolic links followed, so that a link stays a link.
     path: PathBuf,
-    is_png: bool,
+    /// Of the name that was given, in lower case.
+    extension: String,
 }
 
 impl Destination {
@@ -70,11 +71,14 @@ impl Destination {
         if file.is_some_and(|file| inputs.iter().any(|input| is_input(&file, input))) {
             return refuse("it is an input");
         }
-        Ok(Self { path: real, is_png: path.extension().is_some_and(|kind| kind.eq_ignore_ascii_case("png")) })
+        Ok(Self {
+            path: real,
+            extension: path.extension().unwrap_or_default().to_string_lossy().to_lowercase(),
+        })
     }
 
-    pub fn is_png(&self) -> bool {
-        self.is_png
+    pub fn extension(&self) -> &str {
+        &self.extension
     }
 
     pub fn path(&self) -> &Path {

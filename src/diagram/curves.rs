@@ -1,18 +1,30 @@
 //! Charts of binary predictions that need no bins.
 
+use super::chart::{CALIBRATED, INTERVAL, OBSERVED, PREDICTED};
+use super::tallied::{Cell, Tallied, wilson};
 use super::{Axis, Chart, Mark, Scale, Series};
+use crate::base::number::Short;
 use crate::base::parallel;
 use crate::binning::quantiles;
 use crate::design::Stance;
+use crate::estimator::{Auc, Coefficient, Estimate, Ici, ObservedOverExpected};
 use crate::estimator::{Cumulative, SmoothEce, Spline, of_noise, residual_sum, residuals, running, smoothed};
 use crate::family::Bernoulli;
 use crate::numeric::logistic::{expit, logit};
 use crate::numeric::summary::{quantile, sorted};
 use crate::{Dataset, Estimator, Result};
 
-pub(crate) const PREDICTED: &str = "Predicted probability";
-pub(crate) const OBSERVED: &str = "Observed frequency";
-const INTERVAL: &str = "95% interval";
+/// The bars of the risks' histograms.
+const BARS: usize = 40;
+/// Groups of like risk: deciles, or fewer so that each expects the usual five events.
+const GROUPS: [usize; 2] = [3, 10];
+const GROUP_EVENTS: f64 = 5.0;
+/// Among the colours of a chart.
+const VERMILION: usize = 1;
+const BLACK: usize = 6;
+/// The box of a calibration figure: each measure's key and name.
+const BOXED: [(&str, &str); 5] =
+    [("slope", "Slope"), ("intercept", "Intercept"), ("oe-ratio", "O/E"), ("ici", "ICI"), ("auc", "AUC")];
 
 /// Below this mean risk, nearly all predictions share the first of ten equal bins.
 pub(crate) const RARE: f64 = 0.02;
@@ -41,6 +53,8 @@ pub(crate) struct Risks {
     pub(crate) values: Vec<f64>,
     pub(crate) copies: Option<Vec<f64>>,
     pub(crate) mean: f64,
+    /// The share of all rows that each stands for, without the event and with it.
+    pub(crate) shares: Vec<[f64; 2]>,
 }
 
 /// At each of these predictions: the observed frequency, between the ends of its interval.
@@ -50,36 +64,43 @@ impl Risks {
     fn of(data: &Dataset<Bernoulli>) -> Self {
         let values = probabilities(data);
         let mean = data.design().mean(values.len(), |row| values[row]);
-        Self { values, copies: data.design().all_copies(), mean }
+        let share = |row: usize| data.design().weight(row) / data.len() as f64;
+        let shares = (0..data.len())
+            .map(|row| [false, true].map(|y| share(row) * f64::from(y == data.targets()[row])));
+        Self { values, copies: data.design().all_copies(), mean, shares: shares.collect() }
     }
 
     fn is_rare(&self) -> bool {
         self.mean > 0.0 && self.mean < RARE
     }
 
-    /// Those that a curve is drawn over. It would be guesswork among the furthest few.
+    /// Those that a curve is drawn over: all, except that a logarithmic axis ends a decade below the lowest few.
     fn extent(&self) -> ([f64; 2], Scale) {
-        let ends = quantiles(&self.values, self.copies.as_deref(), &[0.005, 0.9995, 0.995]);
-        if self.is_rare() && ends[0] > 0.0 && ends[1] > 10.0 * ends[0] {
-            ([ends[0], ends[1]], Scale::Logarithmic)
+        let [least, low, high, most] =
+            quantiles(&self.values, self.copies.as_deref(), &[0.0, 0.005, 0.9995, 1.0])[..]
+        else {
+            return ([0.0, 1.0], Scale::Linear);
+        };
+        if self.is_rare() && low > 0.0 && high > 10.0 * low {
+            ([least.max(low / 10.0), most], Scale::Logarithmic)
         } else {
-            ([ends[0], ends[2]], Scale::Linear)
+            ([least, most], Scale::Linear)
         }
     }
 
-    pub(crate) fn spline(&self, caption: &str, curve: Curve<'_>) -> Result<Chart> {
+    pub(crate) fn spline(&self, caption: &str, rows: &Tallied<'_>, curve: Curve<'_>) -> Result<Chart> {
         let (ends, scale) = self.extent();
         let logit = |p: f64| logit(p.clamp(f64::MIN_POSITIVE, 1f64.next_down()));
         // Even steps in p, and in the log odds for the corners.
         let odds = places(ends.map(logit), Scale::Linear, 30).into_iter();
         let odds = sorted(odds.chain(places(ends, scale, 40).into_iter().map(logit)).collect());
-        let places: Vec<f64> = odds.into_iter().map(expit).collect();
+        let mut places: Vec<f64> = odds.into_iter().map(expit).collect();
+        places.dedup_by(|a, b| (*a - *b).abs() <= 1e-9 * *b);
         let curve: Vec<_> = places.iter().copied().zip(curve(&places)?).collect();
-        Ok(calibration_curve(["spline", caption], self, (ends, scale), &curve))
+        calibration_curve(["spline", caption], self, rows, (ends, scale), &curve)
     }
 
-    /// `shares` gives the share of all rows that one prediction stands for, without the event and with it.
-    pub(crate) fn decision(&self, shares: &dyn Fn(usize) -> [f64; 2]) -> Chart {
+    pub(crate) fn decision(&self) -> Chart {
         let top =
             quantiles(&self.values, self.copies.as_deref(), &[if self.is_rare() { 0.9995 } else { 0.99 }])[0];
         let thresholds = places([0.0, top.clamp(1e-9, 0.95)], Scale::Linear, 100);
@@ -87,7 +108,7 @@ impl Risks {
         let mut taken = vec![[0.0; 2]; thresholds.len()];
         for (row, &p) in self.values.iter().enumerate() {
             let last = thresholds.partition_point(|&threshold| threshold <= p) - 1;
-            let [without, with] = shares(row);
+            let [without, with] = self.shares[row];
             taken[last] = [taken[last][0] + without, taken[last][1] + with];
         }
         (1..taken.len()).rev().for_each(|k| taken[k - 1] = [0, 1].map(|y| taken[k - 1][y] + taken[k][y]));
@@ -107,44 +128,107 @@ impl Risks {
     }
 }
 
-/// A curve of frequencies, each between the ends of its interval, above the predictions' histogram.
+/// Where the risks of the rows with the event lie, upward, and those of the others, downward.
+fn histograms(risks: &Risks, (ends, scale): ([f64; 2], Scale)) -> Vec<Series> {
+    let edges = places(ends, scale, BARS as u32);
+    let mut sums = [[0.0; BARS]; 2];
+    for (&p, shares) in risks.values.iter().zip(&risks.shares) {
+        let bar = edges[1..BARS].partition_point(|&edge| edge < p);
+        sums.iter_mut().zip(shares).for_each(|(sums, share)| sums[bar] += share);
+    }
+    let bars = |name: &str, sums: [f64; BARS], sign: f64| {
+        // The stand-ins for censored outcomes can add up to less than nothing.
+        let sums = sums.map(|sum| sum.max(0.0));
+        let total: f64 = sums.iter().sum();
+        let middles = places(ends, scale, 2 * BARS as u32).into_iter().skip(1).step_by(2);
+        Series::new(name, Mark::Bars, middles.zip(sums.map(|sum| sign * sum / total)))
+    };
+    vec![bars("with the event", sums[1], 1.0).coloured(VERMILION), bars("without", sums[0], -1.0)]
+}
+
+/// A curve of frequencies, each between the ends of its interval, with groups of like risk and above the histograms.
 fn calibration_curve(
     [key, caption]: [&str; 2],
     risks: &Risks,
+    rows: &Tallied<'_>,
     (ends, scale): ([f64; 2], Scale),
     curve: &[(f64, [f64; 3])],
-) -> Chart {
-    let edges = places(ends, scale, 40);
-    let mut counts = [0.0; 40];
-    for (row, &p) in risks.values.iter().enumerate().filter(|(_, p)| (ends[0]..=ends[1]).contains(p)) {
-        counts[edges[1..40].partition_point(|&edge| edge < p)] +=
-            risks.copies.as_ref().map_or(1.0, |all| all[row]);
-    }
-    let middles = places(ends, scale, 80).into_iter().skip(1).step_by(2);
+) -> Result<Chart> {
+    let events = risks.mean.min(1.0 - risks.mean) * rows.design.count(0..rows.values.len()) as f64;
+    let count = ((events / GROUP_EVENTS) as usize).clamp(GROUPS[0], GROUPS[1]);
+    let group = |cell: Cell| (cell.expected, wilson(cell.observed, cell.worth().min(cell.rows)));
+    let groups: Vec<_> = rows.cells(&rows.quantiles(count))?.into_iter().flatten().map(group).collect();
     // Far from the data the band can span many decades, which would flatten the rest.
-    let floor = if scale == Scale::Logarithmic { ends[0] / 10.0 } else { 0.0 };
+    let floor = if scale == Scale::Logarithmic { ends[0] } else { 0.0 };
+    let interval = |&(p, [low, _, high]): &(f64, [f64; 3])| [p, low.max(floor), high.max(floor)];
+    let middle = |&(p, [_, y, _]): &(f64, [f64; 3])| (p, y);
+    // Both axes reach equally far.
+    let top = curve.iter().chain(&groups).fold(ends[1], |top, point| point.1[2].max(top));
     let series = vec![
-        Series::band(INTERVAL, curve.iter().map(|&(p, [low, _, high])| [p, low.max(floor), high.max(floor)])),
-        Series::new("ideal", Mark::Ideal, ends.map(|end| (end, end))),
-        Series::new(
-            "observed",
-            Mark::Line,
-            curve.iter().map(|&(p, [_, y, _])| (p, y)).filter(|point| point.1 >= floor),
-        ),
+        Series::band(INTERVAL, curve.iter().map(interval)),
+        Series::new("ideal", Mark::Ideal, [floor, top].map(|end| (end, end))),
+        Series::new("curve", Mark::Line, curve.iter().map(middle).filter(|point| point.1 >= floor)),
+        Series::new("groups", Mark::Points, groups.iter().map(middle)).coloured(BLACK),
+        Series::ranges(INTERVAL, groups.iter().map(interval)).coloured(BLACK),
     ];
-    Chart::new(key, caption, Axis::new(PREDICTED, scale))
+    let caption =
+        format!("{caption} The points are groups of like risk. Below lie the risks of each outcome.");
+    Ok(Chart::new(key, caption, Axis::new(PREDICTED, scale))
         .panel(Axis::new(OBSERVED, scale), series)
-        .panel(Axis::new("Rows", Scale::Linear), vec![Series::new("", Mark::Bars, middles.zip(counts))])
+        .panel(Axis::new("Share of each outcome", Scale::Mirrored), histograms(risks, (ends, scale))))
+}
+
+/// Runs `work` on the rows of one event.
+fn tallied<T>(data: &Dataset<Bernoulli>, risks: &Risks, work: impl FnOnce(&Tallied<'_>) -> T) -> T {
+    let values = &risks.values[..];
+    let tally = |row: usize| [data.targets()[row].into(), values[row], values[row] * (1.0 - values[row])];
+    work(&Tallied { values, design: data.design(), tally: &tally })
 }
 
 impl Chart {
-    /// The curve of the [`Ici`](crate::estimator::Ici), with an interval at each point.
+    /// The calibration figure of a validation study: the curve of the [`Ici`] with an interval at each point, groups of
+    /// like risk with Wilson's intervals, the risks of each outcome, and a table of slope, intercept, O/E, ICI and AUC.
     pub fn spline(data: &Dataset<Bernoulli>) -> Result<Self> {
+        let estimators: [(&str, &dyn Estimator<Bernoulli>); 4] = [
+            ("slope", &Coefficient::Slope),
+            ("intercept", &Coefficient::Intercept),
+            ("oe-ratio", &ObservedOverExpected),
+            ("auc", &Auc),
+        ];
+        let measures = estimators.map(|(key, estimator)| Some(estimator.summary(data).ok()?.keyed(key)));
+        Self::spline_beside(data, &measures.into_iter().flatten().collect::<Vec<_>>())
+    }
+
+    /// The same, where all `measures` but the ICI are known.
+    pub(crate) fn spline_beside(data: &Dataset<Bernoulli>, measures: &[Estimate]) -> Result<Self> {
         let spline = Spline::new(data, "the spline curve")?;
         let odds = |places: &[f64]| places.iter().map(|&p| logit(p)).collect::<Vec<_>>();
         let caption = "A logistic fit on a spline in the log odds. Below the diagonal, the event occurs less often \
                        than predicted. The interval holds at each point alone.";
-        Risks::of(data).spline(caption, &|places| spline.curve(&odds(places)))
+        let risks = Risks::of(data);
+        let chart =
+            tallied(data, &risks, |rows| risks.spline(caption, rows, &|places| spline.curve(&odds(places))))?;
+        Ok(chart.boxed(&[measures, &[Ici.summary(data)?.keyed("ici")]].concat()))
+    }
+
+    /// With those of the measures that a calibration figure shows.
+    pub(crate) fn boxed(self, measures: &[Estimate]) -> Self {
+        let row = |(key, name): (&str, &str)| {
+            let measure =
+                measures.iter().find(|each| each.key.as_deref() == Some(key) && each.value.is_finite())?;
+            // Down to two digits of the interval's width.
+            let span = measure.interval().filter(|span| (span.high - span.low).is_normal());
+            let decimals = span
+                .map_or(2.0, |span| 1.0 - (span.high - span.low).log10().floor())
+                .clamp(2.0, 6.0) as usize;
+            let shown = |value: f64| match value.abs() {
+                100.0.. => Short::new(value).to_string(),
+                _ => format!("{value:.decimals$}"),
+            };
+            let interval = span.map(|span| format!("({} to {})", shown(span.low), shown(span.high)));
+            Some(vec![name.into(), shown(measure.value), interval.unwrap_or_default()])
+        };
+        Self { table: BOXED.into_iter().filter_map(row).collect(), ..self }
     }
 
     /// The curve of the [`SmoothEce`]: each probability plus the smoothed residual there.
@@ -181,7 +265,9 @@ impl Chart {
         let curve: Vec<_> = cells.iter().enumerate().map(point).collect();
         let caption = "Residuals smoothed as the smooth ECE smooths them. Below the diagonal, the event occurs less \
                        often than predicted. The interval holds at each point alone.";
-        Ok(calibration_curve(["smooth", caption], &risks, (ends, scale), &curve))
+        tallied(data, &risks, |rows| {
+            calibration_curve(["smooth", caption], &risks, rows, (ends, scale), &curve)
+        })
     }
 
     /// The running sum that the [`Cumulative`] errors measure, against the share of the rows so far.
@@ -210,7 +296,7 @@ impl Chart {
         let sum = residual_sum(data, |_| 1.0)?;
         let reach = Cumulative::KolmogorovSmirnov.critical() * sum.error(Stance::Calibrated) / sum.weight();
         let series = vec![
-            Series::band("95% if calibrated", [0.0, 1.0].map(|share| [share, -reach, reach])),
+            Series::band(CALIBRATED, [0.0, 1.0].map(|share| [share, -reach, reach])),
             Series::new("ideal", Mark::Ideal, [(0.0, 0.0), (1.0, 0.0)]),
             Series::new("observed", Mark::Line, kept.iter().map(|point| (point[0], point[1]))),
         ];
@@ -231,8 +317,6 @@ impl Chart {
     /// The decision curve of Vickers and Elkin (2006). Acting on the rows with p ≥ t has the net benefit
     /// (true positives − false positives·t/(1 − t))/n.
     pub fn decision(data: &Dataset<Bernoulli>) -> Result<Self> {
-        let share = |row: usize| data.design().weight(row) / data.len() as f64;
-        Ok(Risks::of(data)
-            .decision(&|row| [false, true].map(|y| share(row) * f64::from(y == data.targets()[row]))))
+        Ok(Risks::of(data).decision())
     }
 }

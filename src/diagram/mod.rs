@@ -1,23 +1,29 @@
 //! Diagrams as plain data. The `plot` feature draws them.
 
 mod chart;
+mod charted;
 mod curves;
+mod fault;
 pub(crate) mod figure;
+mod groups;
 mod null;
 mod pit;
 mod reliability;
 mod rootogram;
 mod simplex;
+mod tallied;
 mod timeline;
 
-#[cfg(feature = "plot")]
-pub(crate) use chart::DAY;
 pub use chart::{Axis, Chart, Mark, Panel, Scale, Series};
+#[cfg(feature = "plot")]
+pub(crate) use chart::{DAY, PREDICTED};
 pub(crate) use curves::{RARE, Risks, is_rare};
+pub(crate) use fault::{Profile, measure_in_words};
 pub use null::NullDistribution;
 pub use pit::{PitDiagram, PitPoint};
 pub use reliability::{Reliability, ReliabilityBin};
 pub use simplex::{Simplex, SimplexBin};
+pub(crate) use tallied::{Tallied, wilson};
 
 use crate::Result;
 use crate::estimator::Span;

@@ -5,13 +5,77 @@ use crate::base::flag::flag;
 use crate::context::Context;
 use crate::diagram::figure::{Diagram, Figure};
 use crate::diagram::{Chart, PitDiagram, Reliability, Simplex};
+use crate::engine::largest;
+use crate::estimator::Estimate;
 use crate::family::Bernoulli;
 use crate::options::BinningName;
 use crate::view::View;
 use crate::view::data::Data;
 use crate::{Dataset, Generator, Result};
 
+/// The classes that get a panel each.
+const PANELS: usize = 4;
+/// They are chosen by their gaps in so many equal bins, on at most so many probabilities.
+const BINS: usize = 10;
+const READ: usize = 5_000_000;
+const SPLINE: &str = "Calibration curve";
+
 impl View<'_> {
+    /// The `named` classes, and then those whose frequencies are the most standard errors off: a few in all.
+    pub(crate) fn worst_classes(&self, named: impl Iterator<Item = usize>) -> Vec<usize> {
+        let mut scores = Vec::new();
+        if let Some(classes) = self.data.as_classes().filter(|classes| classes.count() > 2) {
+            let mut sums = vec![[[0.0; 2]; BINS]; classes.count()];
+            for row in (0..classes.len()).step_by((classes.len() * classes.count()).div_ceil(READ).max(1)) {
+                let (weight, outcome) = (classes.design().weight(row), classes.outcome(row));
+                for (class, (sums, &p)) in sums.iter_mut().zip(classes.row(row)).enumerate() {
+                    let [gap, variance] = &mut sums[((p * BINS as f64) as usize).min(BINS - 1)];
+                    *gap += weight * (f64::from(class == outcome) - p);
+                    *variance += weight * weight * p * (1.0 - p);
+                }
+            }
+            // One row's surprise must not outweigh a fault of many.
+            let score = |bins: &[[f64; 2]; BINS]| {
+                bins.iter().map(|[gap, variance]| gap * gap / (variance + 1.0)).sum()
+            };
+            scores = sums.iter().map(score).collect();
+        }
+        let mut worst = Vec::new();
+        for class in named.chain(largest(scores, PANELS)) {
+            worst.extend((worst.len() < PANELS && !worst.contains(&class)).then_some(class));
+        }
+        worst
+    }
+
+    /// The diagrams of these classes, a panel each.
+    pub(crate) fn class_panels(&self, figures: &[(usize, Figure)]) -> Option<Figure> {
+        let panels: Vec<_> =
+            figures.iter().map(|(class, figure)| (self.names[*class].as_str(), figure)).collect();
+        let (title, note) = match self.names.len() {
+            count if count == panels.len() => {
+                ("Each class against the rest".into(), "The worst class comes first.")
+            }
+            count => (
+                format!("The {} worst of {count} classes", panels.len()),
+                "Each class is set against the rest. These were chosen for standing out, as some do by chance.",
+            ),
+        };
+        Figure::grid(title, &panels, note)
+    }
+
+    fn of_worst_classes(&self, kind: &str, context: &Context<'_>) -> Result<Figure> {
+        let classes = if self.names.len() == 2 { vec![1, 0] } else { self.worst_classes(std::iter::empty()) };
+        let of_class = |class: usize| Ok((class, self.of_class(class)?.figure(Some(kind), context)?));
+        let figures = classes.into_iter().map(of_class).collect::<Result<Vec<_>>>()?;
+        self.class_panels(&figures).ok_or_else(|| self.refuse(&format!("the {kind} diagram")))
+    }
+
+    /// The calibration figure of one event, whose `measures` are known.
+    pub(crate) fn spline_figure(&self, measures: &[Estimate], context: &Context<'_>) -> Result<Figure> {
+        let chart = Chart::spline_beside(&self.binary("the spline diagram", context)?, measures)?;
+        Ok(self.titled(SPLINE, Diagram::Chart(chart)))
+    }
+
     pub(crate) fn titled(&self, kind: &str, diagram: Diagram) -> Figure {
         // The title says it already.
         let is_plain_pit = self.is_pit && matches!(diagram, Diagram::Pit(_));
@@ -40,6 +104,7 @@ impl View<'_> {
     pub(crate) fn figure(&self, kind: Option<&str>, context: &Context<'_>) -> Result<Figure> {
         self.check_whole(&format!("the {} diagram", kind.unwrap_or_default()))?;
         let reduced_to_three = self.data.classes() == Some(3)
+            && !self.classwise
             && !self.aspects.is_empty()
             && !context.options.method.lens.is_empty();
         let kind = kind.unwrap_or(match self.data.classes() {
@@ -62,10 +127,11 @@ impl View<'_> {
             ))
         };
         match (kind, &self.data) {
+            _ if self.classwise && kind != "simplex" => self.of_worst_classes(kind, context),
             _ if self.classwise => Err(self
-                .refuse("a diagram")
+                .refuse("this diagram")
                 .with_hint(format!("choose one class, as with {}", flag("lens").set("class:NAME")))),
-            ("spline", _) => of_event("Calibration curve", Chart::spline),
+            ("spline", _) => of_event(SPLINE, Chart::spline),
             ("smooth", _) => of_event("Smooth reliability", Chart::smooth),
             ("cumulative", _) => of_event("Cumulative differences", Chart::cumulative),
             ("decision", _) => of_event("Decision curve", Chart::decision),

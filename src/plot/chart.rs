@@ -1,180 +1,194 @@
-use std::sync::Arc;
+//! A chart's panels: one below the other, or side by side if each has a title.
 
-use kuva::render::layout::TickFormat;
-use kuva::render::plots::Plot as Drawn;
+use super::axes::{self, BESIDE, Names};
+use super::font::width;
+use super::ruler::{Ruler, even};
+use super::scene::{Anchor, BAND, IDEAL, Paint, Point, WHITE};
+use super::series::{self, Frame, keys, reach};
+use super::sheet::{Key, LABEL, LEADING, MARGIN, SMALL, Sheet, Table, fitted, lines};
+use crate::diagram::{Chart, Mark, Panel, Scale};
 
-use super::panel::{ALERT, BAND, FILL, IDEAL, Key, OBSERVED, Sheet, axes, line, plain, step};
-use crate::base::number::Short;
-use crate::diagram::{Chart, DAY, Mark, Panel, Scale, Series};
+/// Right of the panels, for half of the last tick's label; and between them.
+const RIGHT: f64 = 16.0;
+const BETWEEN: f64 = 18.0;
+/// Between the columns of a grid, for the labels of two ticks.
+const GUTTER: f64 = 24.0;
+/// No panel of a grid is narrower, with its share of the margins.
+const NARROWEST: f64 = 150.0;
+/// Around a table in a panel.
+const PADDING: f64 = 6.0;
+/// A logarithmic axis of counts starts this many decades below 1, so that one row has a bar.
+const BELOW_ONE: f64 = 0.5;
 
-/// An axis in the even units in which it is drawn.
-#[derive(Clone, Copy)]
-struct Ruler {
-    scale: Scale,
-    ends: (f64, f64),
-    step: f64,
-}
-
-fn even(scale: Scale, value: f64) -> f64 {
-    match scale {
-        Scale::Linear => value,
-        Scale::Logarithmic => value.max(0.0).log10(),
-        Scale::Root => value.max(0.0).sqrt(),
-        Scale::Dates => value / DAY,
+fn horizontal(chart: &Chart) -> Ruler {
+    let scale = chart.x.scale;
+    if !chart.x.names.is_empty() {
+        return Ruler::over(Scale::Linear, [-0.5, chart.x.names.len() as f64 - 0.5].into_iter());
     }
-    .clamp(-1e150, 1e150)
-}
-
-impl Ruler {
-    /// Over these even values, with at most about `most` steps.
-    fn new(scale: Scale, values: impl Iterator<Item = f64>, most: f64, is_rounded: bool) -> Self {
-        let values = values.filter(|&value| value > -1e150);
-        let (low, high) = values.fold((f64::MAX, f64::MIN), |(low, high), v| (v.min(low), v.max(high)));
-        let (low, high) = match high - low {
-            span if span > 1e-9 * high.abs().max(1e-100) => (low, high),
-            span if span >= 0.0 && high != 0.0 => (low - 0.1 * high.abs(), high + 0.1 * high.abs()),
-            _ => (0.0, 1.0),
-        };
-        let step = step(high - low, most).max(if scale == Scale::Logarithmic { 1.0 } else { 0.0 });
-        let rounded = ((low / step + 1e-9).floor() * step, (high / step - 1e-9).ceil() * step);
-        Self { scale, ends: if is_rounded { rounded } else { (low, high) }, step }
-    }
-
-    fn place(&self, value: f64) -> f64 {
-        even(self.scale, value).clamp(self.ends.0, self.ends.1)
-    }
-
-    fn ticks(self) -> TickFormat {
-        TickFormat::Custom(Arc::new(move |place| {
-            let place = (place / self.step).round() * self.step;
-            match self.scale {
-                Scale::Linear => Short::precise(place).to_string(),
-                Scale::Logarithmic => Short::new(10f64.powf(place)).to_string(),
-                Scale::Root => Short::precise(place * place).to_string(),
-                Scale::Dates => self.scale.in_words(place * DAY, self.step < 1.0),
-            }
-        }))
-    }
-}
-
-fn named(names: &[String]) -> TickFormat {
-    let names: Vec<String> = names.iter().map(|name| plain(name, (66 / names.len()).max(9))).collect();
-    TickFormat::Custom(Arc::new(move |place| names.get(place.round() as usize).cloned().unwrap_or_default()))
-}
-
-/// Half the width of each bar.
-fn reach(series: &Series, scale: Scale) -> f64 {
-    let gaps = series.x.windows(2).map(|pair| even(scale, pair[1]) - even(scale, pair[0]));
-    if series.mark == Mark::Bars { 0.44 * gaps.reduce(f64::min).unwrap_or(0.0) } else { 0.0 }
-}
-
-/// Okabe and Ito's, for several lines in one panel.
-const COLOURS: [&str; 7] = [OBSERVED, ALERT, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"];
-
-fn keys(panel: &Panel) -> impl Iterator<Item = (&Series, Key)> {
-    panel.series.iter().scan(0, |lines, series| {
-        let colour = COLOURS[*lines % COLOURS.len()];
-        *lines += usize::from(series.mark == Mark::Line);
-        Some((series, key(series.mark, colour)))
-    })
-}
-
-fn key(mark: Mark, line: &'static str) -> Key {
-    match mark {
-        Mark::Line => Key::Line(line, false),
-        Mark::Rival => Key::Line(ALERT, false),
-        Mark::Ideal => Key::Line(IDEAL, true),
-        Mark::Band | Mark::Ranges => Key::Block(BAND),
-        Mark::Bars => Key::Block(FILL),
-        Mark::Points => Key::Dot(OBSERVED),
-        Mark::Alerts => Key::Diamond(ALERT),
-    }
-}
-
-fn panel(sheet: &mut Sheet, panel: &Panel, (x, names): (Ruler, &[String]), x_label: &str, height: f64) {
-    let heights = panel.series.iter().flat_map(|series| {
-        series.y.iter().chain(&series.low).copied().chain((series.mark == Mark::Bars).then_some(0.0))
+    let all = || chart.panels.iter().flat_map(|panel| &panel.series);
+    // The bars of lower panels only count what the main one shows.
+    let leads = all().next().is_some_and(|series| series.mark == Mark::Bars);
+    let places = all().flat_map(|series| {
+        let reach = reach(series, scale).filter(|_| leads).unwrap_or(0.0);
+        series.x.iter().flat_map(move |&x| [even(scale, x) - reach, even(scale, x) + reach])
     });
-    let (scale, most) = (panel.y.scale, if height > 200.0 { 7.0 } else { 3.0 });
-    let y = Ruler::new(scale, heights.map(|height| even(scale, height)), most, true);
-    let layout = axes(x.ends, y.ends, &plain(x_label, 60), &plain(&panel.y.label, 40))
-        .with_x_tick_step(x.step)
-        .with_y_tick_step(y.step)
-        .with_x_tick_format(if names.is_empty() { x.ticks() } else { named(names) })
-        .with_y_tick_format(y.ticks());
-    // Without a series, kuva draws no axes.
-    let anchor = line([(x.ends.0, y.ends.0), (x.ends.1, y.ends.0)], IDEAL, 0.1);
-    let to_sheet = sheet.panel(vec![Drawn::Line(anchor)], layout, height);
-    for (series, key) in keys(panel) {
-        let at = |heights: &[f64]| -> Vec<(f64, f64)> {
-            series
-                .x
-                .iter()
-                .zip(heights)
-                .map(|(&across, &up)| to_sheet(x.place(across), y.place(up)))
-                .collect()
-        };
-        let points = at(&series.y);
-        match key {
-            Key::Line(colour, true) => sheet.path(&points, colour, 1.0, true),
-            Key::Line(colour, false) if points.len() > 1 => sheet.path(&points, colour, 1.7, false),
-            Key::Line(colour, _) => points.into_iter().for_each(|point| sheet.dot(point, 3.5, colour)),
-            Key::Dot(colour) => points
-                .iter()
-                .for_each(|&point| sheet.dot(point, if points.len() > 60 { 1.5 } else { 3.5 }, colour)),
-            Key::Diamond(colour) => points.into_iter().for_each(|point| sheet.diamond(point, colour)),
-            Key::Block(_) if series.mark == Mark::Band => {
-                sheet.veil(&points.into_iter().chain(at(&series.low).into_iter().rev()).collect::<Vec<_>>())
-            }
-            Key::Block(colour) if series.mark == Mark::Ranges => {
-                let half = (60.0 / points.len() as f64).min(3.0);
-                for ((x, top), (_, bottom)) in points.into_iter().zip(at(&series.low)) {
-                    sheet.polygon(
-                        &[(x - half, bottom), (x - half, top), (x + half, top), (x + half, bottom)],
-                        colour,
-                        colour,
-                    );
-                }
-            }
-            Key::Block(colour) => {
-                let (left, base) = to_sheet(x.ends.0, y.ends.0);
-                let half = (to_sheet(x.ends.0 + reach(series, x.scale), y.ends.0).0 - left).max(1.0);
-                for (middle, top) in points.into_iter().filter(|point| point.1 < base) {
-                    let (left, right) = (middle - half, middle + half);
-                    sheet.polygon(
-                        &[(left, base - 1.0), (left, top), (right, top), (right, base - 1.0)],
-                        colour,
-                        colour,
-                    );
-                }
-            }
+    let ruler = Ruler::over(scale, places);
+    // Rounding would leave an empty stretch before the first date or count.
+    if scale == Scale::Dates || leads { ruler } else { ruler.rounded(7.0) }
+}
+
+/// Of panels that share it.
+fn vertical(panels: &[Panel], is_low: bool) -> Ruler {
+    let scale = panels[0].y.scale;
+    let all = || panels.iter().flat_map(|panel| &panel.series);
+    let heights = all().flat_map(|series| series.y.iter().chain(&series.low)).map(|&y| even(scale, y));
+    match (all().any(|series| series.mark == Mark::Bars), scale) {
+        (true, Scale::Logarithmic) => Ruler::over(scale, heights.chain([-BELOW_ONE])),
+        (_, Scale::Mirrored) => Ruler::over(scale, heights.flat_map(|y| [y, -y])).rounded(6.0),
+        (has_bars, _) => {
+            Ruler::over(scale, heights.chain(has_bars.then_some(0.0))).rounded(if is_low { 3.0 } else { 7.0 })
         }
     }
 }
 
-pub(super) fn draw(sheet: &mut Sheet, chart: &Chart) {
-    let (scale, all) = (chart.x.scale, || chart.panels.iter().flat_map(|panel| &panel.series));
-    let places = all().flat_map(|series| {
-        let reach = reach(series, scale);
-        series.x.iter().flat_map(move |&x| [even(scale, x) - reach, even(scale, x) + reach])
-    });
-    // Rounding would leave an empty stretch before the first date or count.
-    let is_bare = scale == Scale::Dates || all().next().is_some_and(|series| series.mark == Mark::Bars);
-    let x = Ruler::new(scale, places, if scale == Scale::Dates { 4.0 } else { 7.0 }, !is_bare);
-    let x = if chart.x.names.is_empty() {
-        x
-    } else {
-        Ruler { ends: (-0.5, chart.x.names.len() as f64 - 0.5), step: 1.0, ..x }
+fn legend(sheet: &mut Sheet, chart: &Chart) {
+    let mut entries: Vec<(Key, &str)> = Vec::new();
+    for (series, key) in chart.panels.iter().flat_map(keys).filter(|(series, _)| !series.name.is_empty()) {
+        match entries.iter_mut().find(|entry| entry.1 == series.name) {
+            // One key stands for the bands of all models.
+            Some(entry) if series.mark == Mark::Band && series.colour > Some(0) => {
+                entry.0 = Key::Block(Paint::Veil(IDEAL));
+            }
+            Some(_) => {}
+            None => entries.push((key, &series.name)),
+        }
+    }
+    sheet.legend(&entries);
+}
+
+/// Where a panel of this height can start, beside its ticks and a label that has so much `room`.
+fn left_edge(panel: &Panel, y: Ruler, height: f64, room: f64) -> f64 {
+    let ticks = y.ticks(height, true).iter().map(|tick| width(&tick.1, SMALL)).fold(0.0, f64::max);
+    MARGIN + axes::upright(&panel.y.label, room).len() as f64 * LEADING * LABEL + 4.0 + ticks + BESIDE
+}
+
+fn fill(sheet: &mut Sheet, frame: &Frame, chart: &Chart, panel: &Panel) {
+    keys(panel).for_each(|series| series::draw(sheet, frame, chart.x.scale, series));
+}
+
+/// The top left corner of a box in the panel's upper left or lower right, if it covers nothing there.
+fn free_corner(frame: &Frame, panel: &Panel, [width, height]: [f64; 2]) -> Option<Point> {
+    /// Places that are tried between two points of a line.
+    const STEPS: u32 = 16;
+    let is_free = |&(left, top): &Point| {
+        let covers = |[x, high, low]: [f64; 3]| {
+            (left - 3.0..left + width + 3.0).contains(&x) && high < top + height + 3.0 && low > top - 3.0
+        };
+        panel.series.iter().all(|series| {
+            let lows = if series.low.is_empty() { &series.y } else { &series.low };
+            let both = frame.points(series, &series.y).into_iter().zip(frame.points(series, lows));
+            let spans: Vec<[f64; 3]> = both.map(|(high, low)| [high.0, high.1, low.1]).collect();
+            let is_joined = matches!(series.mark, Mark::Line | Mark::Rival | Mark::Ideal | Mark::Band);
+            let between = spans.windows(2).filter(|_| is_joined).flat_map(|pair| {
+                let at = |share: f64| [0, 1, 2].map(|k| pair[0][k] + share * (pair[1][k] - pair[0][k]));
+                (0..STEPS).map(move |step| at(f64::from(step) / f64::from(STEPS)))
+            });
+            !spans.iter().copied().chain(between).any(covers)
+        })
     };
-    let named = chart.panels.iter().flat_map(keys).filter(|(series, _)| !series.name.is_empty());
-    let names: Vec<(Key, String)> = named.map(|(series, key)| (key, plain(&series.name, 26))).collect();
-    let is_long = names.iter().map(|name| name.1.chars().count()).sum::<usize>() > 18 * names.len();
-    for row in names.chunks(if names.len() == 4 || is_long { 2 } else { 3 }) {
-        sheet.legend(&row.iter().map(|(key, name)| (*key, name.as_str())).collect::<Vec<_>>());
+    let corners = [
+        (frame.across[0] + PADDING, frame.down[0]),
+        (frame.across[1] - width, frame.down[1] - PADDING - height),
+    ];
+    corners.into_iter().find(is_free).filter(|_| width + PADDING < frame.width() && height < frame.height())
+}
+
+/// Gives the first panel's frame.
+fn stacked(sheet: &mut Sheet, chart: &Chart, x: Ruler) -> Option<Frame> {
+    let room = sheet.room();
+    let height = |k: usize| match (k, chart.key.as_str()) {
+        (_, "pit") => 0.36 * room,
+        (0, _) => 0.7 * room,
+        _ if chart.panels[k].y.scale == Scale::Mirrored => 0.21 * room,
+        _ => 0.17 * room,
+    };
+    let rulers: Vec<(Ruler, f64)> = (0..chart.panels.len())
+        .map(|k| (vertical(&chart.panels[k..=k], height(k) < 0.3 * room), sheet.stretch * height(k)))
+        .collect();
+    let edges =
+        chart.panels.iter().zip(&rulers).map(|(panel, &(y, height))| left_edge(panel, y, height, height));
+    let across = [edges.fold(0.0, f64::max), sheet.scene.width - RIGHT];
+    let names = Names::new(&chart.x.names, across);
+    let mut first = None;
+    for (k, (panel, (y, height))) in chart.panels.iter().zip(rulers).enumerate() {
+        sheet.reserve(if k == 0 { MARGIN } else { BETWEEN });
+        let top = sheet.reserve(height);
+        let frame = Frame { across, down: [top, top + height], x, y };
+        first.get_or_insert(frame);
+        axes::draw(sheet, &frame, (k + 1 == chart.panels.len()).then_some(&names), true);
+        axes::label(sheet, &panel.y.label, frame.down);
+        fill(sheet, &frame, chart, panel);
     }
-    for (k, each) in chart.panels.iter().enumerate() {
-        let is_last = k + 1 == chart.panels.len();
-        let height = if k == 0 { 320.0 } else { 101.0 } + if is_last { 24.0 } else { 0.0 };
-        panel(sheet, each, (x, &chart.x.names), if is_last { &chart.x.label } else { "" }, height);
+    sheet.reserve(names.height());
+    first
+}
+
+/// Gives the frame around all panels.
+fn side_by_side(sheet: &mut Sheet, chart: &Chart, x: Ruler) -> Option<Frame> {
+    let count = chart.panels.len();
+    let most = ((sheet.room() / NARROWEST) as usize).max(2);
+    // Rows that are about equally full.
+    let columns = count.div_ceil(count.div_ceil(most));
+    let rows = count.div_ceil(columns);
+    let height = sheet.stretch * 0.72 * sheet.room() / columns as f64;
+    let y = vertical(&chart.panels, false);
+    let left = left_edge(&chart.panels[0], y, height, height * rows as f64);
+    let pitch = (sheet.scene.width - RIGHT - left + GUTTER) / columns as f64;
+    let span = |column: usize| [left + column as f64 * pitch, left + (column + 1) as f64 * pitch - GUTTER];
+    let names = Names::new(&chart.x.names, span(0));
+    let mut down = [f64::MAX, 0.0];
+    for row in chart.panels.chunks(columns) {
+        let titles = sheet.reserve(LEADING * LABEL + MARGIN + 2.0) + LABEL + 3.0;
+        let top = sheet.reserve(height);
+        for (column, panel) in row.iter().enumerate() {
+            let frame = Frame { across: span(column), down: [top, top + height], x, y };
+            let title = fitted(&panel.title, LABEL, pitch - 4.0);
+            sheet.text(((frame.across[0] + frame.across[1]) / 2.0, titles), &title, LABEL, Anchor::Middle);
+            axes::draw(sheet, &frame, Some(&names), column == 0);
+            fill(sheet, &frame, chart, panel);
+        }
+        sheet.reserve(names.height());
+        down = [down[0].min(top), top + height];
     }
+    axes::label(sheet, &chart.panels[0].y.label, down);
+    Some(Frame { across: [left, sheet.scene.width - RIGHT], down, x, y })
+}
+
+/// Whether all of it found room. Its table goes into the main panel if `is_boxed`, and else below.
+pub(super) fn draw(sheet: &mut Sheet, chart: &Chart, is_boxed: bool) -> bool {
+    legend(sheet, chart);
+    let x = horizontal(chart);
+    let frame = if chart.is_grid() { side_by_side(sheet, chart, x) } else { stacked(sheet, chart, x) };
+    let Some(frame) = frame else { return true };
+    let middle = (frame.across[0] + frame.across[1]) / 2.0;
+    for line in lines(&chart.x.label, LABEL, frame.width() + RIGHT, 2) {
+        let top = sheet.reserve(LEADING * LABEL);
+        sheet.text((middle, top + LABEL), &line, LABEL, Anchor::Middle);
+    }
+    sheet.reserve(4.0);
+    if chart.table.is_empty() {
+        return true;
+    }
+    let table = Table::new(&chart.table, sheet.room() - 2.0 * PADDING);
+    let [width, height] = table.size().map(|side| side + 2.0 * PADDING);
+    let corner = match is_boxed {
+        true => free_corner(&frame, &chart.panels[0], [width, height]).filter(|_| !chart.is_grid()),
+        false => Some(((sheet.scene.width - width) / 2.0, sheet.reserve(height + PADDING) + 2.0)),
+    };
+    let Some((left, top)) = corner else { return false };
+    for paint in [Paint::Fill(WHITE), Paint::Stroke(BAND, 1.0)] {
+        sheet.rectangle([left, left + width], [top, top + height], paint);
+    }
+    table.draw(sheet, (left + PADDING, top + PADDING - 1.0));
+    width <= sheet.room() + 1e-6
 }

@@ -2,14 +2,18 @@
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::Plot;
+use super::{Plot, svg};
 use crate::Report;
-use crate::analysis::{Diagram, Figure};
+use crate::analysis::Figure;
 use crate::base::number::{Short, counted};
 use crate::estimator::Estimate;
 use crate::hypothesis::Finding;
 
 const STYLE: &str = include_str!("report.css");
+/// Pictures are laid out for the width of a phone, where their text then keeps its size.
+const PHONE: f64 = 380.0;
+const SIMPLEX: &str =
+    "Each arrow leads from the prediction toward the corners that occur more often than predicted.";
 
 fn rows(estimates: &[Estimate]) -> Markup {
     html! {
@@ -33,36 +37,30 @@ fn findings(findings: &[Finding]) -> Markup {
 }
 
 pub(super) fn figure(figure: &Figure) -> Markup {
-    let caption = match &figure.diagram {
-        Diagram::Reliability(_) => {
-            "Below the diagonal, the event occurs less often than predicted. About one bin in twenty leaves its bar by chance."
-        }
-        Diagram::Simplex(_) => {
-            "Each arrow leads from the prediction toward the corners that occur more often than predicted."
-        }
-        Diagram::Pit(_) => {
-            "A U-shaped histogram means predictions that are too narrow, a hump too wide, and a slope biased."
-        }
-        Diagram::Chart(chart) => &chart.caption,
-        Diagram::Null(_) => "The test statistic of calibrated redraws, beside the observed one.",
-    };
+    let caption = figure.diagram.charted().map_or(SIMPLEX.into(), |chart| chart.caption);
+    let picture = svg::write(&Plot::figure(figure).natural(PHONE), None);
     html! {
         figure {
-            div role="img" aria-label=(figure.title) { (PreEscaped(Plot::figure(figure).svg())) }
+            div role="img" aria-label=(figure.title) { (PreEscaped(picture)) }
             figcaption { (caption) }
         }
     }
 }
 
+/// What a page is about, below its kind.
+pub(super) fn about(subject: &str) -> Markup {
+    html! { @if !subject.is_empty() { p.subject { (subject) } } }
+}
+
 /// One that loads nothing else and runs no script.
-pub(super) fn page(title: &str, body: &Markup) -> String {
+pub(super) fn page(kind: &str, subject: &str, body: &Markup) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
             head {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
-                title { (title) }
+                title { (kind) @if !subject.is_empty() { ": " (subject) } }
                 // An empty icon keeps browsers from asking for one.
                 link rel="icon" href="data:,";
                 style { (PreEscaped(STYLE)) }
@@ -105,13 +103,19 @@ impl Report {
     /// The report as one HTML page that loads nothing else and runs no script. Needs the `plot`
     /// feature.
     pub fn html(&self) -> String {
-        page("Calibration report", &self.body())
+        self.html_about("")
     }
 
-    fn body(&self) -> Markup {
+    /// The same page, which names its subject, such as the file and the model, in its title and its header.
+    pub fn html_about(&self, subject: &str) -> String {
+        page("Calibration report", subject, &self.body(subject))
+    }
+
+    fn body(&self, subject: &str) -> Markup {
         html! {
             header.rejected[self.is_rejected()] {
                 p.kicker { "Calibration report · " (counted(self.n, &format!("{} prediction", self.family))) }
+                (about(subject))
                 h1 { (self.verdict) }
                 p { (self.summary) }
                 @if let Some(tolerance) = &self.tolerance { p { (tolerance.text) } }

@@ -2,17 +2,23 @@
 
 use maud::html;
 
-use super::html::{assumptions, figure, page, table, warnings};
+use super::html::{about, assumptions, figure, page, table, warnings};
 use crate::analysis::Answer;
 use crate::ranking::Ranking;
 
 impl Answer<Ranking> {
     /// One HTML page that loads nothing else and runs no script. Needs the `plot` feature.
     pub fn html(&self) -> String {
+        self.html_about("")
+    }
+
+    /// The same page, which names its subject in its title and its header.
+    pub fn html_about(&self, subject: &str) -> String {
         let ranking = &self.result;
         let body = html! {
             header {
                 p.kicker { "Ranking of models" }
+                (about(subject))
                 h1 { (ranking.verdict()) }
                 p { (ranking.summary()) }
             }
@@ -39,6 +45,6 @@ impl Answer<Ranking> {
             }
             (assumptions(&self.assumptions))
         };
-        page("Ranking of models", &body)
+        page("Ranking of models", subject, &body)
     }
 }

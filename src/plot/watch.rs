@@ -2,7 +2,7 @@
 
 use maud::html;
 
-use super::html::{assumptions, figure, page, warnings};
+use super::html::{about, assumptions, figure, page, warnings};
 use crate::analysis::Answer;
 use crate::base::number::{Short, counted};
 use crate::watch::Status;
@@ -10,10 +10,16 @@ use crate::watch::Status;
 impl Answer<Status> {
     /// One HTML page that loads nothing else and runs no script. Needs the `plot` feature.
     pub fn html(&self) -> String {
+        self.html_about("")
+    }
+
+    /// The same page, which names its subject in its title and its header.
+    pub fn html_about(&self, subject: &str) -> String {
         let status = &self.result;
         let body = html! {
             header.rejected[status.alarm.is_some()] {
                 p.kicker { "Calibration monitor" }
+                (about(subject))
                 h1 { (status.headline()) }
                 @for text in status.sentences() { p { (text) } }
                 @if !status.next.is_empty() { p { strong { "Next: " } (status.next) } }
@@ -36,6 +42,6 @@ impl Answer<Status> {
             }
             (assumptions(&self.assumptions))
         };
-        page("Calibration monitor", &body)
+        page("Calibration monitor", subject, &body)
     }
 }

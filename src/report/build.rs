@@ -107,6 +107,7 @@ impl Report {
         lessons: &dyn Fn() -> Result<Lessons>,
         context: &Context<'_>,
     ) -> Result<Self> {
+        self.lead_with_fault();
         let kind = subject.kind();
         let blindness = Blindness::of(subject, self.draws)?;
         self.conclusion = Some(Conclusion::new(self.p_value, blindness.as_ref()));
@@ -170,6 +171,7 @@ fn build(analysis: &Analysis<'_>, view: &View<'_>, context: &Context<'_>) -> Res
     report.by = by.map(|(name, _)| name.clone());
     report.groups = groups.unwrap_or_default();
     report.figures.splice(0..0, profiles);
+    report.add_parts(view, by.map(|(_, groups)| &groups[..]), context)?;
     report.worst_rows = worst::rows(analysis, view)?;
     if is_searched {
         report.level = Level::Approximate;

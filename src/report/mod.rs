@@ -3,6 +3,7 @@
 mod advice;
 mod build;
 mod features;
+mod figures;
 mod group_table;
 mod groups;
 mod markdown;

@@ -134,11 +134,14 @@ fn pictures_have_the_format_of_their_name() {
         ("diagram", "a.svg", &b"<svg"[..]),
         ("diagram --kind simplex", "b.PNG", b"\x89PNG"),
         ("test bootstrap", "c.svg", b"<svg"),
+        ("diagram --kind spline", "d.pdf", b"%PDF"),
     ] {
         printed(&folder, &format!("{args} penguins.csv --target species --out {name}"));
         assert!(fs::read(folder.path().join(name)).unwrap().starts_with(start), "{name}");
     }
-    assert!(refusal(&folder, "diagram penguins.csv --target species --out d.pdf").contains(".svg or .png"));
+    assert!(
+        refusal(&folder, "diagram penguins.csv --target species --out d.eps").contains(".svg, .png or .pdf")
+    );
 }
 
 #[test]

@@ -195,8 +195,20 @@ impl Named for Censored<'_, '_> {
         if let Some(name @ ("spline" | "decision")) = name {
             let at = self.needed_horizon(&format!("the {name} diagram"), context)?;
             let smooth = Smooth::new(at);
-            let chart = if name == "spline" { smooth.curve(&smooth.spline()?)? } else { smooth.decision() };
-            return Ok(Some(self.titled(at, chart)));
+            if name == "decision" {
+                return Ok(Some(self.titled(at, smooth.decision())));
+            }
+            let spline = smooth.spline()?;
+            let measures = [
+                ("slope", smooth.slope()),
+                ("intercept", smooth.intercept()),
+                ("oe-ratio", at.ratio()),
+                ("ici", Ok(smooth.ici(&spline))),
+                ("auc", discrimination::auc(at)),
+            ];
+            let measures: Vec<_> =
+                measures.into_iter().filter_map(|(key, each)| Some(each.ok()?.keyed(key))).collect();
+            return Ok(Some(self.titled(at, smooth.curve(&spline)?.boxed(&measures))));
         }
         let is_wanted = |figure: &Figure| match (name, &figure.diagram) {
             (None, _) => true,

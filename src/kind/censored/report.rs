@@ -13,7 +13,7 @@ use crate::base::number::{Short, counted, upward};
 use crate::binning::Gaps;
 use crate::context::Context;
 use crate::diagram::figure::{Diagram, Figure};
-use crate::diagram::{Chart, Reliability};
+use crate::diagram::{Chart, Profile, Reliability, Tallied};
 use crate::estimator::Estimate;
 use crate::finding::{Finding, FindingKind};
 use crate::kernel::TotalVariation;
@@ -89,14 +89,52 @@ impl Censored<'_, '_> {
         let smooth = Smooth::new(at);
         contents.add_measure(smooth.slope().map(|slope| slope.keyed("slope")))?;
         contents.add_measure(smooth.intercept().map(|intercept| intercept.keyed("intercept")))?;
-        if let Some(spline) = contents.if_possible(smooth.spline())? {
-            contents.measures.push(smooth.ici(&spline).keyed("ici"));
-            contents.figures.push(self.titled(at, smooth.curve(&spline)?));
+        let spline = contents.if_possible(smooth.spline())?;
+        contents.measures.extend(spline.iter().map(|spline| smooth.ici(spline).keyed("ici")));
+        contents.add_measure(discrimination::auc(at).map(|auc| auc.keyed("auc")))?;
+        if let Some(spline) = spline {
+            contents.figures.push(self.titled(at, smooth.curve(&spline)?.boxed(&contents.measures)));
         }
         contents.figures.push(self.titled(at, smooth.decision()));
-        contents.add_measure(discrimination::auc(at).map(|auc| auc.keyed("auc")))?;
         contents.add_measure(discrimination::concordance(at).map(|share| share.keyed("concordance")))?;
         contents.add_measure(at.skill().map(|skill| skill.called("skill", "scaled Brier score", "")))
+    }
+
+    /// Observed over expected events along the risk, as the test counts them.
+    fn profile(&self, finding: &Finding, context: &Context<'_>) -> Result<Figure> {
+        self.with_ledger(context, |ledger| {
+            let totals = ledger.totals();
+            let rows =
+                Tallied { values: &ledger.risks, design: ledger.design, tally: &|row| totals[row].numbers() };
+            let between = |ends: [f64; 2]| Ok(rows.between(ends)?.map(|cell| cell.ratio()));
+            let labels = [
+                format!("Predicted risk by time {}", Short::new(ledger.time)),
+                "Observed / expected events".into(),
+            ];
+            Profile { labels, ideal: 1.0, edges: &rows.edges(), between: &between }.figure(finding)
+        })
+    }
+
+    /// Puts the picture that shows this finding first.
+    fn lead(&self, figures: &mut Vec<Figure>, finding: &Finding, context: &Context<'_>) -> Result<()> {
+        let is_along_risk = !finding.regions.is_empty();
+        let is_in_time = !is_along_risk && finding.measure.as_deref() == Some("oe-ratio-difference");
+        let shows = |figure: &Figure| {
+            let is_aimed = match figure.diagram {
+                Diagram::Reliability(_) => !is_in_time,
+                _ => !is_along_risk,
+            };
+            is_aimed && figure.stands_out()
+        };
+        match figures.iter().position(shows) {
+            Some(place) => figures[..=place].rotate_right(1),
+            None if is_in_time => drop(figures.splice(0..0, Figure::of_finding(finding))),
+            None if is_along_risk || finding.measure.as_deref() == Some("oe-ratio") => {
+                figures.insert(0, self.profile(finding, &context.silent())?);
+            }
+            None => {}
+        }
+        Ok(())
     }
 
     /// Whether the rows with the event were given lower risks than the others.
@@ -124,6 +162,7 @@ impl Reported for Censored<'_, '_> {
             Contents { errors, figures, scores, measures: self.totals(at), ..Contents::default() };
         contents.measures.extend(self.own(self.view, "oe-ratio", context).ok().flatten());
         at.into_iter().try_for_each(|at| self.validate(at, &mut contents))?;
+        findings.iter().take(1).try_for_each(|first| self.lead(&mut contents.figures, first, context))?;
         Ok(contents)
     }
 

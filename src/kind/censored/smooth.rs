@@ -8,7 +8,7 @@ use super::horizon::AtHorizon;
 use crate::base::random::Purpose;
 use crate::binning::quantiles;
 use crate::design::{Stance, Term};
-use crate::diagram::{Chart, Risks};
+use crate::diagram::{Chart, Risks, Tallied};
 use crate::estimator::{Estimate, Span, spline_basis};
 use crate::numeric::logistic::dot;
 use crate::numeric::summary::{quantile, sorted};
@@ -139,7 +139,10 @@ impl<'s> Smooth<'s> {
 
     fn risks(&self) -> Risks {
         let (values, copies) = self.pools.iter().map(|pool| (pool.risk, pool.copies)).unzip();
-        Risks { values, copies: Some(copies), mean: self.at.predicted() }
+        let n = self.at.risks.len() as f64;
+        let shares = |pool: &Pool| [1.0 - pool.observed, pool.observed].map(|share| share * pool.mass / n);
+        let shares = self.pools.iter().map(shares).collect();
+        Risks { values, copies: Some(copies), mean: self.at.predicted(), shares }
     }
 
     pub(super) fn curve(&self, spline: &Spline) -> Result<Chart> {
@@ -152,14 +155,16 @@ impl<'s> Smooth<'s> {
         };
         let caption = "A spline in the log cumulative hazard, fitted to pseudo-values that allow for censoring. Below the \
                        diagonal, the event occurs less often than predicted. The interval holds at each point alone.";
-        self.risks().spline(caption, &|risks| Ok(risks.iter().map(point).collect()))
+        let tallies = &self.at.tallies;
+        let rows = Tallied {
+            values: &self.at.risks,
+            design: self.at.seen.design,
+            tally: &|row| tallies[row].numbers(),
+        };
+        self.risks().spline(caption, &rows, &|risks| Ok(risks.iter().map(point).collect()))
     }
 
     pub(super) fn decision(&self) -> Chart {
-        let n = self.at.risks.len() as f64;
-        self.risks().decision(&|k| {
-            let Pool { mass, observed, .. } = self.pools[k];
-            [1.0 - observed, observed].map(|share| share * mass / n)
-        })
+        self.risks().decision()
     }
 }

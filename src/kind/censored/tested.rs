@@ -19,7 +19,11 @@ use crate::{ErrorKind, Result};
 const FEWEST_EVENTS: f64 = 10.0;
 
 impl Censored<'_, '_> {
-    fn with_ledger<T>(&self, context: &Context<'_>, job: impl FnOnce(&Ledger<'_>) -> Result<T>) -> Result<T> {
+    pub(super) fn with_ledger<T>(
+        &self,
+        context: &Context<'_>,
+        job: impl FnOnce(&Ledger<'_>) -> Result<T>,
+    ) -> Result<T> {
         let cells: Cells<'_>;
         let (tallies, time) = if self.are_risks() {
             let at = self.needed_horizon("the test", context)?;

@@ -3,6 +3,7 @@
 pub(super) mod bets;
 mod cells;
 mod faults;
+mod figures;
 mod learned;
 mod probes;
 mod redraws;

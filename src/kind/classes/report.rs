@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::super::errors::{self, Bins, ece, rows_behind};
+use super::super::errors::{self, Bins, ece};
 use super::super::sums::{ByKind, Sums};
 use super::super::{Contents, Remedy, Reported, Summary, Surprise, Unseen, Worded, kernel_error, scores};
 use super::{ClassSums, Classified};
@@ -24,8 +24,6 @@ use crate::score::Decomposition;
 use crate::view::{AllRows, View};
 use crate::{Dataset, Error, Result};
 
-/// The classes that the findings name first get a diagram each, up to so many.
-const DRAWN: usize = 2;
 /// Bins that the report chooses: at most so many, each with the usual five expected events, or with a hundred rows.
 const MOST_BINS: usize = 10;
 const BIN_EVENTS: f64 = 5.0;
@@ -197,6 +195,7 @@ impl<'s, 'a> Classified<'s, 'a> {
         contents: &mut Contents,
         view: &View<'_>,
         named: &[usize],
+        first: Option<&Finding>,
         context: &Context<'_>,
     ) -> Result<()> {
         let quiet = context.silent();
@@ -208,7 +207,8 @@ impl<'s, 'a> Classified<'s, 'a> {
         });
         if view.names.len() == 2 {
             if contents.measures.iter().any(|measure| measure.key.as_deref() == Some("slope")) {
-                let curve = contents.if_possible(uncertain(view, context)?.figure(Some("spline"), &quiet))?;
+                let curve = uncertain(view, context)?.spline_figure(&contents.measures, &quiet);
+                let curve = contents.if_possible(curve)?;
                 contents.figures.extend(curve);
             }
             contents.figures.push(view.figure(Some("decision"), &quiet)?);
@@ -217,12 +217,7 @@ impl<'s, 'a> Classified<'s, 'a> {
             contents.figures.push(self.subject.of_rows(simplex));
             contents.sampled.push("the three-class diagram");
         }
-        for &class in named.iter().filter(|_| !self.is_event()) {
-            let single = view.of_class(class)?;
-            let figure = single.figure(Some("reliability"), context)?;
-            let has_all = rows_behind(&single) == self.subject.rows();
-            contents.figures.push(if has_all { figure } else { self.subject.of_rows(figure) });
-        }
+        self.add_classes(contents, view, named, first, context)?;
         if view.data.design().is_series() {
             contents.figures.push(view.figure(Some("timeline"), &quiet)?);
         }
@@ -232,12 +227,7 @@ impl<'s, 'a> Classified<'s, 'a> {
 
 impl Reported for Classified<'_, '_> {
     fn contents(&self, findings: &[Finding], context: &Context<'_>) -> Result<Contents> {
-        let mut named = Vec::new();
-        for class in findings.iter().filter_map(|finding| finding.index) {
-            if named.len() < DRAWN && !named.contains(&class) {
-                named.push(class);
-            }
-        }
+        let named = self.subject.view.worst_classes(findings.iter().filter_map(|finding| finding.index));
         let view = &self.of_all_rows(&named);
         let mut contents = Contents { sampled: vec!["the SKCE"], ..Contents::default() };
         if self.subject.rows() > 1 {
@@ -246,7 +236,7 @@ impl Reported for Classified<'_, '_> {
         contents.errors = self.errors(view, findings, context)?;
         contents.decomposition = Some(self.decomposition(view, context)?);
         contents.sampled.extend((!self.is_event()).then_some("the Brier score's parts"));
-        self.add_figures(&mut contents, view, &named, context)?;
+        self.add_figures(&mut contents, view, &named, findings.first(), context)?;
         contents.errors.extend(kernel_error::if_enough(self.subject.view, context)?);
         (contents.scores, contents.zero_probability) = scores::scores(self.subject, context)?;
         if view.names.len() >= VOCABULARY && self.subject.rows() > 1 {

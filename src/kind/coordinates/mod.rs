@@ -5,6 +5,7 @@ mod bets;
 mod cells;
 mod far;
 mod faults;
+mod figures;
 mod joint;
 mod learned;
 mod margin;

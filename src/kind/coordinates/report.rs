@@ -7,8 +7,8 @@ use super::super::{
 use super::Coordinates;
 use super::margin::{Margin, summed};
 use super::means::Totals;
-use super::pre_ranks;
 use super::sums::QUARTERS;
+use super::{figures, pre_ranks};
 use crate::Result;
 use crate::ability::Rounding;
 use crate::base::number::{Short, upward};
@@ -132,7 +132,12 @@ impl Reported for Coordinates<'_, '_> {
         contents.figures = margins.iter().map(|margin| margin.figure(context)).collect::<Result<_>>()?;
         let dependence = findings.iter().find(|finding| finding.kind == FindingKind::Dependence);
         let ranks = dependence.map(|finding| pre_ranks::figure(view, finding, context)).transpose()?;
-        contents.figures.splice(0..0, ranks.flatten());
+        let usual = &contents.figures[0];
+        let own =
+            findings.first().map(|first| figures::of_fault(judged.0, first, usual, context)).transpose()?;
+        let place = usize::from(dependence != findings.first());
+        contents.figures.splice(place..place, ranks.flatten());
+        contents.figures.splice(0..0, own.flatten());
         if let [only] = &margins[..] {
             contents.coverage = only.coverage()?;
             if self.has_counts() {

@@ -6,6 +6,7 @@
 
 mod bets;
 mod faults;
+mod figures;
 mod interval_score;
 mod judged;
 mod learned;

@@ -96,10 +96,12 @@ impl Forecasts<'_, '_> {
 }
 
 impl Reported for Forecasts<'_, '_> {
-    fn contents(&self, _: &[Finding], context: &Context<'_>) -> Result<Contents> {
+    fn contents(&self, findings: &[Finding], context: &Context<'_>) -> Result<Contents> {
         let (error, figure) = self.error(context)?;
         let Summary { scores, coverage, .. } = self.summary(context)?;
-        Ok(Contents { errors: vec![error], figures: vec![figure], scores, coverage, ..Contents::default() })
+        let own = findings.first().map(|first| self.of_fault(first, &context.silent())).transpose()?;
+        let figures = own.flatten().into_iter().chain([figure]).collect();
+        Ok(Contents { errors: vec![error], figures, scores, coverage, ..Contents::default() })
     }
 
     fn headline(&self, _: &[Finding], context: &Context<'_>) -> Result<Estimate> {
