@@ -56,7 +56,7 @@ fn picture(help: &'static str) -> [Arg; 4] {
             Err("the name must end in .svg, .png or .pdf")
         }
     };
-    let size = output("size", "The picture's size on paper, such as 90x100mm or 3.5x4in");
+    let size = output("out-size", "The picture's size on paper, such as 90x100mm or 3.5x4in");
     [
         output("out", help).value_name("OUT").value_parser(parse),
         size.value_name("SIZE").value_parser(Size::from_str).requires("out"),
@@ -148,7 +148,7 @@ pub fn command() -> Command {
         "Examples:
   calibrant diagram predictions.csv --target species --binning equal-mass --deviation --out diagram.svg
   calibrant diagram predictions.csv --target species --kind simplex --out simplex.png
-  calibrant diagram risks.csv --family bernoulli --probs risk --target y --kind spline --size 90x110mm --out fig.pdf",
+  calibrant diagram risks.csv --family bernoulli --probs p --target y --kind spline --out fig.pdf",
     );
     let recalibrate = on_a_file(
         Job::Recalibrate,
@@ -183,7 +183,7 @@ pub fn command() -> Command {
         ],
         "Examples:
   calibrant compare wis model-output --hub --targets-file oracle-output.csv --html ranking.html
-  calibrant compare crps all.csv --family normal --mean mu --sd sigma --target y --model name --key site,week
+  calibrant compare crps all.csv --family normal --mean mu --sd sd --target y --model name --key week
   calibrant compare brier a.csv b.csv c.csv --family bernoulli --probs risk --target y --key patient
   calibrant compare brier risks.csv --family bernoulli --probs old --versus-probs new --target y
 

@@ -18,7 +18,7 @@ pub fn draw(figure: &Figure, destination: &Destination, matches: &ArgMatches) ->
     let plot = text("title").fold(plot, Plot::title);
     let plot = text("x-label").fold(plot, Plot::x_label);
     let plot = text("y-label").fold(plot, Plot::y_label);
-    let plot = optional::<Size>(matches, "size").copied().into_iter().fold(plot, Plot::size);
+    let plot = optional::<Size>(matches, "out-size").copied().into_iter().fold(plot, Plot::size);
     plot.check()?;
     destination.write(&match destination.extension() {
         "png" => plot.png()?,

@@ -177,6 +177,22 @@ impl Scale {
     }
 }
 
+/// Rising values, each in as few digits as tell it from its neighbours. One that was rounded to be read stays.
+pub(crate) fn shortened(values: &[f64]) -> Vec<f64> {
+    const READABLE: usize = 6;
+    let rounded = |value: f64, digits: usize| format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
+    let short = |(k, &value): (usize, &f64)| {
+        let near = &values[k.saturating_sub(1)..values.len().min(k + 2)];
+        let tells = |&digits: &usize| {
+            near.iter().all(|&other| other == value || rounded(other, digits) != rounded(value, digits))
+        };
+        let digits =
+            (3..16).find(tells).filter(|_| rounded(value, READABLE) != value && value.fract() != 0.0);
+        digits.map_or(value, |digits| rounded(value, digits))
+    };
+    values.iter().enumerate().map(short).collect()
+}
+
 /// A heading, and cells by their panel in a grid and their place.
 type Column = (String, Vec<((usize, f64), String)>);
 
@@ -230,15 +246,16 @@ impl fmt::Display for Chart {
         places.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
         places.dedup();
         let is_close = places.windows(2).any(|pair| (pair[1].1 - pair[0].1).abs() < DAY);
-        let name = |&(_, x): &(usize, f64)| match self.x.names.get(x as usize) {
+        let short = shortened(&places.iter().map(|place| place.1).collect::<Vec<_>>());
+        let name = |(&(_, x), short): (&(usize, f64), f64)| match self.x.names.get(x as usize) {
             Some(name) => name.clone(),
             None if self.x.scale == Scale::Dates => self.x.scale.in_words(x, is_close),
-            None => Short::precise(x).to_string(),
+            None => Short::precise(short).to_string(),
         };
         let titles =
             [String::new()].into_iter().chain(places.iter().map(|place| self.panels[place.0].title.clone()));
         let mut table = Vec::from_iter(self.is_grid().then(|| titles.collect()));
-        table.push([self.x.label.clone()].into_iter().chain(places.iter().map(name)).collect());
+        table.push([self.x.label.clone()].into_iter().chain(places.iter().zip(short).map(name)).collect());
         for (head, cells) in columns {
             let mut column = vec![String::new(); places.len() + 1];
             column[0] = head;
@@ -252,6 +269,9 @@ impl fmt::Display for Chart {
         all.find(|series| series.mark == Mark::Alerts)
             .iter()
             .try_for_each(|alerts| write!(f, "\n* {}", alerts.name))?;
-        self.table.iter().try_for_each(|row| write!(f, "\n{}", one_line(row.join("  ").trim_end())))
+        let cells = |k: usize| self.table.iter().map(|row| row.get(k).cloned().unwrap_or_default()).collect();
+        self.table
+            .first()
+            .map_or(Ok(()), |row| write!(f, "\n{}", aligned((0..row.len()).map(cells).collect())))
     }
 }

@@ -14,6 +14,8 @@ const UNEVEN: usize = 30;
 /// One point shows a fault on its own if it lies this many times as far from its range's middle as the range reaches.
 /// For a normal point that is 2.6 standard errors, which one of ten passes less than one time in ten.
 const CLEARLY: f64 = 4.0 / 3.0;
+/// A gap of a smaller share of the axis hides behind its own mark, as those of very many rows do.
+const VISIBLE: f64 = 0.03;
 
 fn is_within(range: Span, value: f64) -> bool {
     (range.low..=range.high).contains(&value)
@@ -139,18 +141,26 @@ impl Diagram {
 }
 
 impl Panel {
-    /// Whether two points leave their ranges under calibration, or one does clearly.
+    /// Whether two points visibly leave their ranges under calibration, or one does clearly.
     fn stands_out(&self) -> bool {
         let Some(ranges) = self.series.iter().find(|series| series.name == CALIBRATED) else { return false };
+        let even = |y: f64| if self.y.scale == Scale::Logarithmic { y.log10() } else { y };
+        let heights = self.series.iter().flat_map(|series| series.y.iter().chain(&series.low));
+        let base = self.series.iter().any(|series| series.mark == Mark::Bars).then_some(0.0);
+        let heights = heights.map(|&y| even(y)).chain(base).filter(|y| y.is_finite());
+        let span = heights.clone().fold(f64::MIN, f64::max) - heights.fold(f64::MAX, f64::min);
+        // Nothing, for a point that seems to lie on the ideal.
         let is_clear = |(&x, &y): (&f64, &f64)| {
             let distance = |k: &usize| (ranges.x[*k] - x).abs();
-            let nearest = (0..ranges.x.len()).min_by(|a, b| distance(a).total_cmp(&distance(b)));
-            nearest.is_some_and(|k| {
-                (2.0 * y - ranges.y[k] - ranges.low[k]).abs() > CLEARLY * (ranges.y[k] - ranges.low[k])
-            })
+            let k = (0..ranges.x.len()).min_by(|a, b| distance(a).total_cmp(&distance(b)))?;
+            let middle = (ranges.low[k] + ranges.y[k]) / 2.0;
+            let is_visible = (even(y) - even(middle)).abs() > VISIBLE * span;
+            is_visible.then_some((y - middle).abs() > CLEARLY * (ranges.y[k] - middle))
         };
-        let mut alerts = self.series.iter().filter(|series| series.mark == Mark::Alerts);
-        alerts.any(|alerts| alerts.x.len() > 1 || alerts.x.iter().zip(&alerts.y).any(is_clear))
+        let alerts = self.series.iter().filter(|series| series.mark == Mark::Alerts);
+        let seen: Vec<bool> =
+            alerts.flat_map(|alerts| alerts.x.iter().zip(&alerts.y)).filter_map(is_clear).collect();
+        seen.len() > 1 || seen.contains(&true)
     }
 }
 

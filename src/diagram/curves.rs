@@ -159,7 +159,7 @@ fn calibration_curve(
     let group = |cell: Cell| (cell.expected, wilson(cell.observed, cell.worth().min(cell.rows)));
     let groups: Vec<_> = rows.cells(&rows.quantiles(count))?.into_iter().flatten().map(group).collect();
     // Far from the data the band can span many decades, which would flatten the rest.
-    let floor = if scale == Scale::Logarithmic { ends[0] } else { 0.0 };
+    let floor = if scale == Scale::Logarithmic { 10f64.powf(ends[0].log10().floor()) } else { 0.0 };
     let interval = |&(p, [low, _, high]): &(f64, [f64; 3])| [p, low.max(floor), high.max(floor)];
     let middle = |&(p, [_, y, _]): &(f64, [f64; 3])| (p, y);
     // Both axes reach equally far.

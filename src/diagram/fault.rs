@@ -1,9 +1,10 @@
 //! Charts of what one finding measures.
 
-use super::chart::INTERVAL;
+use super::chart::{INTERVAL, shortened};
 use super::figure::{Diagram, Figure};
 use super::{Axis, Chart, Mark, Scale, Series};
 use crate::Result;
+use crate::engine::NO_CHANCE;
 use crate::finding::{Finding, FindingKind};
 use crate::search::range_names;
 
@@ -42,6 +43,9 @@ pub(crate) fn measure_in_words(measure: &str) -> String {
         _ => {
             let words = match measure.strip_prefix("share-").and_then(|rest| rest.split_once('-')) {
                 Some((side @ ("above" | "below"), level)) => format!("share {side} the {level} quantile"),
+                Some(("outside", levels)) if levels.starts_with(&format!("{NO_CHANCE}-")) => {
+                    "share that was given no chance".into()
+                }
                 Some((side @ ("outside" | "within"), levels)) => {
                     format!("share {side} the quantiles {}", levels.replacen('-', " to ", 1))
                 }
@@ -99,7 +103,9 @@ impl Profile<'_> {
         regions.extend(regions.is_empty().then_some([least, most]));
         let cuts = self.cuts(&regions);
         let (mut names, mut ranges, mut each) = (Vec::new(), Vec::new(), Vec::new());
-        for (ends, name) in [&[least], &cuts[..], &[most]].concat().windows(2).zip(range_names(&cuts)) {
+        for (ends, name) in
+            [&[least], &cuts[..], &[most]].concat().windows(2).zip(range_names(&shortened(&cuts)))
+        {
             let Some(measured) = (self.between)([ends[0], ends[1]])? else { continue };
             each.push((names.len() as f64, measured));
             ranges.push([ends[0], ends[1]]);

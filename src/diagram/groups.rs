@@ -42,7 +42,7 @@ fn pieces(name: &str) -> Vec<Piece> {
 }
 
 /// The positions of the names, in the order that a reader expects.
-fn in_order(names: &[&str]) -> Vec<usize> {
+pub(crate) fn in_order(names: &[&str]) -> Vec<usize> {
     let is_missing = |k: usize| names[k].starts_with("(missing)");
     let ranks = |scale: &[&str]| -> Option<Vec<usize>> {
         let rank = |k: usize| {

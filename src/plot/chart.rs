@@ -6,15 +6,16 @@ use super::ruler::{Ruler, even};
 use super::scene::{Anchor, BAND, IDEAL, Paint, Point, WHITE};
 use super::series::{self, Frame, keys, reach};
 use super::sheet::{Key, LABEL, LEADING, MARGIN, SMALL, Sheet, Table, fitted, lines};
-use crate::diagram::{Chart, Mark, Panel, Scale};
+use crate::diagram::{Chart, Mark, Panel, Scale, Series};
 
 /// Right of the panels, for half of the last tick's label; and between them.
 const RIGHT: f64 = 16.0;
 const BETWEEN: f64 = 18.0;
 /// Between the columns of a grid, for the labels of two ticks.
 const GUTTER: f64 = 24.0;
-/// No panel of a grid is narrower, with its share of the margins.
-const NARROWEST: f64 = 150.0;
+/// No panel of a grid is narrower, with its share of the margins: among a few, and among more.
+const NARROWEST: [f64; 2] = [170.0, 140.0];
+const FEW: usize = 6;
 /// Around a table in a panel.
 const PADDING: f64 = 6.0;
 /// A logarithmic axis of counts starts this many decades below 1, so that one row has a bar.
@@ -46,7 +47,13 @@ fn vertical(panels: &[Panel], is_low: bool) -> Ruler {
         (true, Scale::Logarithmic) => Ruler::over(scale, heights.chain([-BELOW_ONE])),
         (_, Scale::Mirrored) => Ruler::over(scale, heights.flat_map(|y| [y, -y])).rounded(6.0),
         (has_bars, _) => {
-            Ruler::over(scale, heights.chain(has_bars.then_some(0.0))).rounded(if is_low { 3.0 } else { 7.0 })
+            let ruler = Ruler::over(scale, heights.chain(has_bars.then_some(0.0)));
+            // The horizontal axis would hide a level line of reference.
+            let is_hidden = |series: &Series| {
+                !is_low && series.mark == Mark::Ideal && series.y.iter().all(|&y| ruler.share(y) == 0.0)
+            };
+            let ruler = if all().any(is_hidden) { ruler.lowered() } else { ruler };
+            ruler.rounded(if is_low { 3.0 } else { 7.0 })
         }
     }
 }
@@ -56,7 +63,9 @@ fn legend(sheet: &mut Sheet, chart: &Chart) {
     for (series, key) in chart.panels.iter().flat_map(keys).filter(|(series, _)| !series.name.is_empty()) {
         match entries.iter_mut().find(|entry| entry.1 == series.name) {
             // One key stands for the bands of all models.
-            Some(entry) if series.mark == Mark::Band && series.colour > Some(0) => {
+            Some(entry)
+                if series.mark == Mark::Band && matches!(entry.0, Key::Block(_)) && entry.0 != key =>
+            {
                 entry.0 = Key::Block(Paint::Veil(IDEAL));
             }
             Some(_) => {}
@@ -136,7 +145,7 @@ fn stacked(sheet: &mut Sheet, chart: &Chart, x: Ruler) -> Option<Frame> {
 /// Gives the frame around all panels.
 fn side_by_side(sheet: &mut Sheet, chart: &Chart, x: Ruler) -> Option<Frame> {
     let count = chart.panels.len();
-    let most = ((sheet.room() / NARROWEST) as usize).max(2);
+    let most = ((sheet.room() / NARROWEST[usize::from(count > FEW)]) as usize).max(2);
     // Rows that are about equally full.
     let columns = count.div_ceil(count.div_ceil(most));
     let rows = count.div_ceil(columns);

@@ -59,6 +59,11 @@ impl Ruler {
         Self { ends: [(low / step + 1e-9).floor() * step, (high / step - 1e-9).ceil() * step], ..self }
     }
 
+    /// With a little room below its lowest value.
+    pub(super) fn lowered(self) -> Self {
+        Self { ends: [self.ends[0] - 0.02 * self.span(), self.ends[1]], ..self }
+    }
+
     /// From 0 at its low end to 1 at its high one. A value beyond them lies on the edge.
     pub(super) fn share(self, value: f64) -> f64 {
         self.of_even(even(self.scale, value))

@@ -24,7 +24,7 @@ pub(super) fn channels(colour: Colour) -> [u8; 3] {
     [red, green, blue]
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Paint {
     Fill(Colour),
     /// What is behind it shows through.

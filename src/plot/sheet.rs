@@ -25,7 +25,7 @@ pub(super) struct Sheet {
 }
 
 /// A key in the legend.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Key {
     Dot(Colour),
     Diamond(Colour),
@@ -175,22 +175,28 @@ impl Sheet {
         self.path(&[(x, top), (x, bottom)], Paint::Stroke(colour, 1.2));
     }
 
-    /// In as many centred rows as they need.
+    /// In as many centred rows as they need, which are about equally full.
     pub(super) fn legend(&mut self, entries: &[(Key, &str)]) {
         let room = self.room();
-        let mut rows: Vec<(f64, Vec<(Key, String)>)> = Vec::new();
-        for &(key, text) in entries {
-            let text = fitted(text, SMALL, room - KEY);
-            let own = KEY + width(&text, SMALL);
-            match rows.last_mut().filter(|row| row.0 + GAP + own <= room) {
-                Some(row) => {
-                    row.0 += GAP + own;
-                    row.1.push((key, text));
+        let entries: Vec<_> =
+            entries.iter().map(|&(key, text)| (key, fitted(text, SMALL, room - KEY))).collect();
+        let in_rows = |room: f64| {
+            let mut rows: Vec<(f64, Vec<(Key, String)>)> = Vec::new();
+            for entry in &entries {
+                let own = KEY + width(&entry.1, SMALL);
+                match rows.last_mut().filter(|row| row.0 + GAP + own <= room) {
+                    Some(row) => {
+                        row.0 += GAP + own;
+                        row.1.push(entry.clone());
+                    }
+                    None => rows.push((own, vec![entry.clone()])),
                 }
-                None => rows.push((own, vec![(key, text)])),
             }
-        }
-        for (length, row) in rows {
+            rows
+        };
+        let count = in_rows(room).len();
+        let mut narrower = (10..=20).map(|twentieths| in_rows(room * f64::from(twentieths) / 20.0));
+        for (length, row) in narrower.find(|rows| rows.len() == count).unwrap_or_else(|| in_rows(room)) {
             let mut x = (self.scene.width - length) / 2.0;
             let y = self.reserve(18.0) + 9.0;
             for (key, text) in row {

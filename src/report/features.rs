@@ -4,7 +4,7 @@ use crate::Result;
 use crate::analysis::{Diagram, Figure};
 use crate::base::number::counted;
 use crate::context::Context;
-use crate::diagram::{Axis, Chart, Mark, Scale, Series};
+use crate::diagram::{Axis, Chart, Mark, Scale, Series, in_order};
 use crate::engine::Settings;
 use crate::hypothesis::TestResult;
 use crate::search::{Profile, search};
@@ -24,6 +24,8 @@ fn figure(Profile { column, label, mut cells }: Profile) -> Figure {
         cells.truncate(CELLS);
         caption += &format!(" These are the {CELLS} levels that stand out most.");
     }
+    let order = in_order(&cells.iter().map(|cell| cell.0.as_str()).collect::<Vec<_>>());
+    let cells: Vec<_> = order.into_iter().map(|k| &cells[k]).collect();
     let all = || cells.iter().zip(0..).map(|(cell, k)| (f64::from(k), cell.1));
     let points = |is_outside: bool| {
         all()

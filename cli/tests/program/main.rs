@@ -2,6 +2,7 @@
 
 mod apply;
 mod cases;
+mod figures;
 mod formats;
 mod manual;
 mod output;

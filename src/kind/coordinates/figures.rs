@@ -10,7 +10,6 @@ use crate::ability::Band;
 use crate::context::Context;
 use crate::diagram::figure::Figure;
 use crate::diagram::{Profile, measure_in_words, wilson};
-use crate::engine::NO_CHANCE;
 use crate::finding::evidence::{Measure, Unit};
 use crate::finding::ranges::Axis;
 use crate::finding::{Finding, wording};
@@ -91,7 +90,6 @@ pub(super) fn of_fault(
     let figure = match summed(subject) {
         // The slices do not hold every tail.
         Some(_) if is_hidden && finding.regions.is_empty() => None,
-        _ if matches!(measure, Measure::Band(Band::Outside(NO_CHANCE, _))) => None,
         Some((sums, census)) => profile(&Sliced::new(&sums.test, census), measure, finding)?,
         None => {
             let null = Null::new(subject.view.data.rows(), context.seed)?;

@@ -3,9 +3,9 @@
 use super::Forecasts;
 use super::probes::{CENTRE, WIDTH, value};
 use crate::Result;
-use crate::base::number::Short;
 use crate::context::Context;
 use crate::diagram::figure::Figure;
+use crate::diagram::shortened;
 use crate::finding::{Finding, Region};
 use crate::search::range_names;
 
@@ -26,8 +26,7 @@ impl Forecasts<'_, '_> {
         for (row, p) in self.unrounded(context)?.predictions().iter().enumerate() {
             sets[edges.partition_point(|&edge| edge < value(p, axis, middle))].push(row);
         }
-        let shown = Short::apart(edges[0], edges[edges.len() - 1])[0];
-        let names = range_names(&edges.iter().map(|&edge| shown.of(edge).rounded()).collect::<Vec<_>>());
+        let names = range_names(&shortened(&edges));
         let of_rows = |rows: &Vec<usize>| self.view.select(rows)?.any_figure(None, context);
         let figures: Vec<_> = sets.iter().map(|rows| of_rows(rows).ok()).collect();
         let panels: Vec<_> = names
