@@ -127,7 +127,7 @@ def _grid(ax: Axes, fields: Fields) -> Axes:
 
 
 def _chart(ax: Axes, fields: Fields) -> Axes:
-    """Draw the main panel, or all that are equals, and return the axis that takes the legend."""
+    """Draw the main panel, or all that are equals, and return the axis that has the legend's keys."""
     main = fields["panels"][0]
     ax.set(xlabel=_plain(fields["x"]["label"]), ylabel=_plain(main["y"]["label"]))
     if "title" in main:
@@ -192,7 +192,9 @@ def draw(fields: Fields, ax: Axes | None, *, deviation: bool, curve: bool, label
             ax.axvline(fields["statistic"], color=ALERT, label=f"observed (p = {fields['p_value']:.3g})")
             ax.set(xlabel="Test statistic", ylabel="Resamples")
     handles, names = keyed.get_legend_handles_labels()
-    keys = dict(zip(names, handles, strict=True))
-    place, size = "upper left" if "table" in fields else "best", None if keyed is ax else "x-small"
-    keyed.legend(keys.values(), keys.keys(), loc=place, fontsize=size, framealpha=0.9, edgecolor="none")
+    keys = {name: handles[names.index(name)] for name in names}
+    style: Fields = {"loc": "upper left" if "table" in fields else "best"}
+    if keyed is not ax:
+        style = {"loc": "upper center", "ncols": len(keys), "fontsize": "x-small", "borderaxespad": 0, "borderpad": 0}
+    ax.legend(keys.values(), keys.keys(), framealpha=0.9, edgecolor="none", **style)
     return ax

@@ -175,7 +175,7 @@ fn calibration_curve(
         format!("{caption} The points are groups of like risk. Below lie the risks of each outcome.");
     Ok(Chart::new(key, caption, Axis::new(PREDICTED, scale))
         .panel(Axis::new(OBSERVED, scale), series)
-        .panel(Axis::new("Share of each outcome", Scale::Mirrored), histograms(risks, (ends, scale))))
+        .panel(Axis::new("Share", Scale::Mirrored), histograms(risks, (ends, scale))))
 }
 
 /// Runs `work` on the rows of one event.

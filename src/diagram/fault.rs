@@ -109,7 +109,7 @@ impl Profile<'_> {
             let Some(measured) = (self.between)([ends[0], ends[1]])? else { continue };
             each.push((names.len() as f64, measured));
             ranges.push([ends[0], ends[1]]);
-            names.push(name);
+            names.push(if cuts.is_empty() { "all rows".into() } else { name });
         }
         let mut series = Vec::new();
         for region in regions {

@@ -41,7 +41,8 @@ impl View<'_> {
             scores = sums.iter().map(score).collect();
         }
         let mut worst = Vec::new();
-        for class in named.chain(largest(scores, PANELS)) {
+        // Stored totals may have lost their names.
+        for class in named.chain(largest(scores, PANELS)).filter(|&class| class < self.names.len()) {
             worst.extend((worst.len() < PANELS && !worst.contains(&class)).then_some(class));
         }
         worst

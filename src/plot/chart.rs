@@ -16,6 +16,8 @@ const GUTTER: f64 = 24.0;
 /// No panel of a grid is narrower, with its share of the margins: among a few, and among more.
 const NARROWEST: [f64; 2] = [170.0, 140.0];
 const FEW: usize = 6;
+/// On average, no panel is lower.
+pub(super) const LOWEST: f64 = 95.0;
 /// Around a table in a panel.
 const PADDING: f64 = 6.0;
 /// A logarithmic axis of counts starts this many decades below 1, so that one row has a bar.
@@ -50,7 +52,7 @@ fn vertical(panels: &[Panel], is_low: bool) -> Ruler {
             let ruler = Ruler::over(scale, heights.chain(has_bars.then_some(0.0)));
             // The horizontal axis would hide a level line of reference.
             let is_hidden = |series: &Series| {
-                !is_low && series.mark == Mark::Ideal && series.y.iter().all(|&y| ruler.share(y) == 0.0)
+                !is_low && series.mark == Mark::Ideal && series.y.iter().all(|&y| ruler.share(y) < 0.01)
             };
             let ruler = if all().any(is_hidden) { ruler.lowered() } else { ruler };
             ruler.rounded(if is_low { 3.0 } else { 7.0 })
@@ -142,13 +144,22 @@ fn stacked(sheet: &mut Sheet, chart: &Chart, x: Ruler) -> Option<Frame> {
     first
 }
 
+/// The columns and the rows of a grid on a sheet of this width. Its rows are about equally full.
+fn shape(count: usize, width: f64) -> [usize; 2] {
+    let most = (((width - 2.0 * MARGIN) / NARROWEST[usize::from(count > FEW)]) as usize).max(2);
+    let columns = count.div_ceil(count.div_ceil(most));
+    [columns, count.div_ceil(columns)]
+}
+
+/// The least height of all its panels together, in pixels, at which they can be read.
+pub(super) fn lowest(chart: &Chart, width: f64) -> f64 {
+    let rows = if chart.is_grid() { shape(chart.panels.len(), width)[1] } else { chart.panels.len() };
+    LOWEST * rows as f64
+}
+
 /// Gives the frame around all panels.
 fn side_by_side(sheet: &mut Sheet, chart: &Chart, x: Ruler) -> Option<Frame> {
-    let count = chart.panels.len();
-    let most = ((sheet.room() / NARROWEST[usize::from(count > FEW)]) as usize).max(2);
-    // Rows that are about equally full.
-    let columns = count.div_ceil(count.div_ceil(most));
-    let rows = count.div_ceil(columns);
+    let [columns, rows] = shape(chart.panels.len(), sheet.scene.width);
     let height = sheet.stretch * 0.72 * sheet.room() / columns as f64;
     let y = vertical(&chart.panels, false);
     let left = left_edge(&chart.panels[0], y, height, height * rows as f64);

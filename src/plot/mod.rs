@@ -41,9 +41,8 @@ use crate::{Error, Result};
 const WIDTH: f64 = 480.0;
 /// The dots per inch of a PNG: three to a pixel, or with a chosen size what journals ask of line art.
 const DENSITY: [f64; 2] = [3.0 * PIXELS_PER_INCH, 600.0];
-/// A chosen size lays out no narrower sheet, and leaves the panels at least so many pixels. Otherwise all shrinks.
+/// A chosen size lays out no narrower sheet. It shrinks a wider one.
 const NARROWEST: f64 = 260.0;
-const LOWEST: f64 = 130.0;
 
 /// A diagram with the way to draw it. The colours are safe for colour-blind readers.
 #[derive(Debug, Clone, PartialEq)]
@@ -118,8 +117,8 @@ impl Plot {
         Self { stretched: true, ..self }
     }
 
-    /// Lays the picture out for this size on paper, with text of 9 to 11 points. Where that leaves the panels too
-    /// little room, the text shrinks with them.
+    /// Lays the picture out for this size on paper, with text of 9 to 11 points. Where that leaves the panels or
+    /// their box too little room, the text shrinks with them.
     #[must_use]
     pub fn size(self, size: Size) -> Self {
         Self { size: Some(size), ..self }
@@ -192,6 +191,8 @@ impl Plot {
     fn sized(&self, size: Size) -> Scene {
         /// Each try shrinks all by a tenth.
         const TRIES: i32 = 30;
+        /// Down to 7 points, smaller text costs less than a box below the axes does.
+        const BOXED: i32 = 3;
         let chart = self.styled();
         let attempt = |scale: f64, is_boxed: bool| {
             let [width, height] = size.pixels().map(|side| side / scale);
@@ -200,13 +201,14 @@ impl Plot {
             let usual = drawn(1.0).0.height;
             let panels = (drawn(2.0).0.height - usual).max(1.0);
             let stretch = 1.0 + (height - usual) / panels;
-            let least = LOWEST * chart.as_ref().map_or(1.0, |chart| (chart.panels.len() as f64).sqrt());
+            let least = chart.as_ref().map_or(chart::LOWEST, |chart| chart::lowest(chart, width));
             let (scene, fits) = drawn(stretch.max(least / panels));
             let fits = fits && stretch * panels >= least && width >= NARROWEST && scene.height < height + 4.0;
             (Scene { height, scale, ..scene }, fits)
         };
-        let tries = (0..TRIES).flat_map(|k| [true, false].map(|is_boxed| (0.9f64.powi(k), is_boxed)));
-        let mut fitting = tries.map(|(scale, is_boxed)| attempt(scale, is_boxed)).filter(|each| each.1);
+        let both = (0..TRIES).flat_map(|k| [(k, true), (k, false)]);
+        let tries = (0..BOXED).map(|k| (k, true)).chain(both);
+        let mut fitting = tries.map(|(k, is_boxed)| attempt(0.9f64.powi(k), is_boxed)).filter(|each| each.1);
         fitting.next().unwrap_or_else(|| attempt(1.0, false)).0
     }
 

@@ -134,7 +134,7 @@ fn pictures_have_the_format_of_their_name() {
         ("diagram", "a.svg", &b"<svg"[..]),
         ("diagram --kind simplex", "b.PNG", b"\x89PNG"),
         ("test bootstrap", "c.svg", b"<svg"),
-        ("diagram --kind spline", "d.pdf", b"%PDF"),
+        ("diagram --kind smooth", "d.pdf", b"%PDF"),
     ] {
         printed(&folder, &format!("{args} penguins.csv --target species --out {name}"));
         assert!(fs::read(folder.path().join(name)).unwrap().starts_with(start), "{name}");

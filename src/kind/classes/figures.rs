@@ -32,6 +32,7 @@ fn of_fault(
         _ => return Ok(None),
     };
     let event = match class {
+        Some(class) if class >= view.names.len() => return Ok(None),
         Some(_) if view.names.len() == 2 => view.clone(),
         Some(class) => view.of_class(class)?,
         None => view.through("confidence", 0)?,
