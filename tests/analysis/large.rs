@@ -442,7 +442,7 @@ fn summed_subgroups_find_the_faulty_one_in_a_file_as_in_memory() -> Result<()> {
     let mut rng = Generator::new(8);
     let line = |row: usize| {
         let p: f64 = rng.random_range(0.1..0.8);
-        let site = if row % 200 == 0 { "small" } else { ["a", "b", "c"][row % 3] };
+        let site = if row.is_multiple_of(200) { "small" } else { ["a", "b", "c"][row % 3] };
         format!("{p},{},{site}\n", u8::from(rng.random_bool(if site == "b" { p + 0.04 } else { p })))
     };
     let text: String = ["p,y,site\n".into()].into_iter().chain((0..90_000).map(line)).collect();

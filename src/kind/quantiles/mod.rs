@@ -7,6 +7,7 @@
 mod bets;
 mod cells;
 mod faults;
+mod figures;
 mod interval_score;
 mod judged;
 mod learned;
@@ -63,12 +64,7 @@ impl<'v, 'a> Forecasts<'v, 'a> {
     fn new(Subject { view, sums }: Subject<'v, 'a>) -> Option<Self> {
         let given = view.data.typed()?;
         let narrowed = judged::narrowed(given);
-        Some(Self {
-            view,
-            sums,
-            given,
-            data: narrowed.unwrap_or_else(|| given.clone()),
-        })
+        Some(Self { view, sums, given, data: narrowed.unwrap_or_else(|| given.clone()) })
     }
 
     /// The sums of all rows, if the view holds only a sample.

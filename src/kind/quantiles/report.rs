@@ -130,18 +130,15 @@ impl<'v, 'a> Forecasts<'v, 'a> {
 }
 
 impl Reported for Forecasts<'_, '_> {
-    fn contents(&self, _: &[Finding], context: &Context<'_>) -> Result<Contents> {
+    fn contents(&self, findings: &[Finding], context: &Context<'_>) -> Result<Contents> {
         let (error, figure) = self.error(context)?;
         let Summary { scores, coverage, .. } = self.summary(context)?;
-        let sampled = vec!["the intervals' widths"];
-        Ok(Contents {
-            errors: vec![error],
-            figures: vec![figure],
-            scores,
-            coverage,
-            sampled,
-            ..Contents::default()
-        })
+        let own = findings.first().map(|first| self.of_fault(first, &context.silent())).transpose()?;
+        let own = own.flatten();
+        let sampled =
+            ["the intervals' widths"].into_iter().chain(own.as_ref().map(|_| "the first diagram")).collect();
+        let figures = own.into_iter().chain([figure]).collect();
+        Ok(Contents { errors: vec![error], figures, scores, coverage, sampled, ..Contents::default() })
     }
 
     fn headline(&self, _: &[Finding], context: &Context<'_>) -> Result<Estimate> {

@@ -208,6 +208,20 @@ impl ReportTotals {
         Ok(Some((by, groups::judge_each(&names, &of_group, draws, context)?)))
     }
 
+    fn draw_subgroups(&self, report: &mut Report, context: &Context<'_>) -> Result<()> {
+        let quiet = context.silent();
+        let Some((_, all)) = self.groups.named(&quiet)? else { return Ok(()) };
+        context.assume(format!("each subgroup's diagram is of up to {} of its rows", large::FEWEST_ROWS));
+        report.add_groups(&|name| {
+            let (_, group) = all.iter().find(|(known, _)| known == name)?;
+            group
+                .sample
+                .with_view(&self.part.notes, &self.options, |view, _| view.any_figure(None, &quiet))
+                .ok()
+        });
+        Ok(())
+    }
+
     /// Runs `work` on the sums and their sample, with all that the batches had to tell.
     pub(crate) fn with_subject<T>(
         &self,
@@ -234,7 +248,8 @@ impl ReportTotals {
             let (by, groups) = self.subgroups(settings.draws, &context)?.unzip();
             let test = subject.test(subject.view, settings, &context)?;
             let report = Report::of_test(test, subject, &Error::without_row, &context)?;
-            let report = Report { by, groups: groups.unwrap_or_default(), ..report };
+            let mut report = Report { by, groups: groups.unwrap_or_default(), ..report };
+            self.draw_subgroups(&mut report, &context)?;
             let report = report.concluded(subject, &|| Lessons::new(subject.view, &context), &context)?;
             let answer = context.finish(report);
             Ok(Report { assumptions: answer.assumptions, warnings: answer.warnings, ..answer.result })
