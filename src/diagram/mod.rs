@@ -14,10 +14,10 @@ mod simplex;
 mod tallied;
 mod timeline;
 
-pub(crate) use chart::shortened;
-pub use chart::{Axis, Chart, Mark, Panel, Scale, Series};
 #[cfg(feature = "plot")]
-pub(crate) use chart::{DAY, PREDICTED};
+pub(crate) use chart::PREDICTED;
+pub use chart::{Axis, Chart, Mark, Panel, Scale, Series};
+pub(crate) use chart::{DAY, shortened};
 pub(crate) use curves::{RARE, Risks, is_rare};
 pub(crate) use fault::{Profile, measure_in_words};
 pub(crate) use groups::in_order;
