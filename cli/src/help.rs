@@ -17,7 +17,7 @@ const TASKS: &[(&str, &[&str])] = &[
     ),
     ("If rows are weighted or depend on each other", &["sample-weights", "cluster", "time", "steps-ahead"]),
     ("If outcomes are censored times", &["event", "horizon", "cause"]),
-    ("What to look at", &["by", "features", "id", "lens", "tolerance", "bins", "seed"]),
+    ("What to look at", &["kind", "by", "features", "id", "lens", "tolerance", "bins", "seed"]),
 ];
 
 fn lines(heading: &str, rows: impl Iterator<Item = (&'static str, String)>) -> String {
@@ -32,7 +32,7 @@ fn names(job: Job) -> String {
     let own = match job {
         Job::Estimate => Some(paired(ESTIMATES, ESTIMATES_HELP)),
         Job::Test => Some(paired(TESTS, TESTS_HELP)),
-        Job::Diagram => {
+        Job::Diagram | Job::Compare => {
             Some(lines("--kind is one of", DIAGRAMS.iter().map(|&(name, help)| (name, help.into()))))
         }
         _ => None,

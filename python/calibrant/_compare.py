@@ -56,16 +56,16 @@ class Ranking(_Page):
 
     @property
     def figures(self) -> list[Diagram]:
-        """The calibration curves together, and the error over time."""
+        """The calibration curves together, the decision curves of one event, and the error over time."""
         return [Diagram._from_json(json.dumps(figure)) for figure in json.loads(self._stored)["figures"]]
 
     def to_frame(self) -> Any:
         """Return a pandas data frame with a row for each model."""
         return self.models.to_frame()
 
-    def html(self) -> str:
+    def html(self, title: str = "") -> str:
         """Return one self-contained page."""
-        return _core.ranking_page(self._stored)
+        return _core.ranking_page(self._stored, title)
 
 
 def _calls(models: list[Predictions], y: Outcomes, options: Mapping[str, Any]) -> list[Any]:

@@ -246,7 +246,7 @@ class ApplyOptions(_Id, _By, _Features, _Prior, total=False):
 
 
 class CompareOptions(_SampleWeights, _Event, _Id, _By, _Model, _ByBins, _Transform, _Lens, _Draws, _Censoring,
-    _Binning, _Distance, total=False):
+    _Kind, _Binning, _Distance, total=False):
     """The keywords of ``compare``."""
 
 

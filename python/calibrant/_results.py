@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import cached_property
 from html import escape
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
 from . import _core
 from ._records import Record, Table, wrapped
@@ -71,15 +71,18 @@ class _Page(_Result, ABC):
     """A result that is a page too."""
 
     @abstractmethod
-    def html(self) -> str:
-        """Return one self-contained page."""
+    def html(self, title: str = "") -> str:
+        """Return one self-contained page. The ``title`` names the data and the model on it."""
 
     def _forms(self) -> dict[str, Callable[[], str]]:
         return {".html": self.html, ".json": lambda: self._stored, ".txt": lambda: self._text + "\n"}
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a ``.html``, ``.json`` or ``.txt`` file, or for a report ``.md``, whole or not at all."""
-        forms = self._forms()
+    def save(self, path: str | os.PathLike[str], *, title: str = "") -> None:
+        """Write a ``.html``, ``.json`` or ``.txt`` file, or for a report ``.md``, whole or not at all.
+
+        Only a page takes a ``title``.
+        """
+        forms: dict[str, Callable[[], str]] = {".html": lambda: self.html(title)} if title else self._forms()
         _write_whole(path, forms[_suffix(path, *forms)]().encode())
 
     def _repr_html_(self) -> str:
@@ -151,17 +154,40 @@ class Decomposition(Estimate):
         return float(self._fields["remainder"])
 
 
+class Style(TypedDict, total=False):
+    """How the library draws a diagram."""
+
+    deviation: bool
+    """Draw observed minus predicted."""
+    stretch: bool
+    """Spread out probabilities near 1."""
+    size: str
+    """On paper, such as ``"90x100mm"`` or ``"3.5x4in"``."""
+    title: str
+    x_label: str
+    y_label: str
+
+
+def _drawn(stored: str, form: str, style: Style) -> bytes:
+    if unknown := sorted(style.keys() - Style.__optional_keys__):
+        raise TypeError(f"a picture takes no {unknown[0]}=; it takes {', '.join(Style.__annotations__)}")
+    if not isinstance(style.get("size") or "", str):
+        raise TypeError('size= is text with its unit, such as "90x100mm" or "3.5x4in"')
+    texts = [style.get("size"), style.get("title"), style.get("x_label"), style.get("y_label")]
+    return _core.render_figure(stored, form, style.get("deviation", False), style.get("stretch", False), texts)
+
+
 class Diagram(_Result):
     """A diagram's data, which can be drawn by the library or on a matplotlib axis."""
 
     def __init__(self, stored: str, text: str, picture: str | None = None) -> None:
         super().__init__(stored, text)
-        #: With ``by=``, the subgroups' curves are drawn.
+        #: With ``by=``, each subgroup gets a panel.
         self._picture = picture or stored
 
     @classmethod
     def _from_json(cls, stored: str) -> Self:
-        return cls(stored, _core.render_figure(stored, "text", False, False).decode())
+        return cls(stored, _drawn(stored, "text", {}).decode())
 
     @property
     def kind(self) -> str:
@@ -173,13 +199,17 @@ class Diagram(_Result):
         """The bins. A null distribution's are in ``to_dict``."""
         return Table(self._fields.get("bins", []))
 
-    def svg(self, *, deviation: bool = False, stretch: bool = False) -> str:
-        """Return the picture. It can show observed minus predicted, and stretch the axis near 1."""
-        return _core.render_figure(self._picture, "svg", deviation, stretch).decode()
+    def svg(self, **style: Unpack[Style]) -> str:
+        """Return the picture, in the style that :meth:`save` takes."""
+        return _drawn(self._picture, "svg", style).decode()
 
-    def save(self, path: str | os.PathLike[str], *, deviation: bool = False, stretch: bool = False) -> None:
-        """Write a ``.svg`` or ``.png`` file, whole or not at all."""
-        _write_whole(path, _core.render_figure(self._picture, _suffix(path, ".svg", ".png")[1:], deviation, stretch))
+    def save(self, path: str | os.PathLike[str], **style: Unpack[Style]) -> None:
+        """Write a ``.svg``, ``.png`` or ``.pdf`` file, whole or not at all.
+
+        It takes a ``size`` such as ``"90x100mm"``, a ``title``, an ``x_label`` and a ``y_label``. ``deviation`` draws
+        observed minus predicted, and ``stretch`` spreads out probabilities near 1.
+        """
+        _write_whole(path, _drawn(self._picture, _suffix(path, ".svg", ".png", ".pdf")[1:], style))
 
     def plot(
         self, ax: "Axes | None" = None, *, deviation: bool = False, curve: bool = False, label: str | None = None
@@ -243,7 +273,7 @@ class Report(_Verdict, _Page):
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read a report that was saved as JSON, here or by the command line."""
         stored = Path(path).read_text(encoding="utf-8")
-        return cls(stored, _core.render_report(stored)[0])
+        return cls(stored, _core.render_report(stored, "")[0])
 
     @property
     def conclusion(self) -> str | None:
@@ -291,7 +321,7 @@ class Report(_Verdict, _Page):
 
     def group_table(self) -> str:
         """Return all subgroups of ``by`` as text, with their rows, events, scores and coverage."""
-        return _core.render_report(self._stored)[2]
+        return _core.render_report(self._stored, "")[2]
 
     @property
     def subgroup_p_value(self) -> float | None:
@@ -300,16 +330,16 @@ class Report(_Verdict, _Page):
 
     @property
     def figures(self) -> list[Diagram]:
-        """The diagrams that suit the family."""
+        """The diagrams that suit the family. The first shows the first finding."""
         return [Diagram._from_json(json.dumps(figure)) for figure in json.loads(self._stored)["figures"]]
 
-    def html(self) -> str:
-        """Return one self-contained page."""
-        return _core.render_report(self._stored)[1]
+    def html(self, title: str = "") -> str:
+        """Return one self-contained page. The ``title`` names the data and the model on it."""
+        return _core.render_report(self._stored, title)[1]
 
     def markdown(self) -> str:
         """Return what the page says, for a pull request or a model card."""
-        return _core.render_report(self._stored)[3]
+        return _core.render_report(self._stored, "")[3]
 
     def _forms(self) -> dict[str, Callable[[], str]]:
         return super()._forms() | {".md": lambda: self.markdown() + "\n"}

@@ -42,9 +42,9 @@ class Status(_Page):
         """The evidence over the rows."""
         return Diagram._from_json(json.dumps(self._fields["figure"]))
 
-    def html(self) -> str:
+    def html(self, title: str = "") -> str:
         """Return one self-contained page, with the evidence and the error over time for each group."""
-        return _core.status_page(self._stored)
+        return _core.status_page(self._stored, title)
 
 
 class Watch:

@@ -107,12 +107,14 @@ fn run(
 
 /// A stored report as text, as a page, its table of subgroups, and as Markdown.
 #[pyfunction]
-fn render_report(py: Python<'_>, json: &str) -> PyResult<(String, String, String, String)> {
+fn render_report(py: Python<'_>, json: &str, title: &str) -> PyResult<(String, String, String, String)> {
     let report: Report = serde_json::from_str(json).map_err(bad_json)?;
-    watched(py, 0, || Ok((report.to_string(), report.html(), report.group_table(), report.markdown())))
+    watched(py, 0, || {
+        Ok((report.to_string(), report.html_about(title), report.group_table(), report.markdown()))
+    })
 }
 
-/// A stored figure as `text`, `svg` or `png`.
+/// A stored figure as `text`, `svg`, `png` or `pdf`. The `texts` are its size, its title, and the labels of its two axes.
 #[pyfunction]
 fn render_figure(
     py: Python<'_>,
@@ -120,15 +122,25 @@ fn render_figure(
     format: &str,
     deviation: bool,
     stretch: bool,
+    texts: [Option<String>; 4],
 ) -> PyResult<Vec<u8>> {
     let figure: Figure = serde_json::from_str(json).map_err(bad_json)?;
     let plot = Plot::figure(&figure);
     let plot = if deviation { plot.deviation() } else { plot };
     let plot = if stretch { plot.stretch() } else { plot };
-    watched(py, 0, || match format {
-        "png" => plot.png().map_err(refusal),
-        "svg" => Ok(plot.svg().into_bytes()),
-        _ => Ok(calibrant::printable(&figure.to_string()).into_bytes()),
+    let [size, title, x_label, y_label] = texts;
+    let plot = title.into_iter().fold(plot, Plot::title);
+    let plot = y_label.into_iter().fold(x_label.into_iter().fold(plot, Plot::x_label), Plot::y_label);
+    watched(py, 0, || {
+        let size = size.as_deref().map(str::parse).transpose().map_err(refusal)?;
+        let plot = size.into_iter().fold(plot, Plot::size);
+        plot.check().map_err(refusal)?;
+        match format {
+            "png" => plot.png().map_err(refusal),
+            "pdf" => plot.pdf().map_err(refusal),
+            "svg" => Ok(plot.svg().into_bytes()),
+            _ => Ok(calibrant::printable(&figure.to_string()).into_bytes()),
+        }
     })
 }
 

@@ -83,14 +83,14 @@ pub fn rank(
 
 /// The page of a stored ranking.
 #[pyfunction]
-pub fn ranking_page(json: &str) -> PyResult<String> {
-    Ok(serde_json::from_str::<Answer<Ranking>>(json).map_err(bad_json)?.html())
+pub fn ranking_page(json: &str, title: &str) -> PyResult<String> {
+    Ok(serde_json::from_str::<Answer<Ranking>>(json).map_err(bad_json)?.html_about(title))
 }
 
 /// The page of a stored status.
 #[pyfunction]
-pub fn status_page(json: &str) -> PyResult<String> {
-    Ok(serde_json::from_str::<Answer<Status>>(json).map_err(bad_json)?.html())
+pub fn status_page(json: &str, title: &str) -> PyResult<String> {
+    Ok(serde_json::from_str::<Answer<Status>>(json).map_err(bad_json)?.html_about(title))
 }
 
 /// The state after a batch, if there is one, and the status then.

@@ -74,9 +74,11 @@ impl<'a> Analysis<'a> {
 
     /// The diagram that the option `kind` names, or else the one that suits the family.
     pub fn diagram(&self, options: &Options) -> Result<Answer<Figure>> {
-        self.answer_by(Command::Diagram, options, |view, context| {
+        let mut answer = self.answer_by(Command::Diagram, options, |view, context| {
             view.any_figure(context.options.diagram.kind.as_deref(), context)
-        })
+        })?;
+        answer.by = self.groups.as_ref().map(|(name, _)| name.clone());
+        Ok(answer)
     }
 }
 

@@ -28,6 +28,7 @@ mod parameters;
 pub use catalogue::{OPTIONS, TESTS, TESTS_HELP};
 pub use families::{FAMILIES, FamilyInfo, ParameterInfo};
 pub use options::Options;
+pub(crate) use overlay::Curves;
 
 use crate::ability::Reportable;
 use crate::base::error::Error;

@@ -23,6 +23,9 @@ pub struct Answer<T> {
     /// For an estimate or a diagram of an input with subgroups: the result for each.
     #[serde(default = "Vec::new", skip_serializing_if = "Vec::is_empty")]
     pub groups: Vec<Group<T>>,
+    /// What defines the subgroups of a diagram, for its picture.
+    #[serde(skip)]
+    pub(crate) by: Option<String>,
     /// How the input was read, and the defaults that were taken.
     #[serde(default)]
     pub assumptions: Vec<String>,
@@ -37,7 +40,7 @@ pub struct Answer<T> {
 impl<T> Answer<T> {
     pub(crate) fn new(result: T, assumptions: Vec<String>, warnings: Vec<String>) -> Self {
         let (groups, cautions) = Default::default();
-        Self { format_version: FormatVersion, result, groups, assumptions, warnings, cautions }
+        Self { format_version: FormatVersion, result, groups, by: None, assumptions, warnings, cautions }
     }
 
     pub(crate) fn cautioned(mut self, cautions: impl IntoIterator<Item = String>) -> Self {

@@ -14,6 +14,7 @@ mod simplex;
 mod tallied;
 mod timeline;
 
+pub(crate) use chart::CALIBRATED;
 #[cfg(feature = "plot")]
 pub(crate) use chart::PREDICTED;
 pub use chart::{Axis, Chart, Mark, Panel, Scale, Series};

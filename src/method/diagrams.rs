@@ -95,10 +95,15 @@ impl View<'_> {
             context.options.bins.count(),
             context.seed,
         )?);
+        Ok(self.titled_pit(diagram, k))
+    }
+
+    /// Of coordinate k, if there are several.
+    pub(crate) fn titled_pit(&self, diagram: Diagram, k: Option<usize>) -> Figure {
         let mut view = self.clone();
         view.aspects.extend(k.map(|k| format!("coordinate {k}")));
         view.aspects.extend(self.data.rows().is_ensemble().then(|| "rank among the members".into()));
-        Ok(view.titled("PIT", diagram))
+        view.titled("PIT", diagram)
     }
 
     /// The diagram of this kind, through whichever lens makes the predictions fit it.

@@ -121,8 +121,8 @@ pub const DIAGRAMS: &[(&str, &str)] = &[
     ("reliability", "Observed against predicted frequency, in bins"),
     ("simplex", "The same for three classes, as arrows on a triangle"),
     ("pit", "Where outcomes fall in their predictions, on the line"),
-    ("spline", "For one event: a smooth calibration curve with its band"),
-    ("smooth", "The same by smoothed residuals"),
+    ("spline", "For one event: a journal's figure, with curve, groups, risks and measures"),
+    ("smooth", "The same by smoothed residuals, without the measures"),
     ("cumulative", "For one event: the running sum of the residuals"),
     ("decision", "The net benefit of acting at each threshold"),
     ("rootogram", "For counts: how often each occurred, and was expected"),
@@ -221,7 +221,7 @@ table! {
     }
 
     diagram: DiagramOptions in Method {
-        kind: Option<String> = "kind" "NAME", &[Diagram], "The diagram [default: the one that suits the family]", column!(DIAGRAMS, 0);
+        kind: Option<String> = "kind" "NAME", &[Diagram, Compare], "The diagram [default: the one that suits the family]", column!(DIAGRAMS, 0);
     }
 
     recalibrate: RecalibrateOptions in Method {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::model::Model;
-use crate::analysis::{Analysis, Figure, Input, methods};
+use crate::analysis::{Analysis, Curves, Input, methods};
 use crate::context::Context;
 use crate::kind::Subject;
 use crate::options::Config;
@@ -24,7 +24,7 @@ pub(super) struct Entrant<'a> {
     pub(super) score_name: String,
     parts: BTreeMap<String, f64>,
     verdict: Option<Subgroup>,
-    pub(super) curve: Option<Figure>,
+    pub(super) curves: Curves,
     /// Its assumptions and its warnings.
     pub(super) told: [Vec<String>; 2],
 }
@@ -80,11 +80,11 @@ impl<'a> Entrant<'a> {
                 .check_units()
                 .and_then(|()| Subgroup::new(name, Subject { view: &seen, sums: None }, draws, 1.0, &quiet));
             warn_of_dependence(&seen, &context)?;
-            let curve = seen.any_figure(seen.data.classes().and(Some("reliability")), &quiet).ok();
+            let curves = seen.curves(&quiet)?;
             let parts = if_enough(parts(&view, score, mean, &quiet))?.unwrap_or_default();
-            Ok::<_, Error>((view, losses, scoring.words().0, parts, if_enough(verdict)?, curve))
+            Ok::<_, Error>((view, losses, scoring.words().0, parts, if_enough(verdict)?, curves))
         };
-        let (view, losses, score_name, parts, verdict, curve) =
+        let (view, losses, score_name, parts, verdict, curves) =
             work().map_err(|error| analysis.locate(error))?;
         let told = context.told();
         Ok(Self {
@@ -96,7 +96,7 @@ impl<'a> Entrant<'a> {
             score_name,
             parts,
             verdict,
-            curve,
+            curves,
             told,
         })
     }

@@ -35,13 +35,12 @@ fn in_time(entrants: &[Entrant<'_>], shown: &[usize], tasks: &Tasks<'_>) -> Opti
     Some(Figure { title: "The error over time".into(), diagram: Diagram::Chart(chart) })
 }
 
-/// Of the first few in this `order`: the calibration curves, and the error over time.
+/// Of the first few in this `order`: the calibration curves, the decision curves, and the error over time.
 pub(super) fn all(entrants: &[Entrant<'_>], order: &[usize], tasks: &Tasks<'_>) -> Vec<Figure> {
     let shown = &order[..order.len().min(SHOWN)];
-    let curves = shown
-        .iter()
-        .filter_map(|&model| Some((entrants[model].name.as_str(), entrants[model].curve.as_ref()?)));
+    let curves: Vec<_> =
+        shown.iter().map(|&model| (entrants[model].name.as_str(), &entrants[model].curves)).collect();
     let note = if shown.len() < order.len() { format!(" (the best {SHOWN})") } else { String::new() };
-    let figures = [Figure::overlay(&curves.collect::<Vec<_>>()), in_time(entrants, shown, tasks)];
-    figures.into_iter().flatten().map(|figure| Figure { title: figure.title + &note, ..figure }).collect()
+    let figures = Figure::shared(&curves).into_iter().chain(in_time(entrants, shown, tasks));
+    figures.map(|figure| Figure { title: figure.title + &note, ..figure }).collect()
 }

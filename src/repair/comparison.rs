@@ -179,14 +179,11 @@ pub(super) fn compare(
     let errors = [report::headline(first, &[], context)?, report::headline(second, &[], context)?];
     let repaired = recalibrated(first, score, context)?.zip(recalibrated(second, score, context)?);
     let resolution = repaired.as_ref().and_then(|(a, b)| Difference::new(&a.1, &b.1, design).ok());
-    let curve = |view: &View<'_>| view.any_figure(view.data.classes().and(Some("reliability")), &quiet).ok();
     // The curve of two classes is that of the last, which must be the same one.
     let turned = order.filter(|order| order.len() == 2 && second.aspects.is_empty());
     let turned = turned.map(|order| reordered(second, order)).transpose()?;
-    let figure = match &[curve(first), turned.as_ref().map_or_else(|| curve(second), curve)] {
-        [Some(first), Some(second)] => Figure::overlay(&[(NAMES[0], first), (NAMES[1], second)]),
-        _ => None,
-    };
+    let curves = [first.curves(&quiet)?, turned.as_ref().unwrap_or(second).curves(&quiet)?];
+    let figure = Figure::shared(&[(NAMES[0], &curves[0]), (NAMES[1], &curves[1])]).into_iter().next();
     Ok(Comparison {
         n,
         paired,

@@ -126,7 +126,12 @@ fn the_numbers_are_those_of_all_rows() -> Result<()> {
             Diagram::Pit(diagram) => diagram.bins.iter().chain(&diagram.curve).map(|bin| bin.count).collect(),
             _ => panic!("{}", world.name),
         };
-        assert!(bins(&ours) == bins(&theirs) || world.name.contains("events"), "{}", world.name);
+        // A rank that is spread over several cells can leave half a row, which rounds either way.
+        let slack = usize::from(world.name.contains("members"));
+        let are_close = bins(&ours).iter().zip(bins(&theirs)).all(|(a, b)| a.abs_diff(b) <= slack);
+        let are_alike = are_close && bins(&ours).len() == bins(&theirs).len();
+        assert!(are_alike || world.name.contains("events"), "{}", world.name);
+        assert_eq!(ours.figures[0].title, theirs.figures[0].title);
         assert_eq!(
             (ours.level, &ours.design, ours.figures.len()),
             (Level::Approximate, &theirs.design, theirs.figures.len())

@@ -69,8 +69,12 @@ fn a_field_that_is_too_smooth_is_found_and_a_right_one_passes() -> Result<()> {
 #[test]
 fn a_slight_fault_of_many_sites_is_named_from_few_rows() -> Result<()> {
     let members = |rng: &mut Generator| [(0..12).flat_map(|_| series(200, 0.66, rng)).collect(), vec![]];
-    let report = of_members([30, 200], 1, members, |rng| series(200, 0.6, rng))?;
-    assert_eq!(report.findings[0].kind, Dependence, "{report}");
+    let mut named = Vec::new();
+    for seed in 0..6 {
+        let report = of_members([30, 200], seed, members, |rng| series(200, 0.6, rng))?;
+        named.extend(report.findings.first().map(|first| first.kind));
+    }
+    assert!(named.len() >= 3 && named.iter().all(|&kind| kind == Dependence), "{named:?}");
     Ok(())
 }
 

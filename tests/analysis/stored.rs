@@ -92,23 +92,6 @@ fn stored_totals() -> Vec<Value> {
 }
 
 #[test]
-fn zz_generate() -> Result<()> {
-    let mut all = Vec::new();
-    for kind in 3..5 {
-        let mut whole = ReportTotals::new(&settings(kind))?;
-        whole.update(&tied(kind, 0..12)?, 0)?;
-        all.push(serde_json::to_value(&whole).unwrap());
-    }
-    let mut scores = EstimateTotals::new("brier", &options(""))?;
-    scores.update(&tied(0, 0..12)?, 0)?;
-    let mut both = ComparisonTotals::new("brier", &[options(""), options("")])?;
-    both.update(&[tied(0, 0..12)?, tied(0, 0..12)?], 0)?;
-    all.extend([serde_json::to_value(&scores).unwrap(), serde_json::to_value(&both).unwrap()]);
-    std::fs::write("/tmp/fixture.json", serde_json::to_string(&all).unwrap() + "\n").unwrap();
-    Ok(())
-}
-
-#[test]
 fn totals_of_estimates_and_comparisons_of_version_1_open_and_go_on() -> Result<()> {
     let stored = stored_totals();
     let mut scores: EstimateTotals = serde_json::from_value(stored[5].clone()).unwrap();

@@ -34,9 +34,10 @@ fn is_outside(estimate: &calibrant::estimator::Estimate) -> bool {
     estimate.calibrated_range.is_some_and(|range| estimate.value < range.low || range.high < estimate.value)
 }
 
-/// The number of bins of the report's first diagram, and how many leave their band.
+/// The number of bins of the report's first binned diagram, and how many leave their band.
 fn bins_outside(report: &Report) -> (usize, usize) {
-    let bins: Vec<_> = match &report.figures[0].diagram {
+    let mut diagrams = report.figures.iter().map(|figure| &figure.diagram);
+    let bins: Vec<_> = match diagrams.find(|diagram| !matches!(diagram, Diagram::Chart(_))).unwrap() {
         Diagram::Pit(diagram) => {
             diagram.bins.iter().map(|bin| (bin.frequency, bin.calibrated_range)).collect()
         }

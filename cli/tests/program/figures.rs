@@ -244,3 +244,25 @@ fn a_page_names_its_file_and_model() {
     let page = String::from_utf8(written(&doses(), &args, "a.html")).unwrap();
     assert_eq!(page.matches("&lt;v2&gt; · in.csv · probs = p; target = y · where dose=low<").count(), 2);
 }
+
+#[test]
+fn a_picture_of_subgroups_names_their_column_and_keeps_their_order() {
+    let picture = svg(&doses(), &format!("diagram {RISKS} --by dose"));
+    let places = ["by dose<", "95% if calibrated<", ">low<", ">medium<", ">high<"]
+        .map(|text| picture.find(text).unwrap());
+    assert!(places.is_sorted());
+}
+
+#[test]
+fn models_share_the_calibration_figure_and_the_decision_curve() {
+    let (folder, compare) = (doses(), format!("compare brier {RISKS} --versus-probs q"));
+    for (kind, flag) in [("spline", ""), ("decision", "--kind decision")] {
+        let shared = &json(&folder, &format!("{compare} {flag}"))["figure"];
+        let alone =
+            json(&folder, &format!("diagram in.csv --family bernoulli --probs q --target y --kind {kind}"));
+        let last = |chart: &Value| series(&chart["panels"][0], "line").last().unwrap()["y"].clone();
+        assert_eq!(last(shared), last(&alone));
+        assert_eq!(shared["table"][2][1], alone["table"][0][1]);
+    }
+    assert!(refusal(&folder, &format!("{compare} --kind rootogram")).contains("rootogram"));
+}

@@ -157,7 +157,7 @@ impl<'s, 'a> Margin<'s, 'a> {
         match &self.source {
             Source::Rows(pits) => self.subject.view.pit_figure(pits, self.k, context),
             Source::Sums(sums, census) => {
-                Ok(self.subject.view.titled("PIT", Diagram::Pit(sums.shares.diagram(census)?)))
+                Ok(self.subject.view.titled_pit(Diagram::Pit(sums.shares.diagram(census)?), self.k))
             }
         }
     }

@@ -1,5 +1,6 @@
 //! What a report shows and says of quantile forecasts.
 
+use super::super::Subject;
 use super::super::errors::{level_chart, of_gaps};
 use super::super::{
     Contents, Coverage, Named, Remedy, Reported, Subject, Summary, Unseen, Worded, coordinates,
@@ -134,10 +135,9 @@ impl Reported for Forecasts<'_, '_> {
         let (error, figure) = self.error(context)?;
         let Summary { scores, coverage, .. } = self.summary(context)?;
         let own = findings.first().map(|first| self.of_fault(first, &context.silent())).transpose()?;
-        let own = own.flatten();
-        let sampled =
-            ["the intervals' widths"].into_iter().chain(own.as_ref().map(|_| "the first diagram")).collect();
-        let figures = own.into_iter().chain([figure]).collect();
+        let subject = Subject { view: self.view, sums: self.sums };
+        let figures = own.flatten().map(|own| subject.of_rows(own)).into_iter().chain([figure]).collect();
+        let sampled = vec!["the intervals' widths"];
         Ok(Contents { errors: vec![error], figures, scores, coverage, sampled, ..Contents::default() })
     }
 
