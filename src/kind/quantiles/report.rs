@@ -1,6 +1,5 @@
 //! What a report shows and says of quantile forecasts.
 
-use super::super::Subject;
 use super::super::errors::{level_chart, of_gaps};
 use super::super::{
     Contents, Coverage, Named, Remedy, Reported, Subject, Summary, Unseen, Worded, coordinates,
