@@ -19,7 +19,7 @@ pub(crate) use kernels::{Integration, Kernels, TargetKernel};
 pub(crate) use limits::Limits;
 pub(crate) use line::Line;
 pub(crate) use pits::{Band, Pits, histogram};
-pub(crate) use rounding::{Position, Rounding};
+pub(crate) use rounding::{Position, Rounding, likely_step};
 pub(crate) use rows::{Able, Loss, Rows};
 
 use std::fmt;

@@ -31,6 +31,8 @@ const STEPS: [f64; 4] = [5.0, 2.5, 2.0, 1.0];
 const FINEST: [f64; 2] = [0.02, 0.3];
 /// A coarser step would hide most faults, so the outcomes are then judged as they stand.
 const COARSEST: f64 = 3.0;
+/// The share of the outcomes other than 0 that may lie off their grid, as a few that were mended or imputed do.
+const STRAYS: f64 = 0.01;
 /// So many rows give the usual spread.
 const SAMPLE: usize = 64;
 
@@ -52,6 +54,16 @@ pub(crate) enum Rounding {
 }
 
 impl Rounding {
+    /// Of the outcomes.
+    pub(crate) fn step(self) -> Option<f64> {
+        if let Self::Outcomes { step, .. } = self { Some(step) } else { None }
+    }
+
+    /// That step, over the predictions' usual spread.
+    pub(crate) fn in_spreads(self) -> f64 {
+        if let Self::Outcomes { step, spread } = self { step / spread } else { 0.0 }
+    }
+
     /// The share of what a row tells of the spread that is left.
     pub(crate) fn information(self) -> f64 {
         match self {
@@ -79,24 +91,36 @@ impl fmt::Display for Rounding {
     }
 }
 
-fn is_grid(values: impl Iterator<Item = f64>, step: f64) -> bool {
+fn is_multiple(value: f64, step: f64) -> bool {
+    (value - (value / step).round() * step).abs() <= (PRECISION * value.abs()).min(step / 100.0)
+}
+
+/// So many `strays` may lie off it.
+fn is_grid(values: impl Iterator<Item = f64>, step: f64, mut strays: usize) -> bool {
     let mut seen = Vec::new();
     for value in values {
         let steps = (value / step).round();
-        if (value - steps * step).abs() > (PRECISION * value.abs()).min(step / 100.0) {
-            return false;
-        }
-        if seen.len() < FEWEST_VALUES && !seen.contains(&steps) {
+        if !is_multiple(value, step) {
+            let Some(rest) = strays.checked_sub(1) else { return false };
+            strays = rest;
+        } else if seen.len() < FEWEST_VALUES && !seen.contains(&steps) {
             seen.push(steps);
         }
     }
     seen.len() == FEWEST_VALUES
 }
 
+/// For outcomes that are too few to show their grid: the largest power of ten that could be its step.
+pub(crate) fn likely_step(outcomes: &[f64], spread: f64) -> Option<f64> {
+    let top = spread.is_normal().then(|| (COARSEST * spread).log10().floor() as i32)?;
+    let mut steps = (0..).map(|down| 10f64.powi(top - down)).take_while(|&step| step >= FINEST[0] * spread);
+    steps.find(|&step| outcomes.iter().all(|&y| is_multiple(y, step)))
+}
+
 /// If classes came that had a rounded 0: each 0 becomes the share of them that did, as far as rounding can explain it.
 fn of_classes<D: Classifier>(data: &Dataset<D>, lifted: fn(&D, f64) -> D) -> Unrounded<D> {
     let all = || data.predictions().iter().flat_map(|p| p.probabilities()).copied();
-    let decimals = (1..=DECIMALS).find(|&decimals| is_grid(all(), 10f64.powi(-decimals)));
+    let decimals = (1..=DECIMALS).find(|&decimals| is_grid(all(), 10f64.powi(-decimals), 0));
     let Some(decimals) = decimals.filter(|_| data.len() >= FEWEST_ROWS) else { return Ok(None) };
     let mean = |of: &dyn Fn(&D, usize) -> usize| {
         let count = |row: usize| of(&data.predictions()[row], D::class(&data.targets()[row])) as f64;
@@ -138,7 +162,8 @@ where
     let steps = (0..).flat_map(|down| STEPS.map(|step| step * 10f64.powi(top - down)));
     let mut steps =
         steps.skip_while(|&step| step > COARSEST * spread).take_while(|&step| step >= finest * spread);
-    steps.find(|&step| is_grid(data.targets().iter().copied(), step)).map(|step| [step, spread])
+    let strays = (STRAYS * data.targets().iter().filter(|&&y| y != 0.0).count() as f64) as usize;
+    steps.find(|&step| is_grid(data.targets().iter().copied(), step, strays)).map(|step| [step, spread])
 }
 
 /// Each outcome is drawn anew from the part of its prediction that rounds to it.
@@ -151,7 +176,8 @@ pub(super) fn of_line<D: Univariate>(data: &Dataset<D>, position: Position<'_>) 
             Generator::keyed(digest(0, &[y, p.location()]), Purpose::Reference, position(row) as u64);
         let ends = [y - step / 2.0, y + step / 2.0];
         let [low, high] = ends.map(|end| p.cdf(end));
-        let drawn = (low < high).then(|| p.quantile(low + (high - low) * rng.random::<f64>()));
+        let drawn = (low < high && is_multiple(y, step))
+            .then(|| p.quantile(low + (high - low) * rng.random::<f64>()));
         Ok(drawn.filter(|drawn| (ends[0]..=ends[1]).contains(drawn)).unwrap_or(y))
     })?;
     let data = Dataset::unchecked(data.predictions().clone(), outcomes.into()).under(data.design());
@@ -166,7 +192,7 @@ fn of_points<D: PredictiveDistribution<Target = f64>>(
     with: impl Fn(&D, Vec<f64>) -> Result<D> + Sync,
 ) -> Unrounded<D> {
     let all = || data.predictions().iter().flat_map(points).copied();
-    let Some([step, spread]) = found.filter(|&[step, _]| !is_grid(all(), step)) else { return Ok(None) };
+    let Some([step, spread]) = found.filter(|&[step, _]| !is_grid(all(), step, 0)) else { return Ok(None) };
     let rounded = |&value: &f64| (value / step).round() * step;
     let predictions = data.map(100.0, |p, _| with(p, points(p).iter().map(rounded).collect()))?;
     let data = Dataset::unchecked(predictions.into(), data.targets().iter().map(rounded).collect())

@@ -156,13 +156,22 @@ impl View<'_> {
     }
 }
 
+/// Panels share their axes, so the noise of a subgroup with fewer rows would flatten one that is so many times as large.
+const FEWEST_IN_A_PANEL: usize = 30;
+const DWARFED: usize = 20;
+
 impl Answer<Figure> {
     /// What to draw: a panel for each of the twelve largest subgroups, if there are any such, and else the result.
     pub fn picture(&self) -> Figure {
         let mut groups: Vec<_> = self.groups.iter().collect();
         groups.sort_by_key(|group| std::cmp::Reverse(group.rows));
-        let shown: Vec<_> =
-            groups.iter().take(Figure::GROUPS).map(|group| (group.group.as_str(), &group.result)).collect();
+        let fewest = groups.first().map_or(0, |largest| largest.rows / DWARFED).min(FEWEST_IN_A_PANEL);
+        let shown: Vec<_> = groups
+            .iter()
+            .filter(|group| group.rows >= fewest)
+            .take(Figure::GROUPS)
+            .map(|group| (group.group.as_str(), &group.result))
+            .collect();
         Figure::of_groups(self.by.as_deref().unwrap_or("subgroup"), &shown, groups.len())
             .unwrap_or_else(|| self.result.clone())
     }

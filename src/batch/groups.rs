@@ -125,6 +125,9 @@ impl<T> Groups<T> {
 
     /// With the names and in the order that they have where all rows are at hand.
     pub(crate) fn named(&self, context: &Context<'_>) -> Result<Option<Named<'_, T>>> {
+        if self.is_empty() {
+            return Ok(None);
+        }
         let Some((by, names)) = subgroups(self.columns(), context.options, context)? else { return Ok(None) };
         let values: Vec<&T> = self.each.values().collect();
         let named = members(&names)?.into_iter().map(|(name, places)| (name.into(), values[places[0]]));

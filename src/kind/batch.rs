@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::hash::BuildHasherDefault;
 
 use super::Describe;
-use crate::ability::Rounding;
+use crate::ability::{Position, Rounding};
 use crate::design::{Census, Running, Seat, Term};
 use crate::engine::Battery;
 use crate::engine::grid::Quick;
@@ -42,10 +42,38 @@ impl<'b, 'a> Batch<'b, 'a> {
         bins: &'b BinOptions,
         detail: Detail,
     ) -> Result<Self> {
-        let (judged, rounding) = view.unrounded_at(&|row| positions[row])?;
+        let unrounded = view.unrounded_at(&|row| positions[row])?;
+        Ok(Self::judged_as(view, unrounded, positions, bins, detail))
+    }
+
+    /// A piece of a view that is at hand whole, and has been `unrounded` so. It has these `rows` there.
+    pub(crate) fn of_piece(
+        view: &View<'a>,
+        (unrounded, rounding): &(View<'a>, Option<Rounding>),
+        (rows, position): (&[usize], Position<'_>),
+        bins: &'b BinOptions,
+        detail: Detail,
+    ) -> Result<Self> {
+        let judged = if rounding.is_some() { unrounded.select(rows)? } else { view.clone() };
+        Ok(Self::judged_as(
+            view,
+            (judged, *rounding),
+            rows.iter().map(|&row| position(row)).collect(),
+            bins,
+            detail,
+        ))
+    }
+
+    fn judged_as(
+        view: &View<'a>,
+        (judged, rounding): (View<'a>, Option<Rounding>),
+        positions: Vec<usize>,
+        bins: &'b BinOptions,
+        detail: Detail,
+    ) -> Self {
         let design = view.data.design();
         let seats = positions.iter().enumerate().map(|(row, &position)| design.seat(row, position)).collect();
-        Ok(Self { view: view.clone(), judged, rounding, seats, positions, bins, detail })
+        Self { view: view.clone(), judged, rounding, seats, positions, bins, detail }
     }
 
     /// The rows of one subgroup. All rows show better than these whether they were rounded.

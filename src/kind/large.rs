@@ -36,7 +36,7 @@ pub(crate) fn piece(width: usize) -> usize {
 }
 
 /// Adds a piece, which holds these of all rows, to a lane.
-type AddRows<'f, T> = dyn Fn(&View<'_>, Vec<usize>, &mut Option<T>) -> Result<()> + Sync + 'f;
+type AddRows<'f, 'a, T> = dyn Fn(&View<'a>, Vec<usize>, &mut Option<T>) -> Result<()> + Sync + 'f;
 
 /// Totals that take the pieces in turn. Their number is fixed, so no rounding depends on the threads.
 pub(crate) struct Lanes<T> {
@@ -78,7 +78,7 @@ impl<T: Send> Lanes<T> {
     }
 }
 
-impl View<'_> {
+impl<'a> View<'a> {
     /// The numbers that its first prediction was given as.
     pub(crate) fn width(&self) -> usize {
         let rows = self.data.rows();
@@ -103,7 +103,7 @@ impl View<'_> {
     /// Sums the rows piece by piece. `add` takes one, with the numbers of its rows.
     pub(crate) fn in_pieces<T: Send>(
         &self,
-        add: &AddRows<'_, T>,
+        add: &AddRows<'_, 'a, T>,
         merge: fn(&mut T, &T) -> Result<()>,
     ) -> Result<T> {
         let n = self.data.len();
@@ -126,17 +126,13 @@ impl View<'_> {
             return self.kind().test(settings, context);
         }
         let bins = &context.options.bins;
-        let rounding = Mutex::new(None);
-        let add = |view: &View<'_>, rows: Vec<usize>, lane: &mut Option<Sums>| {
-            let batch = Batch::new(view, rows, bins, Detail::Test)?;
-            if batch.positions[0] == 0 {
-                *rounding.lock().unwrap_or_else(PoisonError::into_inner) = batch.rounding;
-            }
+        let unrounded = self.unrounded_at(&|row| row)?;
+        let add = |view: &View<'a>, rows: Vec<usize>, lane: &mut Option<Sums>| {
+            let batch = Batch::of_piece(view, &unrounded, (&rows, &|row| row), bins, Detail::Test)?;
             Sums::add_own(lane, &batch).map(drop)
         };
         let sums = self.in_pieces(&add, Sums::merge)?;
-        let rounding = rounding.into_inner().unwrap_or_else(PoisonError::into_inner);
-        rounding.iter().for_each(|rounding| context.assume(rounding.to_string()));
+        unrounded.1.iter().for_each(|rounding| context.assume(rounding.to_string()));
         sums.test(&self.names, settings)
     }
 }

@@ -1,5 +1,7 @@
 //! What is summed in one pass, and merges. Users store these sums, so their layout names the kinds that have any.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::batch::{Batch, Summable, unlike};
@@ -9,10 +11,22 @@ use super::quantiles::QuantileSums;
 use super::scored::{Scored, scorings};
 use super::{Describe, Test};
 use crate::Result;
+use crate::ability::Rounding;
 use crate::context::Context;
 use crate::design::Census;
 use crate::engine::{Battery, Settings};
 use crate::hypothesis::TestResult;
+use crate::view::View;
+
+/// The share of the rows that may be treated otherwise than all should be, as those of a short last batch are.
+const ODD_ROWS: f64 = 0.001;
+
+/// What only many rows together can show: the step of rounded outcomes, and that members are a chain.
+fn treatment(view: &View<'_>, rounding: Option<Rounding>) -> Option<String> {
+    let step = rounding.and_then(Rounding::step);
+    let chain = if view.data.is_thinned() { ", chain" } else { "" };
+    (step.is_some() || !chain.is_empty()).then(|| format!("step {}{chain}", step.unwrap_or(0.0)))
+}
 
 /// Makes one [`Summable`] of several. A batch goes to the first that takes it.
 macro_rules! by_kind {
@@ -58,6 +72,8 @@ pub(crate) struct Sums {
     census: Census,
     pub(super) own: ByKind,
     pub(super) scores: Vec<Scored>,
+    /// The number of rows that had each [`treatment`].
+    treated: BTreeMap<String, usize>,
 }
 
 /// Version 1, in which two of the line's sums stand beside those of every kind.
@@ -67,6 +83,8 @@ struct Stored {
     scores: Vec<Scored>,
     amounts: Means,
     shares: Shares,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    treated: BTreeMap<String, usize>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -76,22 +94,24 @@ struct StoredTest {
 }
 
 impl From<Stored> for Sums {
-    fn from(Stored { test: StoredTest { census, mut sums }, scores, amounts, shares }: Stored) -> Self {
+    fn from(
+        Stored { test: StoredTest { census, mut sums }, scores, amounts, shares, treated }: Stored,
+    ) -> Self {
         if let ByKind::Line(line) = &mut sums {
             line.amounts = amounts;
             line.shares = shares;
         }
-        Self { census, own: sums, scores }
+        Self { census, own: sums, scores, treated }
     }
 }
 
 impl From<Sums> for Stored {
-    fn from(Sums { census, own, scores }: Sums) -> Self {
+    fn from(Sums { census, own, scores, treated }: Sums) -> Self {
         let (amounts, shares) = match &own {
             ByKind::Line(line) => (line.amounts.clone(), line.shares.clone()),
             _ => Default::default(),
         };
-        Self { test: StoredTest { census, sums: own }, scores, amounts, shares }
+        Self { test: StoredTest { census, sums: own }, scores, amounts, shares, treated }
     }
 }
 
@@ -104,10 +124,13 @@ impl Sums {
             None => {
                 let census = Census::new(design);
                 let own = ByKind::empty(batch, &census).ok_or_else(unlike)?;
-                sums.insert(Self { census, own, scores: Vec::new() })
+                sums.insert(Self { census, own, scores: Vec::new(), treated: BTreeMap::new() })
             }
         };
         this.census.add(design, &batch.seats)?;
+        if let Some(treatment) = treatment(&batch.view, batch.rounding) {
+            *this.treated.entry(treatment).or_default() += batch.seats.len();
+        }
         this.own.add_batch(batch, &this.census).map(|()| this)
     }
 
@@ -132,8 +155,21 @@ impl Sums {
     pub(crate) fn merge(&mut self, other: &Self) -> Result<()> {
         self.census.merge(&other.census)?;
         self.own.add_sums(&other.own)?;
+        for (treatment, &rows) in &other.treated {
+            let ours = self.treated.entry(treatment.clone()).or_default();
+            *ours = ours.saturating_add(rows);
+        }
         self.scores.iter_mut().zip(&other.scores).for_each(|(ours, theirs)| ours.merge(theirs));
         Ok(())
+    }
+
+    /// Whether the batches were treated as a random `sample` of all rows is. Those of sorted rows can look otherwise.
+    pub(crate) fn agrees_with(&self, sample: &View<'_>) -> Result<bool> {
+        let alike = match treatment(sample, sample.unrounded_at(&|row| row)?.1) {
+            Some(own) => self.treated.get(&own).copied().unwrap_or(0),
+            None => self.treated.values().fold(self.rows(), |rest, &rows| rest.saturating_sub(rows)),
+        };
+        Ok(alike as f64 >= (1.0 - ODD_ROWS) * self.rows() as f64)
     }
 
     pub(crate) fn census(&self) -> &Census {

@@ -89,6 +89,11 @@ pub(crate) trait Reported {
     /// The one error that stands for these rows.
     fn headline(&self, findings: &[Finding], context: &Context<'_>) -> Result<Estimate>;
 
+    /// The usual diagram alone, for a kind that is summed.
+    fn diagram(&self, _context: &Context<'_>) -> Result<Option<Figure>> {
+        Ok(None)
+    }
+
     /// For a table of subgroups.
     fn summary(&self, context: &Context<'_>) -> Result<Summary>;
 

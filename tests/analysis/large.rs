@@ -467,3 +467,45 @@ fn summed_subgroups_find_the_faulty_one_in_a_file_as_in_memory() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn rounded_outcomes_pass_in_any_order_and_beside_a_stray_one() -> Result<()> {
+    let (mut rng, unit) = (Generator::new(2), Normal::new(0.0, 1.0)?);
+    let mut rows: Vec<[f64; 2]> = (0..60_000)
+        .map(|_| unit.sample(&mut rng))
+        .collect::<Vec<_>>()
+        .into_iter()
+        .map(|mean| [mean, (mean + 0.5 * unit.sample(&mut rng)).round()])
+        .collect();
+    rows[4000][1] += 0.3;
+    for is_sorted in [false, true] {
+        rows.sort_by(|a, b| if is_sorted { a[1].total_cmp(&b[1]) } else { std::cmp::Ordering::Equal });
+        let column = |k: usize| Array::column(rows.iter().map(|row| row[k]).collect::<Vec<_>>());
+        let sds = Array::column(vec![0.5; rows.len()]);
+        let input =
+            Input::new("normal")?.parameter("mean", column(0)).parameter("sd", sds).targets(column(1));
+        let report = input.report(&options("block-size=16"))?;
+        assert!(
+            report.p_value > 0.005 && report.warnings.iter().all(|text| !text.contains("batches")),
+            "{report}"
+        );
+        let warnings = summed(&input, &options("block-size=16"))?.warnings;
+        assert_eq!(warnings.iter().any(|text| text.contains("shuffle the rows")), is_sorted);
+    }
+    Ok(())
+}
+
+#[test]
+fn quantiles_are_not_cleared_of_a_fault_that_rounding_hides() -> Result<()> {
+    let (mut rng, unit) = (Generator::new(2), Normal::new(0.0, 1.0)?);
+    let means: Vec<f64> = (0..8000).map(|_| 2.0 * unit.sample(&mut rng)).collect();
+    let quantiles = means.iter().flat_map(|mean| [0.25, 0.5, 0.75].map(|level| mean + unit.quantile(level)));
+    let outcomes = means.iter().map(|mean| (mean + 0.25 + unit.sample(&mut rng)).round());
+    let input = Input::new("quantiles")?
+        .parameter("quantiles", Array::new(quantiles.collect::<Vec<_>>(), 3)?)
+        .targets(Array::column(outcomes.collect::<Vec<_>>()));
+    let report = input.report(&options("levels=0.25,0.5,0.75 tolerance=0.06"))?;
+    assert_ne!(report.decision, Some(Decision::Within), "{report}");
+    assert!(report.unseen.is_some_and(|unseen| unseen.spread > Some(1.3)));
+    Ok(())
+}

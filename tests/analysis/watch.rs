@@ -295,3 +295,18 @@ fn rounded_outcomes_raise_no_alarm_and_hide_no_fault() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn rounded_outcomes_raise_no_alarm_in_short_batches() -> Result<()> {
+    let (mut rng, mut watch) = (Generator::new(6), Watch::new());
+    for batch in 0..600 {
+        let mut predictions = Vec::new();
+        for _ in 0..1 + batch % 9 {
+            predictions.push(Normal::new(rng.random_range(-3.0..3.0), 0.5)?);
+        }
+        let outcomes: Vec<f64> = predictions.iter().map(|p| p.sample(&mut rng).round()).collect();
+        watch.update(&Analysis::from(&Dataset::new(predictions, outcomes)?), &options(""))?;
+    }
+    assert!(watch.status().alarm.is_none());
+    Ok(())
+}

@@ -12,7 +12,7 @@ use crate::base::number::{counted, percent};
 use crate::binning::{EqualEvents, EqualMass, SquaredEuclidean};
 use crate::context::Context;
 use crate::design::Census;
-use crate::diagram::figure::Diagram;
+use crate::diagram::figure::{Diagram, Figure};
 use crate::diagram::{Reliability, is_rare};
 use crate::estimator::Estimate;
 use crate::family::Bernoulli;
@@ -262,6 +262,10 @@ impl Reported for Classified<'_, '_> {
     fn headline(&self, findings: &[Finding], context: &Context<'_>) -> Result<Estimate> {
         let named = Vec::from_iter(findings.first().and_then(|finding| finding.index));
         Ok(self.errors(&self.of_all_rows(&named), findings, context)?.remove(0))
+    }
+
+    fn diagram(&self, context: &Context<'_>) -> Result<Option<Figure>> {
+        self.of_all_rows(&[]).figure(Some("reliability"), context).map(Some)
     }
 
     fn summary(&self, context: &Context<'_>) -> Result<Summary> {

@@ -1,7 +1,7 @@
 //! A monitor's bets on outcomes that have coordinates.
 
 use super::Coordinates;
-use crate::ability::{Pits, Rounding, Rows};
+use crate::ability::{Pits, Rows, likely_step};
 use crate::base::error::Result;
 use crate::base::random::{Generator, Purpose};
 use crate::context::Context;
@@ -25,14 +25,27 @@ pub(super) fn pit(rows: &dyn Rows, (row, k): (usize, usize), (seed, stream): (u6
     Ok(ranks.map(|rank| rank as f64 / (DRAWS + 1) as f64))
 }
 
-/// The rows to watch, and the step to which their outcomes were rounded, where the predictions cannot be rounded alike.
-fn unrounded<'a>(line: View<'a>, context: &Context<'_>) -> Result<(View<'a>, Option<f64>)> {
-    let (unrounded, rounding) = line.unrounded_at(&|row| row)?;
-    rounding.iter().for_each(|rounding| context.assume(rounding.to_string()));
-    Ok(match rounding {
-        Some(Rounding::Outcomes { step, .. }) if !line.data.rows().is_ensemble() => (line, Some(step)),
-        _ => (unrounded, None),
-    })
+/// The step to which the outcomes were rounded. A short batch must not pass for exact, so it gets the likeliest one.
+fn step(line: &View<'_>, context: &Context<'_>) -> Result<Option<f64>> {
+    let rows = line.data.rows();
+    if let Some(rounding) = line.unrounded_at(&|row| row)?.1 {
+        context.assume(rounding.to_string());
+        return Ok(rounding.step());
+    }
+    let is_given = line.aspects.is_empty() && (rows.is_ensemble() || !rows.is_discrete());
+    let Some(first) = rows.line(0).filter(|_| is_given) else { return Ok(None) };
+    let outcomes: Vec<f64> = (0..rows.len()).map(|row| rows.outcome(row)[0]).collect();
+    Ok(likely_step(&outcomes, first.spread()))
+}
+
+/// The PIT values of all outcomes that round to this row's.
+fn rounded_pit(rows: &dyn Rows, row: usize, step: f64) -> Option<[f64; 2]> {
+    let [low, high] = [-0.5, 0.5].map(|side| rows.outcome(row)[0] + side * step);
+    let Some(members) = rows.members(row) else {
+        return rows.line(row).map(|p| [p.cdf(low), p.cdf(high)]);
+    };
+    let below = |end: f64| members.iter().filter(|&&x| x < end).count();
+    Some([below(low), below(high) + 1].map(|rank| rank as f64 / (members.len() + 1) as f64))
 }
 
 impl Watched for Coordinates<'_, '_> {
@@ -42,20 +55,17 @@ impl Watched for Coordinates<'_, '_> {
         if dimension > WATCHED {
             context.warn(format!("only the first {WATCHED} of {dimension} coordinates are watched"));
         }
-        let lines = (0..dimension.min(WATCHED))
-            .map(|k| unrounded(view.coordinate(k)?, context))
-            .collect::<Result<Vec<_>>>()?;
+        let lines = (0..dimension.min(WATCHED)).map(|k| view.coordinate(k)).collect::<Result<Vec<_>>>()?;
+        let steps = lines.iter().map(|line| step(line, context)).collect::<Result<Vec<_>>>()?;
         let place = |k: usize| if dimension > 1 { format!(" of coordinate {k}") } else { String::new() };
         let all = (0..lines.len()).flat_map(|k| by_move(&place(k), k)).collect();
         let gauges = (0..lines.len()).flat_map(|k| of_line(&place(k))).collect();
         let seed = context.seed;
         let ratios = move |row: usize, before: u64, out: &mut [f64], readings: &mut [Reading]| {
             for (k, (out, readings)) in out.chunks_mut(MOVED).zip(readings.chunks_mut(GAUGED)).enumerate() {
-                let rows = lines[k].0.data.rows();
-                let ends = match lines[k].1.zip(rows.line(row)) {
-                    Some((step, p)) => [-0.5, 0.5].map(|side| p.cdf(rows.outcome(row)[0] + side * step)),
-                    None => pit(rows, (row, k), (seed, before))?,
-                };
+                let rows = lines[k].data.rows();
+                let rounded = steps[k].and_then(|step| rounded_pit(rows, row, step));
+                let ends = rounded.map_or_else(|| pit(rows, (row, k), (seed, before)), Ok)?;
                 moved(ends, out);
                 read_line(ends, readings);
             }

@@ -2,7 +2,7 @@
 
 use crate::base::random::digest;
 
-/// A smaller part of a sum of squares is what rounding leaves of it.
+/// A smaller part of a sum is what rounding leaves of it.
 const ROUNDING: f64 = 1e-12;
 
 pub(super) struct Members {
@@ -70,6 +70,7 @@ impl Members {
     fn without(&self, x: f64, y: f64) -> LeftOut {
         let m = self.count();
         let others = self.mean - (x - self.mean) / (m - 1.0);
+        let others = if others.abs() > ROUNDING * self.mean.abs() { others } else { 0.0 };
         let left = self.squares - (x - self.mean) * (x - others);
         let sd = if left > ROUNDING * self.squares { (left / (m - 2.0)).sqrt() } else { 0.0 };
         LeftOut {

@@ -15,6 +15,7 @@ use crate::base::number::{Short, upward};
 use crate::base::parallel;
 use crate::binning::MedianVariance;
 use crate::context::Context;
+use crate::diagram::figure::Figure;
 use crate::estimator::Estimate;
 use crate::family::Univariate;
 use crate::finding::{Finding, FindingKind};
@@ -168,6 +169,10 @@ impl Reported for Coordinates<'_, '_> {
             margin.local_error(context).map(Some)
         });
         Ok(errors?.remove(0))
+    }
+
+    fn diagram(&self, context: &Context<'_>) -> Result<Option<Figure>> {
+        Margin::new(self.0, 0, context)?.figure(context).map(Some)
     }
 
     fn summary(&self, context: &Context<'_>) -> Result<Summary> {

@@ -144,7 +144,7 @@ impl Naming<'_> {
         let should = percent(contrast.as_ref().map_or(evidence.expected, |(.., sides)| sides[0].expected));
         let is_partial = !self.shares.is_open(share, (CENTRE, &ALL_THIRDS))[0];
         let ties = if is_partial {
-            " That leaves out the rows whose tied quantiles give this share no bound."
+            " That leaves out the rows whose quantiles tie, as given or once rounded, and give this share no bound."
         } else {
             ""
         };

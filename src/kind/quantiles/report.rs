@@ -8,6 +8,8 @@ use super::Forecasts;
 use super::probes::USUAL_TAILS;
 use super::scores;
 use super::sums::Cells;
+use crate::ability::Rounding;
+use crate::base::number::Short;
 use crate::binning::{Bin, Gaps};
 use crate::context::Context;
 use crate::design::{Running, Term};
@@ -80,6 +82,10 @@ impl<'v, 'a> Forecasts<'v, 'a> {
         Subject { view: self.view, sums: self.sums }
     }
 
+    fn rounding(&self) -> Result<Option<Rounding>> {
+        Ok(self.view.holding(self.data.clone().into()).unrounded_at(&|row| row)?.1)
+    }
+
     fn score(&self, context: &Context<'_>) -> Result<Option<Estimate>> {
         let name = scores::usual(self.given);
         let Some((sums, census)) = self.summed() else { return self.own(self.view, name, context) };
@@ -124,7 +130,18 @@ impl<'v, 'a> Forecasts<'v, 'a> {
         }
         let caption = "The share of outcomes below each quantile, less its level. Points above 0 mean that the quantile is \
                        too high; points that fall from left to right mean intervals that are too narrow.";
-        let chart = level_chart(&gaps, [caption, "Level of the quantile"])?;
+        let mut caption = caption.to_owned();
+        if let Some(step) = self.rounding()?.and_then(Rounding::step) {
+            let hidden = format!(
+                "an outcome within {} of a quantile may lie on either side of it",
+                Short::precise(step / 2.0)
+            );
+            context.assume(format!(
+                "{hidden}, so the test, its findings and the quantile error see only larger faults"
+            ));
+            caption += &format!(" Each point is as near to 0 as the rounding allows: {hidden}.");
+        }
+        let chart = level_chart(&gaps, [&caption, "Level of the quantile"])?;
         Ok((error, self.view.titled("Coverage of the quantiles", Diagram::Chart(chart))))
     }
 }
@@ -134,14 +151,18 @@ impl Reported for Forecasts<'_, '_> {
         let (error, figure) = self.error(context)?;
         let Summary { scores, coverage, .. } = self.summary(context)?;
         let own = findings.first().map(|first| self.of_fault(first, &context.silent())).transpose()?;
-        let subject = Subject { view: self.view, sums: self.sums };
-        let figures = own.flatten().map(|own| subject.of_rows(own)).into_iter().chain([figure]).collect();
+        let figures =
+            own.flatten().map(|own| self.subject().of_rows(own)).into_iter().chain([figure]).collect();
         let sampled = vec!["the intervals' widths"];
         Ok(Contents { errors: vec![error], figures, scores, coverage, sampled, ..Contents::default() })
     }
 
     fn headline(&self, _: &[Finding], context: &Context<'_>) -> Result<Estimate> {
         Ok(self.error(context)?.0)
+    }
+
+    fn diagram(&self, context: &Context<'_>) -> Result<Option<Figure>> {
+        Ok(Some(self.error(context)?.1))
     }
 
     fn summary(&self, context: &Context<'_>) -> Result<Summary> {
@@ -165,7 +186,18 @@ impl Worded for Forecasts<'_, '_> {
             (edges[first] + edges[last + 1]) / 2.0
         };
         let place = self.data.design().is_dependent().then_some(&place as _);
-        coordinates::unseen(self.subject(), [errors, worth], place, false)
+        // An outcome may have lain anywhere in its step, and counts for the forecast.
+        let slack = self.rounding()?.map_or(0.0, |rounding| rounding.in_spreads() / 2.0);
+        coordinates::unseen(self.subject(), [errors + slack * worth.sqrt(), worth], place, false)
+    }
+
+    fn unjudged(&self, context: &Context<'_>) -> Result<Option<(String, f64)>> {
+        let Some(step) = self.rounding()?.and_then(Rounding::step) else { return Ok(None) };
+        let cells = self.unrounded(context)?.map(20.0, |p, &y| Ok(p.cells(y)))?;
+        let open = self.data.design().mean(cells.len(), |row| (cells[row][1] - cells[row][0]) as f64);
+        let text =
+            format!("The rounding hides where a quantile is off by under {}.", Short::precise(step / 2.0));
+        Ok(Some((text, open / 2.0 / self.data.predictions()[0].levels.len() as f64)))
     }
 
     fn gap(&self) -> &'static str {

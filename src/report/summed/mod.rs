@@ -20,8 +20,9 @@ pub(super) fn of_view<'a>(
     context: &Context<'_>,
 ) -> Result<(Sums, View<'a>)> {
     let options = context.options;
-    let add = |view: &View<'_>, rows: Vec<usize>, lane: &mut Option<Sums>| {
-        let batch = Batch::new(view, rows.into_iter().map(position).collect(), &options.bins, detail)?;
+    let unrounded = view.unrounded_at(position)?;
+    let add = |view: &View<'a>, rows: Vec<usize>, lane: &mut Option<Sums>| {
+        let batch = Batch::of_piece(view, &unrounded, (&rows, position), &options.bins, detail)?;
         Sums::add(lane, &batch, &Context::new(options))
     };
     Ok((view.in_pieces(&add, Sums::merge)?, sample::of_view(view, position, detail, context.seed)?))

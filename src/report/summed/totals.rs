@@ -161,10 +161,18 @@ impl ReportTotals {
         self.part.sums.as_ref().map_or(0, Sums::rows)
     }
 
-    /// Whether a report on these rows in memory would sum them too. It would not if options left out most of them.
+    /// Whether a report on these rows in memory would sum them too. It would not if options left out most of them,
+    /// or if the rows are so sorted that batches misjudged their rounding, or whether members are a chain.
     pub fn is_large(&self) -> bool {
         let has_usual_scale = self.part.sums.as_ref().is_some_and(|sums| sums.census().has_usual_scale());
-        has_usual_scale && large::is_large(self.rows(), self.part.notes.width)
+        has_usual_scale && large::is_large(self.rows(), self.part.notes.width) && self.is_judged_alike()
+    }
+
+    fn is_judged_alike(&self) -> bool {
+        let Some(sums) = self.part.sums.as_ref().filter(|_| self.part.notes.names.is_empty()) else {
+            return true;
+        };
+        self.sample.with_view(&self.part.notes, &self.options, |view, _| sums.agrees_with(view)) != Ok(false)
     }
 
     fn sums(&self) -> Result<&Sums> {
@@ -194,14 +202,17 @@ impl ReportTotals {
         &self.groups
     }
 
+    /// A subgroup that is in its sample whole needs no sums.
+    fn of_group<T>(&self, group: &Group, work: impl FnOnce(Subject<'_, '_>) -> Result<T>) -> Result<T> {
+        let sums = group.sums.as_ref().filter(|sums| sums.rows() > group.sample.len());
+        group.sample.with_view(&self.part.notes, &self.options, |view, _| work(Subject { view, sums }))
+    }
+
     fn subgroups(&self, draws: usize, context: &Context<'_>) -> Result<Option<(String, Vec<Subgroup>)>> {
         let Some((by, all)) = self.groups.named(context)? else { return Ok(None) };
         let names: Vec<&str> = all.iter().map(|(name, _)| name.as_str()).collect();
         let of_group = |k: usize, judge: groups::Judge<'_>, _: &Context<'_>| {
-            let Group { sums, sample } = all[k].1;
-            let sums = sums.as_ref().filter(|sums| sums.rows() > sample.len());
-            let mut group =
-                sample.with_view(&self.part.notes, &self.options, |view, _| judge(Subject { view, sums }))?;
+            let mut group = self.of_group(all[k].1, judge)?;
             group.findings.iter_mut().for_each(|finding| finding.rows.clear());
             Ok(group)
         };
@@ -211,13 +222,9 @@ impl ReportTotals {
     fn draw_subgroups(&self, report: &mut Report, context: &Context<'_>) -> Result<()> {
         let quiet = context.silent();
         let Some((_, all)) = self.groups.named(&quiet)? else { return Ok(()) };
-        context.assume(format!("each subgroup's diagram is of up to {} of its rows", large::FEWEST_ROWS));
         report.add_groups(&|name| {
             let (_, group) = all.iter().find(|(known, _)| known == name)?;
-            group
-                .sample
-                .with_view(&self.part.notes, &self.options, |view, _| view.any_figure(None, &quiet))
-                .ok()
+            self.of_group(group, |subject| subject.kind().diagram(&quiet)).ok().flatten()
         });
         Ok(())
     }
@@ -242,6 +249,11 @@ impl ReportTotals {
             if self.rows() < large::FEWEST_ROWS {
                 context.warn(
                     "these are too few rows for a large-sample test; the report on all rows at once is exact",
+                );
+            } else if subject.sums.map(|sums| sums.agrees_with(subject.view)).transpose()? == Some(false) {
+                context.warn(
+                    "some batches did not show how the outcomes were rounded, or whether members are a chain, so a \
+                     rejection may be false; shuffle the rows, or give longer batches",
                 );
             }
             let settings = build::settings(&context)?;
