@@ -91,7 +91,8 @@ def of_program(kind: Kind, folder: Path) -> Iterator[float | None]:
     np.savez(path := folder / "data.npz", **columns)
     flags = [f"--family={kind.family}", *(f"--{name}={name}" for name in columns), "--json"]
     flags += [f"--levels={','.join(map(str, kind.levels))}"] if kind.levels else []
-    words = {"estimate": [kind.score, path], "test": ["exact", path], "compare": [kind.score, path, path]}
+    versus = [f"--versus-{name}={name}" for name in kind.parameters]
+    words = {"estimate": [kind.score, path], "test": ["exact", path], "compare": [kind.score, path, *versus]}
     for command in COMMANDS:
         line = [str(word) for word in [PROGRAM, command, *words.get(command, [path]), *flags]]
         try:

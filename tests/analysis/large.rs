@@ -471,7 +471,7 @@ fn summed_subgroups_find_the_faulty_one_in_a_file_as_in_memory() -> Result<()> {
 #[test]
 fn rounded_outcomes_pass_in_any_order_and_beside_a_stray_one() -> Result<()> {
     let (mut rng, unit) = (Generator::new(2), Normal::new(0.0, 1.0)?);
-    let mut rows: Vec<[f64; 2]> = (0..60_000)
+    let mut rows: Vec<[f64; 2]> = (0..100_000)
         .map(|_| unit.sample(&mut rng))
         .collect::<Vec<_>>()
         .into_iter()
@@ -506,6 +506,8 @@ fn quantiles_are_not_cleared_of_a_fault_that_rounding_hides() -> Result<()> {
         .targets(Array::column(outcomes.collect::<Vec<_>>()));
     let report = input.report(&options("levels=0.25,0.5,0.75 tolerance=0.06"))?;
     assert_ne!(report.decision, Some(Decision::Within), "{report}");
+    // The quartiles' levels are off by 0.07 to 0.1.
+    assert!(report.errors[0].bounds.is_some_and(|span| span.high > 0.09));
     assert!(report.unseen.is_some_and(|unseen| unseen.spread > Some(1.3)));
     Ok(())
 }

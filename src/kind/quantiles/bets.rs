@@ -10,6 +10,7 @@ use crate::kind::traits::Watched;
 impl Watched for Forecasts<'_, '_> {
     fn bets(&self, _: f64, context: &Context<'_>) -> Result<Bets<'_>> {
         let data = self.unrounded(context)?;
+        self.hidden(context)?;
         let mut table = Vec::new();
         for cell in [&[0.0], &*data.predictions()[0].levels, &[1.0]].concat().windows(2) {
             let mut ratios = [0.0; MOVED];

@@ -86,6 +86,19 @@ impl<'v, 'a> Forecasts<'v, 'a> {
         Ok(self.view.holding(self.data.clone().into()).unrounded_at(&|row| row)?.1)
     }
 
+    /// What the rounding of the outcomes hides, and the share of the outcomes whose side of a quantile it leaves open.
+    pub(super) fn hidden(&self, context: &Context<'_>) -> Result<Option<(String, f64)>> {
+        let Some(step) = self.rounding()?.and_then(Rounding::step) else { return Ok(None) };
+        let cells = self.unrounded(context)?.map(20.0, |p, &y| Ok(p.cells(y)))?;
+        let open = self.data.design().mean(cells.len(), |row| (cells[row][1] - cells[row][0]) as f64);
+        let text = format!(
+            "an outcome within {} of a quantile may lie on either side of it",
+            Short::precise(step / 2.0)
+        );
+        context.assume(format!("{text}, so only larger faults can show"));
+        Ok(Some((text, open / self.data.predictions()[0].levels.len() as f64)))
+    }
+
     fn score(&self, context: &Context<'_>) -> Result<Option<Estimate>> {
         let name = scores::usual(self.given);
         let Some((sums, census)) = self.summed() else { return self.own(self.view, name, context) };
@@ -131,14 +144,8 @@ impl<'v, 'a> Forecasts<'v, 'a> {
         let caption = "The share of outcomes below each quantile, less its level. Points above 0 mean that the quantile is \
                        too high; points that fall from left to right mean intervals that are too narrow.";
         let mut caption = caption.to_owned();
-        if let Some(step) = self.rounding()?.and_then(Rounding::step) {
-            let hidden = format!(
-                "an outcome within {} of a quantile may lie on either side of it",
-                Short::precise(step / 2.0)
-            );
-            context.assume(format!(
-                "{hidden}, so the test, its findings and the quantile error see only larger faults"
-            ));
+        if let Some((hidden, open)) = self.hidden(context)? {
+            error.bounds = error.bounds.map(|span| Span { high: span.high + open, ..span });
             caption += &format!(" Each point is as near to 0 as the rounding allows: {hidden}.");
         }
         let chart = level_chart(&gaps, [&caption, "Level of the quantile"])?;
@@ -192,12 +199,7 @@ impl Worded for Forecasts<'_, '_> {
     }
 
     fn unjudged(&self, context: &Context<'_>) -> Result<Option<(String, f64)>> {
-        let Some(step) = self.rounding()?.and_then(Rounding::step) else { return Ok(None) };
-        let cells = self.unrounded(context)?.map(20.0, |p, &y| Ok(p.cells(y)))?;
-        let open = self.data.design().mean(cells.len(), |row| (cells[row][1] - cells[row][0]) as f64);
-        let text =
-            format!("The rounding hides where a quantile is off by under {}.", Short::precise(step / 2.0));
-        Ok(Some((text, open / 2.0 / self.data.predictions()[0].levels.len() as f64)))
+        Ok(self.hidden(context)?.map(|(text, open)| (format!("By the rounding, {text}."), open / 2.0)))
     }
 
     fn gap(&self) -> &'static str {

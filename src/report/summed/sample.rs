@@ -15,7 +15,7 @@ use crate::kind::Detail;
 use crate::kind::large::FEWEST_ROWS;
 use crate::view::View;
 use crate::view::data::Data;
-use crate::{Dataset, Design, Result};
+use crate::{Dataset, Design, Error, Result};
 
 /// The sample holds about so many numbers, which is 32 MB, within these numbers of rows.
 const NUMBERS: usize = 1 << 22;
@@ -145,6 +145,9 @@ impl Sample {
         options: &Options,
         work: impl FnOnce(&View<'_>, &[&'static str]) -> Result<T>,
     ) -> Result<T> {
+        if self.parameters.is_empty() && notes.names.is_empty() {
+            return Err(Error::input("a part of the stored sums is missing"));
+        }
         let mut rows: Vec<&Row> = self.rows.values().collect();
         rows.sort_unstable_by_key(|row| row.position);
         let numbers = |row: &Row, first: usize, width: usize| -> Vec<f64> {
