@@ -53,8 +53,8 @@ use crate::{Embed, PredictiveDistribution, Result};
 
 /// Checked predictions and outcomes, ready for any method.
 ///
-/// It is built from an [`Input`], or converted from a reference to a [`Dataset`](crate::Dataset) of
-/// a built-in family or of any [`Reportable`](crate::Reportable) one.
+/// It is built from an [`Input`], or converted from a reference to a [`Dataset`] of
+/// a built-in family or of any [`Reportable`] one.
 #[derive(Debug, Clone)]
 pub struct Analysis<'a> {
     pub(crate) view: View<'a>,

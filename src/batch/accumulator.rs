@@ -28,7 +28,7 @@ use crate::{Error, Flag, Result};
 ///
 /// It keeps the totals of the quantities that it was asked for. `ece`, `mce` and `diagram` take
 /// uniform bins. `skce`, which also gives the block test, takes `block-size` (64 by default) and a
-/// kernel whose length scales are numbers. Scores are named as in [`ESTIMATES`](super::ESTIMATES).
+/// kernel whose length scales are numbers. Scores are named as in [`ESTIMATES`](crate::analysis::ESTIMATES).
 /// A batch that fails leaves it as it was. Batches may have sample weights, clusters and time, except for
 /// `skce`.
 ///

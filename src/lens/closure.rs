@@ -40,7 +40,7 @@ impl<'f, D: PredictiveDistribution, T> FromFn<'f, D, T> {
 ///
 /// If p has a [finite support](PredictiveDistribution::finite_support), Q is exact. Where ψ then gives events or
 /// classes, the report and the exact test take it as a classifier, and so do [`Dataset::events`] and
-/// [`Dataset::classes`].
+/// `Dataset::classes`.
 ///
 /// Its coordinates are the means, then the standard deviations, then the third central moments over the variances.
 /// Without a finite support they come from 128 draws that no other row shares, so their law depends on Q alone.
@@ -176,7 +176,7 @@ impl<D: PredictiveDistribution, T: Embed + Clone> Dataset<Pushforward<'_, D, T>>
         Ok(Dataset::new(predictions, outcomes)?.under(self.design()))
     }
 
-    /// As [`classes`](Self::classes), where ψ gives `bool`, or 0 and 1.
+    /// As `classes`, where ψ gives `bool`, or 0 and 1.
     pub fn events(&self) -> Result<Dataset<Bernoulli>> {
         let classes = self.classes()?;
         crate::base::check::size(
