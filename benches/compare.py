@@ -25,7 +25,6 @@ KERNEL = "--kernel exponential --length-scale 1"
 BINARY = "--family bernoulli --probs p"
 NORMAL = "--family normal --mean mean --sd sd"
 LEVELS = [0.01, 0.025, *(k / 20 for k in range(1, 20)), 0.975, 0.99]
-QUANTILES = f"--family quantiles --quantiles q --levels {','.join(map(str, LEVELS))}"
 Arrays = dict[str, Any]
 
 
@@ -110,13 +109,9 @@ def scale() -> None:
     """Large inputs, beside the time that NumPy takes to load their file."""
     print("| Job | Time | Peak memory | Loading alone |\n|---|---|---|---|")
     jobs: list[tuple[str, Callable[[], Arrays], str, str]] = [
-        ("Report, 10⁶ binary rows", partial(coins, 10**6), "report", BINARY),
         ("Report, 3·10⁷ binary rows", partial(coins, 3 * 10**7), "report", BINARY),
-        ("Report, 10⁶ normal rows", partial(normals, 10**6), "report", NORMAL),
-        ("Report, 10⁶ rows × 10 logits", partial(logits, 10**6, 10), "report", "--logits z"),
         ("Report, 50,000 rows × 1000 logits", partial(logits, 50_000, 1000), "report", "--logits z"),
         ("Report, 3000 tokens × 50,257 logits", partial(logits, 3000, 50_257), "report", "--logits z"),
-        ("Report, 10⁶ forecasts of 23 quantiles", partial(forecasts, 10**6), "report", QUANTILES),
         ("Exact SKCE, 10⁷ binary rows", partial(coins, 10**7), "estimate skce", f"{BINARY} {KERNEL}"),
     ]
     for name, make, command, flags in jobs:
@@ -133,7 +128,7 @@ def loading(data: Arrays) -> float:
 
 
 def extras() -> None:
-    """What a design, a search and a monitor cost, beside a plain report on 10⁵ binary rows."""
+    """What a design and a search cost, beside a plain report on 10⁵ binary rows."""
     print("| Job | Time | Times the plain report |\n|---|---|---|")
     n, rng = 10**5, np.random.default_rng(1)
     data = coins(n) | {f"x{k}": rng.normal(size=n) for k in range(30)} | {"g": rng.integers(2000, size=n)}
@@ -143,7 +138,6 @@ def extras() -> None:
         ("With clusters", data, "report", "--cluster g"),
         ("With weights, clusters and time", data, "report", "--cluster g --sample-weights w --steps-ahead 4"),
         ("With a search of 30 features", data, "report", "--features x*"),
-        ("Monitor, 10⁶ rows", coins(10**6), "monitor", ""),
     ]:
         seconds = plain if name == "Report" else run(rows, command, f"{BINARY} {flags}")[0]
         print(f"| {name} | {seconds:.2f} s | {seconds / plain:.1f} |", flush=True)
